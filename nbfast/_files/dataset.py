@@ -1,0 +1,127 @@
+"""A file read as attributes and labels."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .arff_keel import is_arff, read_arff
+from .columns import Column, convert, looks_like_id
+from .delimited import read_delimited
+from .matlab import read_matlab
+from .options import ReadOptions
+from .source import decode, read_bytes
+from .table import Table, abridge
+from .target import default_target, to_labels
+from .xlsx import read_xlsx
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    X: pd.DataFrame  # float64 and category columns, NaN where missing.
+    y: NDArray[Any]  # int64, or str objects.
+    target: str
+    target_number: int
+    column_numbers: tuple[int, ...]  # Where each column of X is in the file, from 1.
+    encoding: str | None  # None for binary formats.
+    form: str
+    warnings: tuple[str, ...]
+
+    @property
+    def classes(self) -> dict[int | str, int]:
+        """The number of rows per label, in sorted order."""
+        labels, counts = np.unique(self.y, return_counts=True)
+        return dict(zip(labels.tolist(), counts.tolist(), strict=True))
+
+    def describe(self) -> str:
+        """Say how the file was read, in a few lines. The warnings are not among them."""
+        categorical = list(self.X.select_dtypes("category").columns)
+        classes = [f"{label}: {count}" for label, count in self.classes.items()]
+        facts = {
+            "format": self.form,
+            "encoding": self.encoding,
+            "rows": len(self.X),
+            "attributes": f"{self.X.shape[1]} ({self.X.shape[1] - len(categorical)} numeric)",
+            "target": f"{self.target} (column {self.target_number})",
+            "classes": f"{len(classes)} ({abridge(classes)})",
+            "categorical": abridge(categorical) or "none",
+            "missing cells": int(self.X.isna().to_numpy().sum()),
+        }
+        return "\n".join(f"{name + ':':<15}{fact}" for name, fact in facts.items() if fact is not None)
+
+
+def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Dataset:
+    """Read a labelled table. Raises OSError if the file cannot be opened, else a one-line ValueError."""
+    options = options or ReadOptions()
+    table = _read_table(Path(path), options)
+    target = None if options.target is None else table.find(options.target, "--target")
+    dropped = {table.find(column, "--drop") for column in options.drop}
+    if target in dropped:
+        raise ValueError("--target and --drop name the same column")
+    categorical = table.categorical | {table.find(column, "--categorical") for column in options.categorical}
+
+    columns: dict[int, Column] = {}
+    empty = []
+    for index in range(len(table.columns)):
+        if index not in dropped:
+            column = convert(table, index, index in categorical, options.missing)
+            if index != target and index not in table.outputs and pd.isna(column).all():
+                empty.append(table.title(index))
+            else:
+                columns[index] = column
+    if empty:
+        table.warnings.append(f"left out for having no values: {abridge(empty)}")
+    if len(columns) < 2:
+        raise ValueError("a target and at least one attribute are needed; check --drop and --delimiter")
+
+    if target is None:
+        target = default_target(table, columns)
+    y = to_labels(table, target, columns[target])
+    table.warnings.extend(_doubts(table, columns, target))
+    del columns[target]
+    return Dataset(
+        X=pd.DataFrame({table.names[index]: column for index, column in columns.items()}),
+        y=y,
+        target=table.names[target],
+        target_number=target + 1,
+        column_numbers=tuple(index + 1 for index in columns),
+        encoding=table.encoding,
+        form=", ".join(table.form),
+        warnings=tuple(table.warnings),
+    )
+
+
+def _read_table(path: Path, options: ReadOptions) -> Table:
+    """Go by content: in this field .dat, .data and .txt say nothing of the format."""
+    content = read_bytes(path)
+    if content.startswith(b"PK\x03\x04"):
+        return read_xlsx(content, options)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ValueError("old .xls and password-protected workbooks are not read; save it as plain .xlsx")
+    # Version 4 has no signature.
+    if content.startswith((b"MATLAB 5.0", b"MATLAB 7.3")) or path.suffix.lower() == ".mat":
+        return read_matlab(content, options)
+    text, encoding = decode(content, options.encoding)
+    table = read_arff(text) if is_arff(text) else read_delimited(text, options)
+    table.encoding = encoding
+    return table
+
+
+def _doubts(table: Table, columns: dict[int, Column], target: int) -> Iterator[str]:
+    for index, column in columns.items():
+        title, remedy = table.title(index), f"--drop {index + 1} leaves it out"
+        if index != target and looks_like_id(column, table.names[index]):
+            yield f"{title} looks like a row id, which leaks the label in a sorted file; {remedy}"
+        elif index != target and index in table.outputs:
+            yield f"{title} is declared as an output but used as an attribute; {remedy}"
+        elif isinstance(column, pd.Categorical):
+            values = column.categories
+            if len({value.casefold() for value in values}) < len(values):
+                yield f"{title} has values that differ only in case; they are kept apart"
+            if index != target and len(values) > max(10, len(column) / 2):
+                yield f"{title} is read as categorical, with {len(values)} different values; {remedy}"

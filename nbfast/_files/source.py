@@ -1,0 +1,73 @@
+"""A file's bytes and text, within the size limits."""
+
+import gzip
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+
+MAX_BYTES = 256 * 2**20
+MAX_CELLS = 50_000_000
+
+# A table of numbers gives the detector few letters, and among all code pages it then picks exotic ones.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "gb18030", "cp932"]
+
+
+def check_bytes(count: int) -> None:
+    if count > MAX_BYTES:
+        raise ValueError(f"the file holds, or unpacks to, more than the limit of {MAX_BYTES // 2**20} MiB")
+
+
+def check_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise ValueError(f"the table has more than the limit of {MAX_CELLS:,} cells")
+
+
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """Turn what a parser raises on a damaged file, which can be of any type, into a ValueError."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # They concern styles and the like, not values.
+            yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise ValueError(f"cannot read the file as {kind}: {cause}") from error
+
+
+def read_bytes(path: Path) -> bytes:
+    check_bytes(path.stat().st_size)
+    with path.open("rb") as file:
+        content = _read_bounded(file)  # A pipe has no size to check beforehand.
+    if content.startswith(b"\x1f\x8b"):
+        with parsing("gzip"), gzip.GzipFile(fileobj=io.BytesIO(content)) as unpacked:
+            content = _read_bounded(unpacked)
+    check_bytes(len(content))
+    return content
+
+
+def _read_bounded(file: io.BufferedIOBase) -> bytes:
+    content = io.BytesIO()
+    while content.tell() <= MAX_BYTES and (block := file.read(2**20)):
+        content.write(block)
+    return content.getvalue()
+
+
+def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+    """Return the text and the name of its encoding."""
+    if encoding is None:
+        match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
+        if match is None:
+            raise ValueError("the file is not text in a known encoding; if it is text, give --encoding")
+        encoding = match.encoding.replace("_", "-")
+    try:
+        text = content.decode(encoding)
+    except (LookupError, UnicodeError) as error:
+        raise ValueError(f"cannot read the file as {encoding!r} ({error}); check --encoding") from error
+    if "\0" in text:
+        raise ValueError(f"the file is not {encoding} text; if it is text, give --encoding")
+    return text.removeprefix("\ufeff"), encoding

@@ -1,0 +1,67 @@
+"""What every format is read into."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+ALWAYS_MISSING = frozenset({"", "?"})
+USUALLY_MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<null>")
+
+
+@dataclass(kw_only=True)
+class Table:
+    """A file's columns, in its order, before their types are settled."""
+
+    names: list[str]  # Empty where the file gives none.
+    columns: list[NDArray[Any]]  # Each holds str objects, or float64 where the format stores numbers.
+    form: list[str]  # Phrases that say how the file was read.
+    row_numbers: Sequence[int]
+    row_word: str = "row"
+    encoding: str | None = None
+    decimal: str | None = "."  # None when the cells do not tell.
+    missing: tuple[str, ...] = ()
+    categorical: set[int] = field(default_factory=set)
+    outputs: list[int] = field(default_factory=list)  # The columns that the file declares as targets.
+    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not self.row_numbers:
+            raise ValueError("the file has no data rows")
+        given, taken = set(self.names), set()
+        for index, name in enumerate(self.names):
+            unique = name
+            while not unique or unique in taken or (unique != name and unique in given):
+                unique = f"{unique or 'column'}_{index + 1}"
+            if name and unique != name:
+                self.warnings.append(f"column {index + 1} repeats the name {name!r}; it is called {unique!r}")
+            taken.add(unique)
+            self.names[index] = unique
+
+    def find(self, column: str | int, flag: str) -> int:
+        """Return the index of a column given by number or name."""
+        text = str(column).strip()
+        if text.isdecimal() and 1 <= int(text) <= len(self.names):
+            index = int(text) - 1
+            if text in self.names and self.names[index] != text:
+                self.warnings.append(f"{flag} {text} means {self.title(index)}, not the one named {text!r}")
+            return index
+        if text in self.names:
+            return self.names.index(text)
+        raise ValueError(
+            f"{flag}: no column {text!r}; give a number from 1 to {len(self.names)} or one of "
+            + abridge(self.names)
+        )
+
+    def title(self, index: int) -> str:
+        name = self.names[index]
+        return f"column {index + 1}" + ("" if name == f"column_{index + 1}" else f" ({name!r})")
+
+    def place(self, row: int, index: int) -> str:
+        return f"{self.row_word} {self.row_numbers[row]}, {self.title(index)}"
+
+
+def abridge(items: Sequence[object], most: int = 12) -> str:
+    shown = ", ".join(" ".join(str(item).split()) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most} more"

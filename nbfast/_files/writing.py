@@ -1,0 +1,108 @@
+"""Outputs, written whole or not at all."""
+
+import csv
+import os
+import secrets
+import shutil
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+from .dataset import Dataset
+from .numerals import format_number
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
+
+_Path = str | os.PathLike[str]
+_Row = Sequence[str | float | None]
+
+
+def check_output(
+    path: _Path, source: _Path, *, suffixes: Collection[str] = TABLE_SUFFIXES, flag: str = "--output"
+) -> None:
+    """Refuse an output that could not or must not be written, before the work that it would hold."""
+    output = Path(path)
+    folder = Path(os.path.realpath(output)).parent
+    if output.exists() and Path(source).exists() and output.samefile(source):
+        problem = "is the input file"
+    elif output.suffix.lower() not in suffixes:
+        problem = f"must end in one of {', '.join(suffixes)}"
+    elif not folder.is_dir():
+        problem = "is in a folder that does not exist"
+    elif output.exists() and not output.is_file():
+        problem = "is not a regular file"
+    elif not os.access(folder, os.W_OK) or (output.exists() and not os.access(output, os.W_OK)):
+        problem = "is not writable"
+    else:
+        return
+    raise ValueError(f"{flag} {str(output)!r} {problem}")
+
+
+@contextmanager
+def writing_whole(path: _Path) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix, which replaces `path` if the block succeeds."""
+    output = Path(os.path.realpath(path))  # Write through a link rather than replace it.
+    draft = output.with_name(f".nbfast-{secrets.token_hex(8)}{Path(path).suffix}")
+    draft.touch(exist_ok=False)  # tempfile would make the output private, whatever the umask.
+    try:
+        if output.exists():
+            shutil.copymode(output, draft)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(output)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_table(path: _Path, dataset: Dataset, features: Sequence[int]) -> None:
+    """Write the columns of `dataset.X` at the positions `features`, in that order, and then the target."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in TABLE_SUFFIXES:
+        raise ValueError(f"--output must end in one of {', '.join(TABLE_SUFFIXES)}")
+    columns = [
+        [name, *(None if pd.isna(value) else value for value in column.tolist())]
+        for name, column in dataset.X.iloc[:, list(features)].items()
+    ]
+    rows: list[_Row] = list(zip(*columns, [dataset.target, *dataset.y.tolist()], strict=True))
+    with writing_whole(path) as draft:
+        if suffix == ".xlsx":
+            _write_xlsx(draft, rows)
+        else:
+            with draft.open("w", encoding="utf-8", newline="") as file:
+                writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",")
+                writer.writerows(map(_as_csv, row) for row in rows)
+
+
+def _as_csv(value: str | float | None) -> str:
+    # Quoting does not stop a spreadsheet from running a formula; an apostrophe does.
+    return f"'{value}" if isinstance(value, str) and value.startswith("=") else _as_text(value)
+
+
+def _as_text(value: str | float | None) -> str:
+    if value is None:
+        return ""
+    return format_number(value) if isinstance(value, float) else str(value)
+
+
+def _write_xlsx(path: Path, rows: list[_Row]) -> None:
+    if len(rows) > _SHEET_ROWS or len(rows[0]) > _SHEET_COLUMNS:
+        raise ValueError("the table is too large for a sheet; give --output a .csv file")
+    for text in {value for row in rows for value in row if isinstance(value, str)}:
+        if len(text) > _CELL_LENGTH or ILLEGAL_CHARACTERS_RE.search(text):
+            raise ValueError(f"a sheet cannot hold the text {text[:40]!r}; give --output a .csv file")
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("selected")
+    for row in rows:
+        # Left to itself, openpyxl takes "=..." for a formula and rounds numbers to 16 digits.
+        cells = [WriteOnlyCell(sheet, _as_text(value)) for value in row]
+        for cell, value in zip(cells, row, strict=True):
+            cell.data_type = "s" if isinstance(value, str) else "n"
+        sheet.append([cell if cell.value else None for cell in cells])
+    book.save(path)
