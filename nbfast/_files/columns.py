@@ -66,7 +66,7 @@ def _parse(table: Table, index: int, cells: NDArray[Any]) -> NDArray[np.float64]
         )
         raise ValueError(f"{found} {doubt}; give --decimal, {otherwise}")
     if len(texts) < len(values):
-        edge = {0: "--skip-rows, ", len(cells) - 1: "--skip-footer, "}.get(row, "")
+        edge = "--skip-footer, " if row == len(cells) - 1 else ""
         raise ValueError(
             f"{found} is text in a column with numbers; mend it, or give {edge}--missing, {otherwise}"
         )

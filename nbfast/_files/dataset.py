@@ -109,6 +109,11 @@ def _read_table(path: Path, options: ReadOptions) -> Table:
     text, encoding = decode(content, options.encoding)
     table = read_arff(text) if is_arff(text) else read_delimited(text, options)
     table.encoding = encoding
+    if options.encoding is None and not encoding.startswith(("ascii", "utf")):
+        sample = abridge([name for name in table.names if not name.isascii()], 3) or "the text"
+        table.warnings.append(
+            f"the encoding {encoding} is a guess; if {sample} looks garbled, give --encoding"
+        )
     return table
 
 
@@ -121,7 +126,7 @@ def _doubts(table: Table, columns: dict[int, Column], target: int) -> Iterator[s
             yield f"{title} is declared as an output but used as an attribute; {remedy}"
         elif isinstance(column, pd.Categorical):
             values = column.categories
-            if len({value.casefold() for value in values}) < len(values):
-                yield f"{title} has values that differ only in case; they are kept apart"
+            if len({"".join(value.casefold().split()) for value in values}) < len(values):
+                yield f"{title} has values that differ only in case or spacing; they are kept apart"
             if index != target and len(values) > max(10, len(column) / 2):
                 yield f"{title} is read as categorical, with {len(values)} different values; {remedy}"

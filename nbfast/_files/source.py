@@ -7,13 +7,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 MAX_BYTES = 256 * 2**20
 MAX_CELLS = 50_000_000
 
 # A table of numbers gives the detector few letters, and among all code pages it then picks exotic ones.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "gb18030", "cp932"]
+_ENCODINGS = [
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "cp1252",
+    "cp1251",
+    "gb18030",
+    "cp932",
+]
 
 
 def check_bytes(count: int) -> None:
@@ -59,15 +70,17 @@ def _read_bounded(file: io.BufferedIOBase) -> bytes:
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     """Return the text and the name of its encoding."""
+    encoding = (
+        encoding or chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    )
     if encoding is None:
-        match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS).best()
-        if match is None:
-            raise ValueError("the file is not text in a known encoding; if it is text, give --encoding")
-        encoding = match.encoding.replace("_", "-")
+        raise ValueError("the file is in no known format; if it is text, give --encoding")
     try:
         text = content.decode(encoding)
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"cannot read the file as {encoding!r} ({error}); check --encoding") from error
     if "\0" in text:
-        raise ValueError(f"the file is not {encoding} text; if it is text, give --encoding")
-    return text.removeprefix("\ufeff"), encoding
+        raise ValueError(
+            f"the file holds NUL characters, so it is damaged or not {encoding} text; check --encoding"
+        )
+    return text.removeprefix("\ufeff"), encoding.lower()
