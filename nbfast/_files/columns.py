@@ -47,9 +47,12 @@ def convert(table: Table, index: int, categorical: bool, missing: tuple[str, ...
 def _parse(table: Table, index: int, cells: NDArray[Any]) -> NDArray[np.float64] | None:
     """Return the numbers in cells that are None where missing, or None for a column of text."""
     # Python's float is exact and fast, but would also take the code 1_2 for 12.
-    if table.decimal != "," and "_" not in "".join(filter(None, cells)):
-        with suppress(ValueError):
+    joined = "".join(filter(None, cells))
+    with suppress(ValueError):
+        if "_" not in joined and table.decimal != ",":
             return cells.astype(np.float64)
+        if "_" not in joined and "." not in joined:
+            return np.array([cell and cell.replace(",", ".") for cell in cells.tolist()], dtype=np.float64)
     values = {cell: parse_number(cell, table.decimal) for cell in dict.fromkeys(cells) if cell is not None}
     texts = [cell for cell, value in values.items() if value is None]
     if not texts:
@@ -82,10 +85,10 @@ def _parse(table: Table, index: int, cells: NDArray[Any]) -> NDArray[np.float64]
 
 def looks_like_id(column: Column, name: str) -> bool:
     """Whole numbers or text that tell the rows apart, and are named, placed or ordered as ids are."""
-    series = pd.Series(column)
-    distinct = series.nunique()
     if isinstance(column, np.ndarray) and (column != np.round(column)).any():
         return False
+    series = pd.Series(column)
+    distinct = series.nunique()
     if re.search(r"(?:^|[\W_])(?i:id|index)$|[a-z]I[dD]$", name):
         return distinct > len(series) / 2
     if distinct < max(len(series), _MOST_CODES):

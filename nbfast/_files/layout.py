@@ -11,7 +11,8 @@ from .options import ReadOptions
 from .table import ALWAYS_MISSING, USUALLY_MISSING, Table, abridge
 
 _Item = TypeVar("_Item")
-_SAMPLE_ROWS = 100
+_SAMPLE_CELLS = 20_000
+_FEWEST_SAMPLE_ROWS = 10
 
 
 class Row(NamedTuple):
@@ -94,7 +95,8 @@ def _commonest(values: Iterable[int]) -> int:
 
 
 def _sample(rows: list[Row]) -> list[Row]:
-    return rows[:: max(1, len(rows) // _SAMPLE_ROWS)]
+    count = max(_FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS // len(rows[0].cells))
+    return rows[:: max(1, len(rows) // count)]
 
 
 def _wrong_width(row: Row, width: int, row_word: str) -> ValueError:
@@ -168,8 +170,7 @@ def _is_header(names: list[str], body: list[Row], missing: frozenset[str]) -> bo
         return True
     if text_over_numbers:
         return True if text_over_numbers > 2 * for_data else None
-    # pandas names columns 0, 1, 2, ...
-    counts_columns = [name for name in names if name][:4] == ["0", "1", "2", "3"][: len(names)]
+    counts_columns = [name for name in names if name][:4] in (list("0123")[: len(names)], list("1234"))
     if counts_columns or not for_data or new_text > repeated_text:
         return None
     return False

@@ -2,6 +2,9 @@
 
 import io
 import math
+import pickle
+import subprocess
+import sys
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,11 @@ from .source import check_cells, parsing
 from .table import Table, abridge
 
 _Shapes = dict[str, tuple[int, ...]]
+_LOAD = """
+import io, pickle, sys, scipy.io
+stored = scipy.io.loadmat(io.BytesIO(sys.stdin.buffer.read()), variable_names=sys.argv[1:])
+pickle.dump(stored, sys.stdout.buffer)
+"""
 
 
 def read_matlab(content: bytes, options: ReadOptions) -> Table:
@@ -31,7 +39,7 @@ def read_matlab(content: bytes, options: ReadOptions) -> Table:
     wanted = [matrix_name, label_name] if label_name else [matrix_name]
     check_cells(sum(math.prod(shapes[name]) for name in wanted))
     with parsing("MATLAB"):
-        stored = scipy.io.loadmat(io.BytesIO(content), variable_names=wanted)
+        stored = _load(content, wanted)
         variables = {name: _dense(stored[name]) for name in wanted}
 
     matrix = _real(variables[matrix_name], matrix_name)
@@ -60,6 +68,14 @@ def read_matlab(content: bytes, options: ReadOptions) -> Table:
         row_numbers=_count(matrix),
         outputs=[matrix.shape[1]],
     )
+
+
+def _load(content: bytes, names: list[str]) -> Any:
+    """Run loadmat in another process, as a damaged type tag makes it crash the interpreter."""
+    child = subprocess.run([sys.executable, "-P", "-c", _LOAD, *names], input=content, capture_output=True)
+    if child.returncode:
+        raise ValueError(child.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it is damaged")
+    return pickle.loads(child.stdout)
 
 
 def _count(matrix: NDArray[np.float64]) -> range:

@@ -138,3 +138,12 @@ def test_truncated_binary_files(tmp_path):
         path.write_bytes(path.read_bytes()[:-40])
         with pytest.raises(ValueError, match="cannot read the file as"):
             read_dataset(path)
+
+
+def test_damaged_matlab_type_tag_does_not_crash(tmp_path):
+    path = mat_file(tmp_path, X=MATRIX, Y=LABELS)
+    content = bytearray(path.read_bytes())
+    content[content.index(MATRIX.tobytes("F")) - 8] = 0
+    path.write_bytes(content)
+    with pytest.raises(ValueError, match="cannot read the file as MATLAB"):
+        read_dataset(path)
