@@ -1,0 +1,28 @@
+"""Names for the arrays that pass between the layers."""
+
+import math
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Singles: TypeAlias = NDArray[np.float32]
+Ints: TypeAlias = NDArray[np.intc]
+Longs: TypeAlias = NDArray[np.int64]
+Indices: TypeAlias = NDArray[np.intp]
+Bools: TypeAlias = NDArray[np.bool_]
+Labels: TypeAlias = NDArray[Any]
+TableLike: TypeAlias = Any  # an array, nested list, DataFrame or SciPy sparse matrix
+LabelsLike: TypeAlias = Any  # an array, list or Series
+
+Number = TypeVar("Number", bound=np.generic)
+CACHE_LINE = 64
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: type[Number]) -> NDArray[Number]:
+    """An array that starts on a cache line, so that no vector load straddles two."""
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    buffer = np.empty(n_bytes + CACHE_LINE, np.uint8)
+    start = -buffer.__array_interface__["data"][0] % CACHE_LINE
+    return buffer[start : start + n_bytes].view(dtype).reshape(shape)

@@ -1,0 +1,169 @@
+"""Reads the containers that X comes in, column by column, without importing pandas."""
+
+import sys
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from nbfast._arrays import Floats, Indices, Labels, TableLike
+from nbfast._limits import check_shape, require_memory
+
+Cell = str | bytes | bool | int | float
+NUMERIC_KINDS = "iuf"
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A column as its distinct values, and each row's index among them (-1 where it is missing)."""
+
+    values: list[Cell]
+    codes: Indices
+
+    def first_row(self, value: Cell) -> int:
+        return int(np.argmax(self.codes == self.values.index(value)))
+
+    def lookup(self, numbers: Iterable[Any]) -> Floats:
+        """Each row's number, given one for each distinct value."""
+        return np.array([*numbers, np.nan], np.float64)[self.codes]
+
+
+def is_missing(cell: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    if cell is None or (pandas is not None and (cell is pandas.NA or cell is pandas.NaT)):
+        return True
+    return isinstance(cell, float | np.floating | Decimal) and bool(cell != cell)
+
+
+def is_frame(X: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(X, pandas.DataFrame)
+
+
+def is_sparse(X: object) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(X))
+
+
+def as_array(data: Any, name: str) -> Labels:
+    """Like np.asarray, but numbers beside text stay numbers, and a masked cell is missing."""
+    if isinstance(data, np.ma.MaskedArray) and data.mask.any():
+        return np.where(data.mask, np.array(None), data.data.astype(object))
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"the rows of {name} differ in length") from error
+    if array.dtype.kind in "US" and isinstance(data, list | tuple):
+        cells = np.array(data, dtype=object)
+        if not all(isinstance(cell, str | bytes) for cell in cells.flat):
+            return cells
+    return array
+
+
+def _plain(cell: Any) -> Cell | None:
+    """The builtin that stands for a cell, or None where it is neither text nor a number."""
+    if isinstance(cell, str | bytes):
+        return str(cell) if isinstance(cell, str) else bytes(cell)
+    if isinstance(cell, bool | np.bool_):
+        return bool(cell)
+    if isinstance(cell, Integral):
+        return int(cell)
+    return float(cell) if isinstance(cell, Real | Decimal) else None
+
+
+def factorize(cells: Labels, where: str) -> Factor:
+    items = cells.tolist()
+    seen: dict[Any, int] = {}
+    codes = np.array(
+        [seen.setdefault(item, len(seen)) if item.__hash__ else -1 for item in items], np.intp
+    )
+    known = [item for item in seen if not is_missing(item)]
+    odd_rows = [*np.flatnonzero(codes < 0)[:1]]
+    odd_rows += [np.argmax(codes == seen[item]) for item in known if _plain(item) is None][:1]
+    if odd_rows:
+        raise TypeError(
+            f"{where} holds a {type(items[odd_rows[0]]).__name__} in row {odd_rows[0]}; "
+            "each cell of the argument must be a string, a number or missing"
+        )
+    renumbered = np.full(len(seen), -1, np.intp)
+    renumbered[[seen[item] for item in known]] = np.arange(len(known))
+    return Factor([plain for item in known if (plain := _plain(item)) is not None], renumbered[codes])
+
+
+class Columns:
+    """X, checked for its shape and its types, and not yet copied."""
+
+    def __init__(self, X: TableLike, name: str = "X") -> None:
+        self.name = name
+        self.source = X if is_frame(X) or is_sparse(X) else as_array(X, name)
+        shape = self.source.shape
+        if len(shape) != 2:
+            raise ValueError(
+                f"{name} must be a table of rows and columns (2-D), not of shape {shape}. "
+                "Reshape your data with reshape(-1, 1) for one column, or reshape(1, -1) for one row"
+            )
+        self.n_rows, self.n_columns = map(int, shape)
+        for count, what, unit in ((self.n_rows, "rows", "sample"), (self.n_columns, "columns", "feature")):
+            if count == 0:
+                raise ValueError(
+                    f"{name} has no {what}: 0 {unit}(s) (shape={shape}) while a minimum of 1 is required."
+                )
+        check_shape(self.n_rows, self.n_columns, name)
+        require_memory(
+            16 * self.n_rows * self.n_columns,  # the dense table, and the kernels' copy of it
+            f"{name}, as {self.n_rows:,} x {self.n_columns:,} dense numbers,",
+            "use fewer rows or columns",
+        )
+        labels = getattr(X, "columns", None)
+        self.labels: tuple[Hashable, ...] | None = None if labels is None else tuple(labels)
+        self.names = tuple(map(str, self.labels or (f"x{j}" for j in range(self.n_columns))))
+
+        dtypes = list(X.dtypes) if is_frame(X) else [self.source.dtype]
+        for j, dtype in enumerate(dtypes):
+            if dtype.kind == "c":
+                raise ValueError(f"Complex data not supported, as in {self.describe(j)}")
+            if dtype.kind in "mMV":
+                raise TypeError(f"{self.describe(j)} is of type {dtype}; convert it to numbers or text")
+        if not is_frame(X):
+            dtypes *= self.n_columns
+        self.non_numeric = [j for j, dtype in enumerate(dtypes) if dtype.kind not in NUMERIC_KINDS]
+        self.declared_categorical = {j for j in self.non_numeric if dtypes[j].name == "category"}
+
+    def describe(self, j: int) -> str:
+        return f"column {j if self.labels is None else self.labels[j]!r} of {self.name}"
+
+    def numbers(self) -> Floats:
+        """A new [column][row] array, filled where the column's type is numeric."""
+        if is_sparse(self.source):
+            return np.asarray(self.source.T.astype(np.float64).toarray(order="C"))
+        numbers = np.empty((self.n_columns, self.n_rows))
+        if not is_frame(self.source):
+            if not self.non_numeric:
+                numbers[:] = self.source.T
+        elif not self.non_numeric:
+            numbers[:] = self.source.to_numpy(np.float64, na_value=np.nan).T
+        else:
+            numeric = np.setdiff1d(np.arange(self.n_columns), self.non_numeric)
+            numbers[numeric] = self.source.iloc[:, numeric].to_numpy(np.float64, na_value=np.nan).T
+        return numbers
+
+    def factor(self, j: int) -> Factor:
+        if is_sparse(self.source):
+            self.source = self.source.tocsc()
+            cells = self.source[:, [j]].toarray()[:, 0]
+        elif not is_frame(self.source):
+            cells = self.source[:, j]
+        elif (series := self.source.iloc[:, j]).dtype == object:
+            cells = series.to_numpy()
+        else:
+            codes, distinct = series.factorize()
+            # A category may be an interval or a date; its text keeps a fitted estimator plain data.
+            return Factor([str(cell) if (plain := _plain(cell)) is None else plain for cell in distinct], codes)
+        if cells.dtype.kind not in NUMERIC_KINDS + "b":
+            return factorize(cells, self.describe(j))
+        known = cells == cells
+        distinct = np.unique(cells[known])
+        return Factor(distinct.tolist(), np.where(known, np.searchsorted(distinct, cells), -1))

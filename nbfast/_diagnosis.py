@@ -1,0 +1,65 @@
+"""Warns about a radius that does not suit the data."""
+
+import math
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from types import FrameType
+
+import numpy as np
+
+from nbfast._counting import nearest_distances
+from nbfast._kernels.threads import Workers
+from nbfast._options import Rule
+from nbfast._table import Table
+
+MANY_VALUES = 10  # a column with fewer splits the rows into large groups at any radius
+PACKAGE = Path(__file__).parent
+
+
+class RadiusWarning(UserWarning):
+    """Most neighborhoods are empty, or cover most rows, so their votes say little."""
+
+
+def diagnose(
+    table: Table, rule: Rule, subset: Sequence[int], empty_share: float, crowded_share: float, workers: Workers
+) -> str | None:
+    where = "all attributes" if len(subset) == len(table.usable) else "the selected attributes"
+    if empty_share > 0.5:
+        workable = _round_up(float(np.quantile(nearest_distances(table, rule.metric, subset, workers), 0.9)))
+        return (
+            f"On {where}, {empty_share:.0%} of the neighborhoods are empty at radius={rule.radius:g}. "
+            f"With radius={workable:g}, nine rows in ten have a neighbor; with relative_radius, all do."
+        )
+    if crowded_share > 0.5 and any(_is_many_valued(table, j) for j in subset):
+        option = "relative_radius" if rule.relative else "radius"
+        outliers = "" if table.encoding.scale == "rank" else ', or scale="rank" if outliers squeeze the columns'
+        return (
+            f"On {where}, the neighborhoods cover most rows at {option}={rule.radius:g}: the median one holds "
+            f"more than half of them, which biases the score low. Use a smaller {option}{outliers}."
+        )
+    return None
+
+
+def warn(*findings: str | None) -> None:
+    """One warning for all findings, attributed to the first caller outside the package."""
+    message = " ".join(dict.fromkeys(filter(None, findings)))
+    if not message:
+        return
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and Path(frame.f_code.co_filename).is_relative_to(PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, RadiusWarning, stacklevel=level)
+
+
+def _is_many_valued(table: Table, j: int) -> bool:
+    values = table.points.columns[j]
+    return j not in table.encoding.categories and len(np.unique(values[~np.isnan(values)])) > MANY_VALUES
+
+
+def _round_up(value: float) -> float:
+    """To two digits."""
+    unit = 10.0 ** (math.floor(math.log10(value)) - 1)
+    return math.ceil(value / unit * (1 - 2e-9)) * unit

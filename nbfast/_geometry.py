@@ -1,0 +1,115 @@
+"""Distances and neighbors among plain numeric rows, exactly as given."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nbfast._arrays import Bools, Floats, TableLike
+from nbfast._columns import Columns
+from nbfast._counting import count_in_tree, pair_work, subset_tree
+from nbfast._encoding import as_points, plain_numbers
+from nbfast._kernels import dispatch
+from nbfast._kernels.tree import Points, arrange_queries, copy_blocks
+from nbfast._limits import require_memory
+from nbfast._options import Rule, check_metric, check_number, make_workers
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def pairwise_distances(
+    X: TableLike, Y: TableLike | None = None, *, metric: str = "euclidean", n_jobs: int | None = -1
+) -> Floats:
+    """The distance from each row of X to each row of Y, or of X itself, as a float64 array."""
+    return _all_pairs(X, Y, Rule(0.0, False, check_metric(metric)), np.float64, n_jobs)
+
+
+def radius_mask(
+    X: TableLike,
+    Y: TableLike | None = None,
+    *,
+    radius: float,
+    metric: str = "euclidean",
+    n_jobs: int | None = -1,
+) -> Bools:
+    """Whether each row of Y, or of X itself, lies within `radius` of each row of X."""
+    return _all_pairs(X, Y, _fixed_rule(radius, metric), np.uint8, n_jobs).view(np.bool_)
+
+
+def radius_graph(
+    X: TableLike,
+    Y: TableLike | None = None,
+    *,
+    radius: float,
+    metric: str = "euclidean",
+    n_jobs: int | None = -1,
+) -> csr_array:
+    """`radius_mask` as a sparse array, in memory that follows the number of edges."""
+    from scipy.sparse import csr_array
+
+    rule, workers = _fixed_rule(radius, metric), make_workers(n_jobs)
+    rows, others = _as_points(*_read_both(X, Y), rule)
+    columns = range(len(rows.caps))
+    tree = subset_tree(others, columns, workers)
+    queries = tree if rows is others else arrange_queries(rows, columns, workers)
+    one_class = np.zeros(others.n_rows, np.intc)
+
+    # Counting first tells whether the edges fit, and lets every thread write them in place.
+    offsets = np.zeros(rows.n_rows + 1, np.longlong)
+    np.cumsum(count_in_tree(tree, queries, one_class, 1, rule, workers).in_row_order(), out=offsets[1:])
+    n_edges = int(offsets[-1])
+    narrow = n_edges <= np.iinfo(np.intc).max
+    require_memory((5 if narrow else 13) * n_edges, f"a graph of {n_edges:,} edges", "use a smaller radius")
+    neighbors = np.empty(n_edges, np.intc)
+    if n_edges:
+        task = partial(dispatch.pairs.list_neighbors, tree, queries, one_class, rule, offsets, neighbors)
+        workers.run(task, len(queries.exact), pair_work(tree) + 2 * n_edges / len(queries.exact))
+    graph = csr_array(
+        (np.ones(n_edges, bool), neighbors, offsets.astype(np.intc) if narrow else offsets),
+        shape=(rows.n_rows, others.n_rows),
+    )
+    graph.sort_indices()
+    return graph
+
+
+def _fixed_rule(radius: float, metric: str) -> Rule:
+    return Rule(check_number("radius", radius), False, check_metric(metric))
+
+
+def _read_both(X: TableLike, Y: TableLike | None) -> tuple[Columns, Columns]:
+    rows = Columns(X)
+    others = rows if Y is None else Columns(Y, "Y")
+    if rows.n_columns != others.n_columns:
+        raise ValueError(f"X has {rows.n_columns} columns, but Y has {others.n_columns}")
+    return rows, others
+
+
+def _as_points(rows: Columns, others: Columns, rule: Rule) -> tuple[Points, Points]:
+    tables = [plain_numbers(side) for side in ([rows] if rows is others else [rows, others])]
+    points = as_points(tables, np.zeros(rows.n_columns, bool), rule.metric, rows)
+    return points[0], points[-1]
+
+
+def _all_pairs(
+    X: TableLike, Y: TableLike | None, rule: Rule, dtype: type[np.generic], n_jobs: int | None
+) -> NDArray[Any]:
+    workers = make_workers(n_jobs)
+    rows, others = _read_both(X, Y)
+    require_memory(
+        rows.n_rows * others.n_rows * np.dtype(dtype).itemsize,
+        f"a {rows.n_rows:,} x {others.n_rows:,} array",
+        "radius_graph keeps only the pairs within a radius",
+    )
+    width = rows.n_columns
+    blocks, other_blocks = (
+        copy_blocks(side.columns, range(width), width, np.arange(side.n_rows, dtype=np.intc), workers).exact
+        for side in _as_points(rows, others, rule)
+    )
+    cells = np.empty((rows.n_rows, others.n_rows), dtype)
+    task = partial(dispatch.pairs.fill_pairs, blocks, other_blocks, rule.metric, rule.radius, cells)
+    workers.run(task, len(blocks), others.n_rows * (width + 20))
+    return cells

@@ -1,0 +1,1 @@
+"""Compiled kernels. They check nothing: callers pass validated arrays."""

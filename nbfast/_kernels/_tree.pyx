@@ -1,0 +1,163 @@
+"""Orders rows as a k-d tree, and copies them into the blocks that the pair kernels read."""
+
+from libc.math cimport INFINITY, fabs, isnan
+
+from nbfast._kernels.layout cimport (
+    BLOCK, BOX_FIELDS, HAS_MISSING, HIGH, LOW, Node, left_child, right_child, rough_range, to_rough,
+)
+
+BLOCK_ROWS = BLOCK
+ROUGH_RANGE = rough_range()
+
+
+cdef struct Keyed:
+    float key  # the order only guides the search, so float32 will do
+    int row
+
+
+cdef Py_ssize_t widest_column(
+    const double[:, :] columns, const Py_ssize_t[::1] picked, const double[::1] caps, const Keyed* rows,
+    Py_ssize_t n_rows,
+) noexcept nogil:
+    """Judged by the differences in a few pairs of rows: unlike the range, one outlier cannot sway them."""
+    cdef Py_ssize_t n_pairs = min(n_rows // 2, 32)
+    cdef Py_ssize_t step = n_rows // 2 // n_pairs
+    cdef Py_ssize_t i, pair, column, widest = 0
+    cdef double difference, spread, greatest = -1
+    if picked.shape[0] == 1:
+        return picked[0]
+    for i in range(picked.shape[0]):
+        column = picked[i]
+        spread = 0
+        for pair in range(n_pairs):
+            difference = fabs(
+                columns[column, rows[pair * step].row] - columns[column, rows[n_rows - 1 - pair * step].row]
+            )
+            spread += difference if caps[column] == 0 or difference < caps[column] else 1
+        if spread > greatest:
+            widest, greatest = column, spread
+    return widest
+
+
+cdef inline Py_ssize_t move_forward(Keyed* rows, Py_ssize_t n_rows, float pivot, bint equal_too) noexcept nogil:
+    """Move the keys under the pivot to the front, without a branch on any key."""
+    cdef Py_ssize_t i, n_moved = 0
+    cdef Keyed current
+    for i in range(n_rows):
+        current = rows[i]
+        rows[i] = rows[n_moved]
+        rows[n_moved] = current
+        n_moved += current.key <= pivot if equal_too else current.key < pivot
+    return n_moved
+
+
+cdef void partition(Keyed* rows, Py_ssize_t n_rows, Py_ssize_t n_left) noexcept nogil:
+    """Quickselect, with pivots from a fixed random sequence so that no usual order is slow."""
+    cdef unsigned long long random = 1
+    cdef float a, b, c, pivot
+    cdef Py_ssize_t n_moved
+    while 0 < n_left < n_rows:
+        random = random * 6364136223846793005ULL + 1442695040888963407ULL
+        a = rows[((random >> 32) * n_rows) >> 32].key
+        b = rows[n_rows // 2].key
+        c = rows[n_rows - 1 - (((random >> 32) * n_rows) >> 32)].key
+        pivot = max(min(a, b), min(max(a, b), c))
+        n_moved = move_forward(rows, n_rows, pivot, False)
+        if n_moved == 0:
+            n_moved = move_forward(rows, n_rows, pivot, True)
+            if n_moved >= n_left:
+                return
+        if n_moved > n_left:
+            n_rows = n_moved
+        else:
+            rows, n_rows, n_left = rows + n_moved, n_rows - n_moved, n_left - n_moved
+
+
+cdef void split(
+    const double[:, :] columns, const Py_ssize_t[::1] picked, const double[::1] caps, Keyed* rows,
+    Py_ssize_t n_rows, int depth,
+) noexcept nogil:
+    if depth == 0 or n_rows <= BLOCK:
+        return
+    cdef Py_ssize_t column = widest_column(columns, picked, caps, rows, n_rows)
+    cdef Py_ssize_t n_left = left_child(Node(0, 0, (n_rows + BLOCK - 1) // BLOCK)).n_blocks * BLOCK
+    cdef Py_ssize_t i
+    cdef double value
+    for i in range(n_rows):
+        value = columns[column, rows[i].row]
+        rows[i].key = INFINITY if isnan(value) else to_rough(value)
+    partition(rows, n_rows, n_left)
+    split(columns, picked, caps, rows, n_left, depth - 1)
+    split(columns, picked, caps, rows + n_left, n_rows - n_left, depth - 1)
+
+
+def split_rows(
+    const double[:, :] columns, const Py_ssize_t[::1] picked, const double[::1] caps, int[:, ::1] keyed,
+    int depth,
+):
+    """Order one node's (key, row) pairs through `depth` levels; a negative depth means all of them."""
+    with nogil:
+        split(columns, picked, caps, <Keyed*>&keyed[0, 0], keyed.shape[0], depth)
+
+
+def copy_blocks(
+    const double[:, :] columns, const Py_ssize_t[::1] picked, const int[::1] order, double[:, :, ::1] exact,
+    float[:, ::1] rough, Py_ssize_t start, Py_ssize_t stop,
+):
+    """Fill exact[block][column][lane] and, unless None, rough[row][column].
+
+    Columns past the picked ones are zero, and the last row is repeated to fill its block.
+    """
+    cdef Py_ssize_t rows[BLOCK]
+    cdef Py_ssize_t block, lane, i
+    cdef bint keep_rough = rough is not None
+    with nogil:
+        for block in range(start, stop):
+            for lane in range(BLOCK):
+                rows[lane] = order[min(block * BLOCK + lane, order.shape[0] - 1)]
+            for i in range(picked.shape[0]):
+                for lane in range(BLOCK):
+                    exact[block, i, lane] = columns[picked[i], rows[lane]]
+            for i in range(picked.shape[0], exact.shape[1]):
+                for lane in range(BLOCK):
+                    exact[block, i, lane] = 0
+            if keep_rough:
+                for i in range(exact.shape[1]):
+                    for lane in range(BLOCK):
+                        rough[block * BLOCK + lane, i] = to_rough(exact[block, i, lane])
+
+
+cdef inline void bound_block(const double* values, double* box) noexcept nogil:
+    cdef double low = INFINITY, high = -INFINITY
+    cdef bint has_missing = False
+    cdef Py_ssize_t lane
+    for lane in range(BLOCK):
+        low = values[lane] if values[lane] < low else low
+        high = values[lane] if values[lane] > high else high
+        has_missing |= values[lane] != values[lane]
+    box[LOW], box[HIGH], box[HAS_MISSING] = low, high, has_missing
+
+
+cdef void bound_node(const double[:, :, ::1] exact, double[:, :, ::1] boxes, Node node) noexcept nogil:
+    cdef Py_ssize_t column
+    if node.n_blocks == 1:
+        for column in range(exact.shape[1]):
+            bound_block(&exact[node.first_block, column, 0], &boxes[node.index, column, 0])
+        return
+    cdef Node left = left_child(node), right = right_child(node)
+    bound_node(exact, boxes, left)
+    bound_node(exact, boxes, right)
+    cdef double* box = &boxes[node.index, 0, 0]
+    cdef const double* a = &boxes[left.index, 0, 0]
+    cdef const double* b = &boxes[right.index, 0, 0]
+    for column in range(exact.shape[1]):
+        box[LOW] = min(a[LOW], b[LOW])
+        box[HIGH] = max(a[HIGH], b[HIGH])
+        box[HAS_MISSING] = max(a[HAS_MISSING], b[HAS_MISSING])
+        box, a, b = box + BOX_FIELDS, a + BOX_FIELDS, b + BOX_FIELDS
+
+
+def bound_nodes(const double[:, :, ::1] exact, double[:, :, ::1] boxes):
+    """Fill boxes[node][column] with the lowest and highest known value, and whether one is missing."""
+    with nogil:
+        bound_node(exact, boxes, Node(0, 0, exact.shape[0]))

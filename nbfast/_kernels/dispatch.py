@@ -1,0 +1,28 @@
+"""Chooses the pair kernels for this processor."""
+
+import importlib
+import os
+from types import ModuleType
+
+from nbfast._kernels._cpu import supported_isas
+
+KNOWN_ISAS = ("baseline", "avx2", "avx512")
+
+
+def choose_isa(wanted: str | None) -> str:
+    supported = supported_isas()
+    if not wanted:
+        return supported[-1]
+    if wanted not in KNOWN_ISAS:
+        raise ValueError(f"NBFAST_ISA must be one of {', '.join(KNOWN_ISAS)}, not {wanted!r}")
+    if wanted not in supported:
+        raise RuntimeError(f"NBFAST_ISA={wanted}, but this CPU supports only {', '.join(supported)}")
+    return wanted
+
+
+def load(isa: str) -> ModuleType:
+    return importlib.import_module(f"nbfast._kernels._pairs_{isa}")
+
+
+ISA = choose_isa(os.environ.get("NBFAST_ISA"))
+pairs = load(ISA)

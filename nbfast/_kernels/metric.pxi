@@ -1,0 +1,143 @@
+# Distances grow one column at a time as *sums*: of squares, of absolute values, or a running maximum.
+# A column's `cap` is 0 for complete numbers. Otherwise a term that is not below the cap counts as 1:
+# the cap is 1 for category codes, and infinity for numbers with missing values (NaN).
+
+# Tags that make Cython compile each kernel once per metric.
+ctypedef struct Euclidean:
+    char unused
+
+ctypedef struct Manhattan:
+    char unused
+
+ctypedef struct Chebyshev:
+    char unused
+
+ctypedef fused Metric:
+    Euclidean
+    Manhattan
+    Chebyshev
+
+
+cdef inline Doubles term_of(Metric* metric, Doubles difference, double cap) noexcept nogil:
+    cdef Doubles term
+    if Metric is Euclidean:
+        term = mul_d(difference, difference)
+    else:
+        term = abs_d(difference)
+    return term if cap == 0 else below_or_one_d(term, cap)
+
+
+cdef inline Doubles join(Metric* metric, Doubles total, Doubles term) noexcept nogil:
+    if Metric is Chebyshev:
+        return max_d(total, term)
+    else:
+        return add_d(total, term)
+
+
+cdef inline Doubles extend(Metric* metric, Doubles total, Doubles difference, double cap) noexcept nogil:
+    return join(metric, total, term_of(metric, difference, cap))
+
+
+cdef inline Floats extend_roughly(Metric* metric, Floats total, Floats difference, float cap) noexcept nogil:
+    cdef Floats term
+    if Metric is Euclidean:
+        if cap == 0:
+            return add_square_f(total, difference)
+        term = mul_f(difference, difference)
+    else:
+        term = abs_f(difference)
+    if cap != 0:
+        term = below_or_one_f(term, cap)
+    if Metric is Chebyshev:
+        return max_f(total, term)
+    else:
+        return add_f(total, term)
+
+
+cdef inline Doubles distance_of(Metric* metric, Doubles total) noexcept nogil:
+    if Metric is Euclidean:
+        return sqrt_d(total)
+    else:
+        return total
+
+
+cdef inline Doubles sum_of(Metric* metric, Doubles distance) noexcept nogil:
+    """The inverse of `distance_of`; a negative bound stays negative."""
+    if Metric is Euclidean:
+        return mul_d(distance, abs_d(distance))
+    else:
+        return distance
+
+
+# Rounding is monotonic, so these two bound the terms of a box's rows as float64 computes them.
+
+cdef inline Doubles least_term(Metric* metric, Doubles values, const double* box, double cap) noexcept nogil:
+    cdef Doubles gap = max_d(sub_d(splat_d(box[LOW]), values), sub_d(values, splat_d(box[HIGH])))
+    return term_of(metric, max_d(splat_d(0), gap), 0 if cap == 0 else 1)
+
+
+cdef inline Doubles greatest_term(
+    Metric* metric, Doubles values, const double* box, double cap
+) noexcept nogil:
+    cdef Doubles span = max_d(sub_d(values, splat_d(box[LOW])), sub_d(splat_d(box[HIGH]), values))
+    cdef Doubles term = term_of(metric, span, cap)
+    return term if cap == 0 else max_d(term, splat_d(box[HAS_MISSING]))
+
+
+cdef inline void exact_sums(
+    Metric* metric, const double* queries, const double* rows, const double* caps, Py_ssize_t n_columns,
+    double* sums,
+) noexcept nogil:
+    """Fill sums[row][lane] for two blocks, each laid out as [column][lane]."""
+    cdef Doubles totals[DOUBLE_SUMS]
+    cdef Doubles values
+    cdef Py_ssize_t column, group, row
+    for group in range(LANES // DOUBLE_SUMS):
+        for row in range(DOUBLE_SUMS):
+            totals[row] = splat_d(0)
+        for column in range(n_columns):
+            values = load_d(queries + column * LANES)
+            if caps[column] == 0:
+                for row in range(DOUBLE_SUMS):
+                    totals[row] = extend(
+                        metric, totals[row], sub_d(values, splat_d(rows[column * LANES + row])), 0
+                    )
+            else:
+                for row in range(DOUBLE_SUMS):
+                    totals[row] = extend(
+                        metric, totals[row], sub_d(values, splat_d(rows[column * LANES + row])), caps[column]
+                    )
+        for row in range(DOUBLE_SUMS):
+            store_d(totals[row], sums + row * LANES)
+        rows += DOUBLE_SUMS
+        sums += DOUBLE_SUMS * LANES
+
+
+cdef inline void rough_sums(
+    Metric* metric, const float* queries, const float* rows, Py_ssize_t row_length, const double* caps,
+    Py_ssize_t n_columns, float* sums,
+) noexcept nogil:
+    """The same in float32, where the rows are laid out as [row][column]."""
+    cdef Floats totals[FLOAT_SUMS]
+    cdef Floats values
+    cdef Py_ssize_t column, group, row
+    for group in range(LANES // FLOAT_SUMS):
+        for row in range(FLOAT_SUMS):
+            totals[row] = splat_f(0)
+        for column in range(n_columns):
+            values = load_f(queries + column * LANES)
+            if caps[column] == 0:
+                for row in range(FLOAT_SUMS):
+                    totals[row] = extend_roughly(
+                        metric, totals[row], sub_f(values, splat_f(rows[row * row_length + column])), 0
+                    )
+            else:
+                for row in range(FLOAT_SUMS):
+                    totals[row] = extend_roughly(
+                        metric, totals[row], sub_f(values, splat_f(rows[row * row_length + column])),
+                        <float>caps[column],
+                    )
+        for row in range(FLOAT_SUMS):
+            store_f(totals[row], sums + row * LANES)
+        rows += FLOAT_SUMS * row_length
+        sums += FLOAT_SUMS * LANES

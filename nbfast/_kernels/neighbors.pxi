@@ -1,0 +1,209 @@
+# Counting or listing each query's neighbors, for all candidates from one set of shared sums.
+# A row is *live* if its shared sum alone leaves it within some limit. Live rows gather in one tile a
+# class, and a full tile is tested against every candidate in float32. Float64 settles the few sums
+# that fall between `surely` and `maybe`.
+
+cdef struct Neighbors:
+    const int* labels  # [row]
+    Py_ssize_t n_classes
+
+    double* limits  # [candidate][lane]: the greatest distance inside
+    float* surely  # [candidate][lane]: a float32 sum up to this is inside
+    float* maybe  # [candidate][lane]: a float32 sum past this is outside
+    double live_limit[LANES]  # the greatest `maybe`
+
+    Py_ssize_t tile_size
+    int* tile_fill  # [class]
+    int* tile_rows  # [class][slot]
+    float* tile_sums  # [class][slot][lane]
+
+    int* counts  # [class][candidate][lane]
+
+    # Where each lane's next neighbor is written, when neighbors are listed rather than counted.
+    const int* row_numbers
+    int* lists[LANES]
+
+
+cdef Neighbors start_neighbors(
+    const Scan* scan, const int* labels, Py_ssize_t n_classes, Scratch scratch
+) except *:
+    cdef Neighbors hood
+    cdef Py_ssize_t n_limits = scan.n_candidates * LANES
+    hood.labels = labels
+    hood.n_classes = n_classes
+    hood.limits = <double*>scratch.take(n_limits * sizeof(double))
+    hood.surely = <float*>scratch.take(n_limits * sizeof(float))
+    hood.maybe = <float*>scratch.take(n_limits * sizeof(float))
+    # One tile stays in the first cache level, and all of them in the second.
+    hood.tile_size = 2 * max(4, min(64, 2048 // n_classes))
+    hood.tile_fill = <int*>scratch.take(n_classes * sizeof(int))
+    hood.tile_rows = <int*>scratch.take(n_classes * hood.tile_size * sizeof(int))
+    hood.tile_sums = <float*>scratch.take(n_classes * hood.tile_size * LANES * sizeof(float))
+    hood.counts = <int*>scratch.take(n_classes * n_limits * sizeof(int))
+    hood.row_numbers = NULL
+    return hood
+
+
+cdef void set_rough_limits(Metric* metric, const Scan* scan, Neighbors* hood) noexcept nogil:
+    cdef Doubles limit, magnitude, error, maybe
+    cdef Doubles live_limit = splat_d(0)
+    cdef Py_ssize_t candidate, column
+    for candidate in range(scan.n_candidates):
+        column = scan.n_shared + candidate
+        limit = load_d(hood.limits + candidate * LANES)
+        magnitude = extend(metric, load_d(scan.magnitude), query_values(scan, column), scan.caps[column])
+        error = rough_error(metric, scan, magnitude, limit)
+        maybe = sum_of(metric, add_d(limit, error))
+        # Finite, so that the infinite sum that pads a tile is never counted.
+        store_f(narrow(min_d(maybe, splat_d(FLT_MAX))), hood.maybe + candidate * LANES)
+        store_f(narrow(sum_of(metric, sub_d(limit, error))), hood.surely + candidate * LANES)
+        live_limit = max_d(live_limit, maybe)
+    store_d(live_limit, hood.live_limit)
+
+
+cdef unsigned exactly_inside(
+    Metric* metric, const Scan* scan, const Neighbors* hood, Py_ssize_t row, Py_ssize_t candidate
+) noexcept nogil:
+    cdef const double* values = block_values(scan, row // LANES) + row % LANES
+    cdef Doubles total = splat_d(0)
+    cdef Py_ssize_t i, column
+    for i in range(scan.n_shared + 1):
+        column = i if i < scan.n_shared else i + candidate
+        total = extend(
+            metric, total, sub_d(query_values(scan, column), splat_d(values[column * LANES])),
+            scan.caps[column],
+        )
+    return at_most_d(distance_of(metric, total), load_d(hood.limits + candidate * LANES))
+
+
+cdef void settle(
+    Metric* metric, const Scan* scan, Neighbors* hood, Py_ssize_t label, Py_ssize_t candidate
+) noexcept nogil:
+    """Go through a tile row by row, to list its neighbors or to take back those counted in error."""
+    cdef Py_ssize_t column = scan.n_shared + candidate
+    cdef Floats queries = load_f(scan.rough_queries + column * LANES)
+    cdef Floats total
+    cdef int* counts = hood.counts + (label * scan.n_candidates + candidate) * LANES
+    cdef Py_ssize_t slot, row, lane
+    cdef unsigned counted, inside
+    for slot in range(label * hood.tile_size, label * hood.tile_size + hood.tile_fill[label]):
+        row = hood.tile_rows[slot]
+        total = extend_roughly(
+            metric, load_f(hood.tile_sums + slot * LANES),
+            sub_f(queries, splat_f(scan.rough[row * scan.n_columns + column])), <float>scan.caps[column],
+        )
+        counted = inside = at_most_f(total, load_f(hood.maybe + candidate * LANES))
+        if counted != at_most_f(total, load_f(hood.surely + candidate * LANES)):
+            inside = exactly_inside(metric, scan, hood, row, candidate)
+            for lane in range(LANES):
+                counts[lane] -= ((counted ^ inside) >> lane) & 1
+        if hood.row_numbers != NULL:
+            while inside:
+                lane = lowest_bit(inside)
+                inside &= inside - 1
+                if hood.lists[lane] != NULL:
+                    hood.lists[lane][0] = hood.row_numbers[row]
+                    hood.lists[lane] += 1
+
+
+cdef inline bint count_roughly(
+    Metric* metric, const Scan* scan, Neighbors* hood, Py_ssize_t label, Py_ssize_t candidate, float cap
+) noexcept nogil:
+    """The inner loop. Counts every sum up to `maybe`, and says whether all of those were sure."""
+    cdef Py_ssize_t column = scan.n_shared + candidate
+    cdef Py_ssize_t row_length = scan.n_columns
+    cdef const float* values = scan.rough + column
+    cdef const int* rows = hood.tile_rows + label * hood.tile_size
+    cdef const float* sums = hood.tile_sums + label * hood.tile_size * LANES
+    cdef Floats queries = load_f(scan.rough_queries + column * LANES)
+    cdef Floats maybe = load_f(hood.maybe + candidate * LANES)
+    cdef Floats difference
+    cdef Tally tallies[2]  # two, so that neither waits for its last addition
+    cdef Py_ssize_t pair, half, slot
+    tallies[0] = tallies[1] = empty_tally()
+    for pair in range((hood.tile_fill[label] + 1) // 2):
+        for half in range(2):
+            slot = 2 * pair + half
+            difference = sub_f(queries, splat_f(values[rows[slot] * row_length]))
+            tallies[half] = tally(
+                tallies[half], extend_roughly(metric, load_f(sums + slot * LANES), difference, cap), maybe
+            )
+    for half in range(2):
+        add_counts(tallies[half], hood.counts + (label * scan.n_candidates + candidate) * LANES)
+    cdef Floats highest = max_f(tallies[0].highest, tallies[1].highest)
+    return at_most_f(highest, load_f(hood.surely + candidate * LANES)) == EVERY_LANE
+
+
+cdef void flush(Metric* metric, const Scan* scan, Neighbors* hood, Py_ssize_t label) noexcept nogil:
+    cdef Py_ssize_t candidate
+    cdef Py_ssize_t end = label * hood.tile_size + hood.tile_fill[label]
+    cdef float cap
+    cdef bint sure
+    if hood.tile_fill[label] % 2:
+        hood.tile_rows[end] = 0
+        store_f(splat_f(INFINITY), hood.tile_sums + end * LANES)
+    for candidate in range(scan.n_candidates):
+        cap = <float>scan.caps[scan.n_shared + candidate]
+        if hood.row_numbers != NULL:
+            sure = False
+        elif cap == 0:
+            sure = count_roughly(metric, scan, hood, label, candidate, 0)
+        else:
+            sure = count_roughly(metric, scan, hood, label, candidate, cap)
+        if not sure:
+            settle(metric, scan, hood, label, candidate)
+    hood.tile_fill[label] = 0
+
+
+cdef void gather(Metric* metric, const Scan* scan, Neighbors* hood, Node node) noexcept nogil:
+    if not at_most_d(least_shared_sum(metric, scan, node), load_d(hood.live_limit)):
+        return
+    if node.n_blocks > scan.leaf_blocks:
+        gather(metric, scan, hood, left_child(node))
+        gather(metric, scan, hood, right_child(node))
+        return
+    cdef float sums[LANES * LANES]
+    cdef Floats live_limit = narrow(load_d(hood.live_limit))
+    cdef Floats total
+    cdef Py_ssize_t block, i, label, slot
+    for block in range(node.first_block, node.first_block + node.n_blocks):
+        rough_shared_sums(metric, scan, block, sums)
+        for i in range(rows_in(scan, block)):
+            # Every row is written and only a live one kept: a branch here would be mispredicted.
+            total = load_f(sums + i * LANES)
+            label = hood.labels[block * LANES + i]
+            slot = label * hood.tile_size + hood.tile_fill[label]
+            store_f(total, hood.tile_sums + slot * LANES)
+            hood.tile_rows[slot] = <int>(block * LANES + i)
+            hood.tile_fill[label] += at_most_f(total, live_limit) != 0
+            if hood.tile_fill[label] == hood.tile_size:
+                flush(metric, scan, hood, label)
+
+
+cdef void find_neighbors(Metric* metric, const Scan* scan, Neighbors* hood) noexcept nogil:
+    """Count or list the rows within `hood.limits`, which the caller has set."""
+    cdef Py_ssize_t label
+    memset(hood.counts, 0, hood.n_classes * scan.n_candidates * LANES * sizeof(int))
+    set_rough_limits(metric, scan, hood)
+    gather(metric, scan, hood, scan.root)
+    for label in range(hood.n_classes):
+        if hood.tile_fill[label]:
+            flush(metric, scan, hood, label)
+
+
+cdef void drop_self(Metric* metric, const Scan* scan, Neighbors* hood) noexcept nogil:
+    """Take each query out of its own count, where its missing values did not already keep it out."""
+    cdef Doubles shared = splat_d(0)
+    cdef Doubles values, total
+    cdef Py_ssize_t column, candidate, lane
+    cdef const int* labels = hood.labels + scan.own_block * LANES
+    cdef unsigned inside
+    for column in range(scan.n_shared):
+        values = query_values(scan, column)
+        shared = extend(metric, shared, sub_d(values, values), scan.caps[column])
+    for candidate in range(scan.n_candidates):
+        values = query_values(scan, scan.n_shared + candidate)
+        total = extend(metric, shared, sub_d(values, values), scan.caps[scan.n_shared + candidate])
+        inside = at_most_d(distance_of(metric, total), load_d(hood.limits + candidate * LANES))
+        for lane in range(rows_in(scan, scan.own_block)):
+            hood.counts[(labels[lane] * scan.n_candidates + candidate) * LANES + lane] -= (inside >> lane) & 1

@@ -1,0 +1,111 @@
+"""Rows arranged for the pair kernels: in k-d tree order, in blocks, with a box around every node."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from nbfast._arrays import Floats, Ints, Singles, aligned_empty
+from nbfast._kernels import _tree
+from nbfast._kernels._tree import BLOCK_ROWS
+from nbfast._kernels.threads import LONGEST_CHUNK, WORTH_A_THREAD, Workers
+
+SPLIT_WORK = 8  # a row and level
+COPY_WORK = 3  # a cell
+
+
+@dataclass(frozen=True)
+class Points:
+    """A table as the kernels see it. `caps` is explained in metric.pxi."""
+
+    columns: Floats  # [column][row]
+    caps: Floats
+    fits_float32: bool
+
+    @classmethod
+    def of(cls, columns: Floats, caps: Floats, magnitude: float) -> "Points":
+        return cls(columns, caps, magnitude <= _tree.ROUGH_RANGE)
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.columns.shape[1])
+
+
+@dataclass(frozen=True)
+class Blocks:
+    order: Ints  # the row at each place
+    exact: Floats  # [block][column][lane]
+
+
+@dataclass(frozen=True)
+class Tree(Blocks):
+    rough: Singles  # [place][column]
+    boxes: Floats  # [node][column][field]
+    caps: Floats
+    n_shared: int
+    fits_float32: bool
+
+
+def count_blocks(n_rows: int) -> int:
+    return -(-n_rows // BLOCK_ROWS)
+
+
+def order_rows(points: Points, shared: Sequence[int], workers: Workers) -> Ints:
+    """An order in which the rows of each block, and of each node, are close on the shared columns."""
+    split = partial(_tree.split_rows, points.columns, np.array(shared, np.intp), points.caps)
+    keyed = np.empty((points.n_rows, 2), np.intc)
+    keyed[:, 1] = np.arange(points.n_rows)
+    nodes = [keyed]
+
+    def split_nodes(depth: int, start: int, stop: int) -> None:
+        for node in nodes[start:stop]:
+            split(node, depth)
+
+    while True:
+        level_work = len(nodes[0]) * SPLIT_WORK
+        work = level_work * count_blocks(len(nodes[0])).bit_length()
+        if work < (WORTH_A_THREAD if len(nodes) < workers.n_threads else LONGEST_CHUNK):
+            workers.run(partial(split_nodes, -1), len(nodes), work)
+            return keyed[:, 1].copy()
+        workers.run(partial(split_nodes, 1), len(nodes), level_work)
+        nodes = [
+            node[start:stop]
+            for node in nodes
+            for start, stop in pairwise((0, count_blocks(len(node)) // 2 * BLOCK_ROWS, len(node)))
+        ]
+
+
+def copy_blocks(
+    columns: Floats,
+    picked: Sequence[int],
+    width: int,
+    order: Ints,
+    workers: Workers,
+    rough: Singles | None = None,
+) -> Blocks:
+    exact = aligned_empty((count_blocks(len(order)), width, BLOCK_ROWS), np.float64)
+    copy = partial(_tree.copy_blocks, columns, np.array(picked, np.intp), order, exact, rough)
+    workers.run(copy, len(exact), width * BLOCK_ROWS * COPY_WORK)
+    return Blocks(order, exact)
+
+
+def build_tree(
+    points: Points, order: Ints, shared: Sequence[int], candidates: Sequence[int], workers: Workers
+) -> Tree:
+    """Without candidates, a column of zeros stands in for one, so that the shared columns count alone."""
+    picked = [*shared, *candidates]
+    caps = np.zeros(len(shared) + max(1, len(candidates)))
+    caps[: len(picked)] = points.caps[picked]
+    n_blocks = count_blocks(len(order))
+    rough = np.empty((n_blocks * BLOCK_ROWS, len(caps)), np.float32)
+    exact = copy_blocks(points.columns, picked, len(caps), order, workers, rough).exact
+    boxes = np.empty((2 * n_blocks - 1, len(caps), 3))
+    _tree.bound_nodes(exact, boxes)
+    return Tree(order, exact, rough, boxes, caps, len(shared), points.fits_float32)
+
+
+def arrange_queries(queries: Points, shared: Sequence[int], workers: Workers) -> Blocks:
+    """New rows, to search for in a tree that has these shared columns and no candidates."""
+    return copy_blocks(queries.columns, shared, len(shared) + 1, order_rows(queries, shared, workers), workers)

@@ -1,0 +1,116 @@
+"""Checks the options that the public functions share."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from nbfast._kernels.threads import Workers, usable_cores
+
+METRICS = ("euclidean", "manhattan", "chebyshev")
+SCALES = ("minmax", "rank", None)
+ON_EMPTY = ("prior", "nearest", "error")
+DEFAULT_RELATIVE_RADIUS = 0.1
+
+Column: TypeAlias = int | str
+ColumnList: TypeAlias = Iterable[Column] | Iterable[bool]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Which rows are neighbors, as the kernels read it."""
+
+    radius: float
+    relative: bool
+    metric: int
+    reach_nearest: bool = False
+
+
+def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
+    if not (isinstance(value, str | None) and value in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def check_number(name: str, value: Any, highest: float = math.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not (0 <= float(value) <= highest and math.isfinite(value)):
+        allowed = "finite and not negative" if highest == math.inf else f"between 0 and {highest}"
+        raise ValueError(f"{name} must be {allowed}, not {value}")
+    return float(value)
+
+
+def check_count(name: str, value: Any, lowest: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if int(value) < lowest:
+        raise ValueError(f"{name} must be at least {lowest}, not {value}")
+    return int(value)
+
+
+def check_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def check_metric(metric: str) -> int:
+    check_choice("metric", metric, METRICS)
+    return METRICS.index(metric)
+
+
+def make_rule(
+    radius: float | None, relative_radius: float | None, metric: str, on_empty: str = "prior"
+) -> Rule:
+    check_choice("on_empty", on_empty, ON_EMPTY)
+    if radius is None:
+        share = DEFAULT_RELATIVE_RADIUS if relative_radius is None else relative_radius
+        return Rule(check_number("relative_radius", share, 1), True, check_metric(metric))
+    if relative_radius is not None:
+        raise ValueError("give radius or relative_radius, not both")
+    return Rule(check_number("radius", radius), False, check_metric(metric), on_empty == "nearest")
+
+
+def make_workers(n_jobs: Any) -> Workers:
+    """As in scikit-learn: None is 1, and a negative number counts back from the usable cores."""
+    if n_jobs is None:
+        return Workers(1)
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral):
+        raise TypeError(f"n_jobs must be an integer or None, not {n_jobs!r}")
+    count = int(n_jobs)
+    if count == 0:
+        raise ValueError("n_jobs must not be 0; -1 uses every core")
+    return Workers(count if count > 0 else max(1, usable_cores() + 1 + count))
+
+
+def find_column(option: str, column: Any, names: Sequence[str]) -> int:
+    """A string is a name, and an integer is a position."""
+    if isinstance(column, str):
+        matches = names.count(column)
+        if matches != 1:
+            raise ValueError(f"{option}: X has {matches or 'no'} columns named {column!r}")
+        return names.index(column)
+    if isinstance(column, bool) or not isinstance(column, Integral):
+        raise TypeError(f"{option}: a column is a name or an index, not {column!r}")
+    if not 0 <= int(column) < len(names):
+        raise ValueError(f"{option}: column index {column} is out of range; X has {len(names)} columns")
+    return int(column)
+
+
+def find_columns(option: str, columns: Any, names: Sequence[str]) -> tuple[int, ...]:
+    """Distinct columns from names, indices or a mask, or from one name or index."""
+    if columns is None:
+        return ()
+    items = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
+    if items and all(isinstance(item, bool | np.bool_) for item in items):
+        if len(items) != len(names):
+            raise ValueError(f"{option}: the mask has {len(items)} entries, but X has {len(names)} columns")
+        return tuple(j for j, chosen in enumerate(items) if chosen)
+    found = tuple(find_column(option, item, names) for item in items)
+    if len(set(found)) < len(found):
+        repeated = next(j for j in found if found.count(j) > 1)
+        raise ValueError(f"{option}: column {names[repeated]!r} is given twice")
+    return found

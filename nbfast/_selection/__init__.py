@@ -1,0 +1,1 @@
+"""Searching for a subset of attributes, and what the search returns."""

@@ -1,0 +1,135 @@
+"""The stored form of a selection: one document of builtins, for JSON and for pickles alike."""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+FORMAT_VERSION = 1
+Reader = Callable[[Any], Any]
+
+
+def _of_type(kind: type, description: str) -> Reader:
+    def read(value: Any) -> Any:
+        if type(value) is not kind:
+            raise ValueError(f"is not {description}")
+        return value
+
+    return read
+
+
+_text = _of_type(str, "text")
+_mapping = _of_type(dict, "an object")
+
+
+def _index(value: Any) -> int:
+    if type(value) is not int or value < 0:
+        raise ValueError("is not a column index")
+    return value
+
+
+def _number(value: Any) -> float:
+    if type(value) not in (int, float) or not abs(value) <= 1.7976931348623157e308:
+        raise ValueError("is not a finite number")
+    return float(value)
+
+
+def _action(value: Any) -> str:
+    if value not in ("add", "remove"):
+        raise ValueError('is neither "add" nor "remove"')
+    return str(value)
+
+
+def _list_of(read: Reader) -> Reader:
+    def read_list(values: Any) -> tuple[Any, ...]:
+        items = _of_type(list, "a list")(values)
+        try:
+            return tuple(map(read, items))
+        except ValueError as error:
+            raise ValueError(f"has an item that {error}") from None
+
+    return read_list
+
+
+def _record(readers: Mapping[str, Reader]) -> Reader:
+    def read_record(document: Any) -> dict[str, Any]:
+        fields = {}
+        for key, read in readers.items():
+            if key not in _mapping(document):
+                raise ValueError(f"lacks the key {key!r}")
+            try:
+                fields[key] = read(document[key])
+            except ValueError as error:
+                raise ValueError(f"has a key {key!r} that {error}") from None
+        return fields
+
+    return read_record
+
+
+_read_step = _record(
+    {
+        "action": _action,
+        "columns": _list_of(_index),
+        "score": _number,
+        "candidate_scores": _list_of(lambda score: math.nan if score is None else _number(score)),
+    }
+)
+_read_selection = _record(
+    {
+        "features": _list_of(_index),
+        "names": _list_of(_text),
+        "scores": _list_of(_number),
+        "score": _number,
+        "full_score": _number,
+        "steps": _list_of(_read_step),
+        "stop_reason": _text,
+        "empty_share": _number,
+        "full_empty_share": _number,
+        "constant": _list_of(_index),
+        "settings": _mapping,
+    }
+)
+
+
+def check_version(version: Any, known: int, what: str) -> None:
+    if type(version) is not int or version < 1:
+        raise ValueError(f"{what} is damaged: it has no valid format_version")
+    if version > known:
+        raise ValueError(
+            f"{what} has format_version {version}, and this nbfast reads up to {known}; upgrade nbfast"
+        )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def to_document(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"format_version": FORMAT_VERSION, **_plain(fields)}
+
+
+def from_document(document: Any) -> dict[str, Any]:
+    version = document.get("format_version") if isinstance(document, dict) else None
+    check_version(version, FORMAT_VERSION, "the selection")
+    try:
+        fields: dict[str, Any] = _read_selection(document)
+    except ValueError as error:
+        raise ValueError(f"the selection is damaged: it {error}") from None
+    if not len(set(fields["features"])) == len(fields["features"]) == len(fields["names"]) == len(fields["scores"]):
+        raise ValueError("the selection is damaged: its features, names and scores do not pair up")
+    return fields
+
+
+def to_json(document: dict[str, Any]) -> str:
+    return json.dumps(document, allow_nan=False)
+
+
+def from_json(text: str | bytes) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"the selection is damaged: it is not valid JSON ({error})") from None

@@ -1,0 +1,75 @@
+"""Builds the kernels. The pair kernels are compiled once for each instruction set."""
+
+import os
+import sysconfig
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+KERNELS = Path("nbfast/_kernels")
+PLATFORM = sysconfig.get_platform()
+MSVC = PLATFORM.startswith("win")
+X86 = (os.environ.get("ARCHFLAGS") or PLATFORM).endswith(("x86_64", "amd64"))
+SANITIZE = os.environ.get("NBFAST_SANITIZE") == "1"
+
+# Contracting a * b + c into one instruction would change distances from one processor to the next.
+FLAGS = ["/O2", "/fp:precise"] if MSVC else ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+LINK_FLAGS = []
+if SANITIZE:
+    LINK_FLAGS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    FLAGS += [*LINK_FLAGS, "-O1", "-g", "-fno-wrapv"]
+elif not MSVC:
+    FLAGS += ["-g0"]  # debug information would name the build folder
+
+ISA_FLAGS = {
+    "_pairs_avx2": ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma", "-mtune=haswell"],
+    "_pairs_avx512": (
+        ["/arch:AVX512"]
+        if MSVC
+        else ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma", "-mprefer-vector-width=512"]
+    ),
+}
+
+
+class BuildKernels(build_ext):
+    def finalize_options(self) -> None:
+        super().finalize_options()
+        self.parallel = self.parallel or os.cpu_count()
+
+    def build_extensions(self) -> None:
+        if not MSVC:
+            # Some interpreters pass on their own library folder, which no kernel needs.
+            self.compiler.linker_so = [part for part in self.compiler.linker_so if "-rpath" not in part]
+        super().build_extensions()
+
+
+def kernel(source: Path) -> Extension:
+    return Extension(
+        f"nbfast._kernels.{source.stem}",
+        [source.as_posix()],
+        include_dirs=[KERNELS.as_posix()],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        py_limited_api=True,
+        extra_compile_args=FLAGS + ISA_FLAGS.get(source.stem, []),
+        extra_link_args=LINK_FLAGS,
+    )
+
+
+setup(
+    ext_modules=cythonize(
+        [kernel(source) for source in sorted(KERNELS.glob("*.pyx")) if X86 or source.stem not in ISA_FLAGS],
+        build_dir="build/sanitize" if SANITIZE else "build/cython",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": SANITIZE,
+            "initializedcheck": SANITIZE,
+            "wraparound": False,
+            "cdivision": True,
+            "auto_pickle": False,
+        },
+    ),
+    cmdclass={"build_ext": BuildKernels},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)
