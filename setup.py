@@ -49,6 +49,7 @@ def kernel(source: Path) -> Extension:
     return Extension(
         f"nbfast._kernels.{source.stem}",
         [source.as_posix()],
+        depends=[header.as_posix() for header in KERNELS.glob("*.h")],
         include_dirs=[KERNELS.as_posix()],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,

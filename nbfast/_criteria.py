@@ -10,7 +10,7 @@ import numpy as np
 
 from nbfast._arrays import Floats, Indices, Ints, Longs
 from nbfast._kernels._ranking import count_wins
-from nbfast._kernels._votes import elect
+from nbfast._kernels._votes import elect, own_votes
 from nbfast._options import check_choice
 
 Criterion: TypeAlias = str | Callable[[Any, Any], float]
@@ -19,30 +19,32 @@ VOTE_BASED = ("auc", "pooled_auc", "accuracy")
 
 @dataclass(frozen=True)
 class Tallies:
-    """Some candidates' counts, with the rows in any one order."""
+    """Some candidates' counts, with the rows in any order."""
 
     counts: Ints  # [candidate][class][place]
     totals: Ints  # [candidate][place]
-    labels: Ints  # [place]
+    labels: Ints  # [candidate, or one for all][place]
     class_sizes: Indices
     twin_pairs: Longs | int  # [candidate][class]; 0 where the criterion has no rule for twins
 
+    @property
+    def n_rows(self) -> int:
+        return int(self.totals.shape[1])
+
     def with_self(self) -> tuple[Longs, Longs]:
         """The own-class count and the total, both including the row itself."""
-        n_places = self.counts.shape[2]
-        own_places = self.labels.astype(np.intp) * n_places + np.arange(len(self.labels))
-        own = self.counts.reshape(len(self.counts), -1).take(own_places, axis=1)
-        return own + np.ones(1, np.int64), self.totals + np.ones(1, np.int64)
+        own = own_votes(self.counts, self.labels)
+        return np.add(own, 1, dtype=np.int64), np.add(self.totals, 1, dtype=np.int64)
 
 
 def _auc(tallies: Tallies) -> Floats:
-    n_rows = len(tallies.labels)
+    n_rows = tallies.n_rows
     wins = count_wins(tallies.counts, tallies.totals, tallies.labels) + tallies.twin_pairs
     return np.asarray((wins / (2 * (n_rows - tallies.class_sizes))).sum(axis=1) / n_rows)
 
 
 def _accuracy(tallies: Tallies) -> Floats:
-    winners = elect(tallies.counts, len(tallies.labels), int(tallies.class_sizes.argmax()))
+    winners = elect(tallies.counts, tallies.n_rows, int(tallies.class_sizes.argmax()))
     return np.asarray((winners == tallies.labels).mean(axis=1))
 
 
@@ -53,7 +55,7 @@ def _dependency(tallies: Tallies) -> Floats:
 
 def _mutual_information(tallies: Tallies) -> Floats:
     own, total = tallies.with_self()
-    ratios = len(tallies.labels) * own / (total * tallies.class_sizes[tallies.labels])
+    ratios = tallies.n_rows * own / (total * tallies.class_sizes[tallies.labels])
     ratios.sort(axis=1)  # so that the sum rounds the same way for any order of the rows
     return np.asarray(np.log2(ratios).mean(axis=1))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from nbfast._counting import nearest_distances
 from nbfast._kernels.threads import Workers
-from nbfast._options import Rule
+from nbfast._kernels.index import Rule
 from nbfast._table import Table
 
 MANY_VALUES = 10  # a column with fewer splits the rows into large groups at any radius

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from nbfast._arrays import Bools, Floats, TableLike
 from nbfast._columns import Columns
-from nbfast._counting import count_in_tree, pair_work, subset_tree
+from nbfast._counting import count_in_index, subset_tree
+from nbfast._kernels.index import Index, Rule
 from nbfast._encoding import as_points, plain_numbers
 from nbfast._kernels import dispatch
 from nbfast._kernels.tree import Points, arrange_queries, copy_blocks
 from nbfast._limits import require_memory
-from nbfast._options import Rule, check_metric, check_number, make_workers
+from nbfast._options import check_metric, check_number, make_workers
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -56,18 +57,17 @@ def radius_graph(
     columns = range(len(rows.caps))
     tree = subset_tree(others, columns, workers)
     queries = tree if rows is others else arrange_queries(rows, columns, workers)
-    one_class = np.zeros(others.n_rows, np.intc)
+    index = Index(tree, np.zeros(others.n_rows, np.intc), 1, rule, workers)
 
     # Counting first tells whether the edges fit, and lets every thread write them in place.
     offsets = np.zeros(rows.n_rows + 1, np.longlong)
-    np.cumsum(count_in_tree(tree, queries, one_class, 1, rule, workers).in_row_order(), out=offsets[1:])
+    np.cumsum(count_in_index(index, queries).in_row_order(), out=offsets[1:])
     n_edges = int(offsets[-1])
     narrow = n_edges <= np.iinfo(np.intc).max
     require_memory((5 if narrow else 13) * n_edges, f"a graph of {n_edges:,} edges", "use a smaller radius")
     neighbors = np.empty(n_edges, np.intc)
     if n_edges:
-        task = partial(dispatch.pairs.list_neighbors, tree, queries, one_class, rule, offsets, neighbors)
-        workers.run(task, len(queries.exact), pair_work(tree) + 2 * n_edges / len(queries.exact))
+        index.list_neighbors(queries, offsets, neighbors)
     graph = csr_array(
         (np.ones(n_edges, bool), neighbors, offsets.astype(np.intc) if narrow else offsets),
         shape=(rows.n_rows, others.n_rows),

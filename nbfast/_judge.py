@@ -12,7 +12,7 @@ from nbfast._criteria import CRITERIA, Criterion, Tallies, call_criterion, check
 from nbfast._kernels._twins import Twins
 from nbfast._kernels._votes import add_up
 from nbfast._kernels.threads import Workers
-from nbfast._options import Rule
+from nbfast._kernels.index import Rule
 from nbfast._table import Table
 
 Subset = tuple[int, ...]
@@ -101,7 +101,6 @@ class Judge:
         self, counts: Counts, subset_at: Callable[[int], Subset], twin_pairs: Callable[[slice], Longs | int]
     ) -> list[Verdict]:
         table, criterion = self.table, self.criterion
-        labels = table.labels[counts.rows]
         scores, empty, crowded = np.empty((3, len(counts.by_class)))
 
         def weigh(start: int, stop: int) -> None:
@@ -109,6 +108,7 @@ class Judge:
             totals = add_up(counts.by_class[chunk], table.n_rows)
             empty[chunk], crowded[chunk] = occupancy(totals, table.n_rows)
             if isinstance(criterion, str):
+                labels = table.labels.take(counts.rows[chunk] if len(counts.rows) > 1 else counts.rows)
                 tallies = Tallies(counts.by_class[chunk], totals, labels, table.class_sizes, twin_pairs(chunk))
                 scores[chunk] = CRITERIA[criterion](tallies)
 

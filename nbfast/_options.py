@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from nbfast._kernels.index import Rule
 from nbfast._kernels.threads import Workers, usable_cores
 
 METRICS = ("euclidean", "manhattan", "chebyshev")
@@ -17,16 +17,6 @@ DEFAULT_RELATIVE_RADIUS = 0.1
 
 Column: TypeAlias = int | str
 ColumnList: TypeAlias = Iterable[Column] | Iterable[bool]
-
-
-@dataclass(frozen=True)
-class Rule:
-    """Which rows are neighbors, as the kernels read it."""
-
-    radius: float
-    relative: bool
-    metric: int
-    reach_nearest: bool = False
 
 
 def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:

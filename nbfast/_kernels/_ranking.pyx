@@ -2,13 +2,17 @@
 
 import numpy as np
 
-cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
 
 cdef enum:
     SHORT_RUN = 24  # insertion sorts this many faster than buckets do
     BUCKETS_PER_SCORE = 4
+    STRIP = 256
+
+# Two different shares of at most 2**24 votes lie 3.5e-15 apart or more, and multiplying by a rounded
+# inverse is off by under 3e-16. So comparing with this slack is exact, and saves a division.
+cdef double SLACK = 1e-15
 
 
 cdef void sort_scores(double* scores, Py_ssize_t n, double* spare, int* places) noexcept nogil:
@@ -52,111 +56,146 @@ cdef void sort_scores(double* scores, Py_ssize_t n, double* spare, int* places) 
         scores[j] = score
 
 
-@cython.final
-cdef class Positives:
-    """One class's scores, indexed so that any other score finds its rank in about one step."""
-    cdef double[::1] scores, spare
-    cdef int[::1] at_least  # how many positives score at least the distinct score of the same index
-    cdef int[::1] bucket_starts
-    cdef double low, scale, last_bucket
+cdef struct Ranks:
+    # One class's distinct scores, indexed so that any other score finds its rank in about one step.
+    double* scores  # ascending, then infinity
+    int* at_least  # how many positives score that much or more
+    int* bucket_starts
+    double low, scale
+    long long last_bucket
 
-    def __cinit__(self, Py_ssize_t capacity):
-        self.scores = np.empty(capacity + 1)
-        self.spare = np.empty(capacity)
-        self.at_least = np.empty(capacity + 1, np.intc)
-        self.bucket_starts = np.empty(BUCKETS_PER_SCORE * capacity + 2, np.intc)
 
-    cdef void index(self, Py_ssize_t n) noexcept nogil:
-        """Index the first n scores, which the caller has written."""
-        cdef double* scores = &self.scores[0]
-        cdef int* starts = &self.bucket_starts[0]
-        cdef Py_ssize_t i, n_distinct = 1
-        cdef int running = 0
-        sort_scores(scores, n, &self.spare[0], starts)
-        self.at_least[0] = <int>n
-        cdef double score, previous = scores[0]
-        for i in range(1, n):
-            score = scores[i]
-            scores[n_distinct], self.at_least[n_distinct] = score, <int>(n - i)
-            n_distinct += score != previous
+cdef inline Py_ssize_t bucket_of(Ranks ranks, double score) noexcept nogil:
+    cdef long long bucket = <long long>((score - ranks.low) * ranks.scale)
+    return min(max(bucket, 0), ranks.last_bucket)
+
+
+cdef void index_scores(Ranks* ranks, Py_ssize_t n, double* spare) noexcept nogil:
+    """Index the first n scores, which the caller has written."""
+    cdef double* scores = ranks.scores
+    cdef int* starts = ranks.bucket_starts
+    cdef Py_ssize_t i, n_distinct = 1
+    cdef int running = 0
+    sort_scores(scores, n, spare, starts)
+    ranks.at_least[0] = <int>n
+    cdef double score, previous = scores[0]
+    for i in range(1, n):
+        score = scores[i]
+        scores[n_distinct], ranks.at_least[n_distinct] = score, <int>(n - i)
+        n_distinct += score != previous
+        previous = score
+    scores[n_distinct], ranks.at_least[n_distinct] = INFINITY, 0
+
+    cdef Py_ssize_t n_buckets = BUCKETS_PER_SCORE * n_distinct
+    ranks.low, ranks.last_bucket = scores[0], n_buckets
+    ranks.scale = n_buckets / max(previous - ranks.low, 1e-9)
+    memset(starts, 0, (n_buckets + 2) * sizeof(int))
+    for i in range(n_distinct):
+        starts[bucket_of(ranks[0], scores[i]) + 1] += 1
+    for i in range(n_buckets + 2):
+        running += starts[i]
+        starts[i] = running
+
+
+cdef inline long long wins_over(Ranks ranks, double score) noexcept nogil:
+    score -= SLACK
+    cdef Py_ssize_t bucket = bucket_of(ranks, score)
+    cdef Py_ssize_t rank = ranks.bucket_starts[bucket]
+    cdef Py_ssize_t n_left = ranks.bucket_starts[bucket + 1] - rank
+    cdef Py_ssize_t half
+    while n_left > 2:
+        half = n_left >> 1
+        rank += half * (ranks.scores[rank + half - 1] < score)
+        n_left -= half
+    rank += ranks.scores[rank] < score
+    rank += ranks.scores[rank] < score
+    return ranks.at_least[rank] + ranks.at_least[rank + (ranks.scores[rank] < score + 2 * SLACK)]
+
+
+cdef long long wins_over_all(
+    Ranks ranks, const int* votes, const double* inverse_totals, Py_ssize_t n_rows
+) noexcept nogil:
+    """Rows next to each other often score the same, mostly zero, so each run is ranked once."""
+    cdef double scores[STRIP + 1]
+    cdef int run_starts[STRIP + 1]
+    cdef Py_ssize_t strip, row, end, i, n_runs
+    cdef long long wins = 0
+    cdef double score, previous
+    for strip in range((n_rows + STRIP - 1) // STRIP):
+        n_runs, previous, end = 0, -1, min((strip + 1) * STRIP, n_rows)
+        for row in range(strip * STRIP, end):
+            score = votes[row] * inverse_totals[row]
+            scores[n_runs], run_starts[n_runs] = score, <int>row
+            n_runs += fabs(score - previous) > 0
             previous = score
-        scores[n_distinct], self.at_least[n_distinct] = INFINITY, 0
-
-        cdef Py_ssize_t n_buckets = BUCKETS_PER_SCORE * n_distinct
-        self.low, self.last_bucket = scores[0], n_buckets
-        self.scale = n_buckets / (previous - self.low) if n_distinct > 1 else 0
-        memset(starts, 0, (n_buckets + 2) * sizeof(int))
-        for i in range(n_distinct):
-            starts[self.bucket_of(scores[i]) + 1] += 1
-        for i in range(n_buckets + 2):
-            running += starts[i]
-            starts[i] = running
-
-    cdef inline Py_ssize_t bucket_of(self, double score) noexcept nogil:
-        return <Py_ssize_t>min(max((score - self.low) * self.scale, 0.0), self.last_bucket)
-
-    cdef inline long long wins_over(self, double score) noexcept nogil:
-        cdef Py_ssize_t bucket = self.bucket_of(score)
-        cdef Py_ssize_t rank = self.bucket_starts[bucket]
-        cdef Py_ssize_t n_left = self.bucket_starts[bucket + 1] - rank
-        cdef Py_ssize_t half
-        while n_left > 1:
-            half = n_left >> 1
-            rank += half * (self.scores[rank + half - 1] < score)
-            n_left -= half
-        rank += self.scores[rank] < score
-        return self.at_least[rank] + self.at_least[rank + (self.scores[rank] == score)]
+        run_starts[n_runs] = <int>end
+        for i in range(n_runs):
+            wins += (run_starts[i + 1] - run_starts[i]) * wins_over(ranks, scores[i])
+    return wins
 
 
-def count_wins(const int[:, :, ::1] counts, const int[:, ::1] all_totals, const int[::1] labels):
+cdef void list_members(
+    const int[::1] labels, const Py_ssize_t[::1] sizes, int* members, Py_ssize_t* ends
+) noexcept nogil:
+    """Sort the rows by class, and note where each class ends."""
+    cdef Py_ssize_t i, start = 0
+    for i in range(sizes.shape[0]):
+        ends[i] = start
+        start += sizes[i]
+    for i in range(labels.shape[0]):
+        members[ends[labels[i]]] = <int>i
+        ends[labels[i]] += 1
+
+
+def count_wins(const int[:, :, ::1] counts, const int[:, ::1] all_totals, const int[:, ::1] labels):
     """From counts[candidate][class][row], each class's wins over the others, by candidate.
 
-    A row without votes scores the class's share of all rows.
+    `labels` has one row for all candidates, or one for each. A row without votes scores the class's share of all rows.
     """
-    cdef Py_ssize_t n_rows = labels.shape[0], n_classes = counts.shape[1]
-    class_sizes = np.bincount(labels, minlength=n_classes)
+    cdef Py_ssize_t n_rows = labels.shape[1], n_classes = counts.shape[1]
+    class_sizes = np.bincount(labels[0], minlength=n_classes)
     wins_array = np.empty((counts.shape[0], n_classes), np.longlong)
     cdef long long[:, ::1] wins = wins_array
     cdef const Py_ssize_t[::1] sizes = class_sizes
-    cdef int[::1] members = np.empty(n_rows, np.intc)  # rows, class by class
-    cdef Py_ssize_t[::1] ends = np.cumsum(class_sizes) - class_sizes
-    cdef Positives positives = Positives(class_sizes.max())
+    cdef Py_ssize_t[::1] ends = np.empty_like(class_sizes)
+    cdef Py_ssize_t largest = class_sizes.max()
+    cdef int[::1] members = np.empty(n_rows, np.intc)
+    cdef double[::1] inverse_totals = np.empty(n_rows)
+    cdef double[:, ::1] scores = np.empty((2, largest + 1))
+    cdef int[::1] at_least = np.empty(largest + 1, np.intc)
+    cdef int[::1] bucket_starts = np.empty(BUCKETS_PER_SCORE * largest + 2, np.intc)
+    cdef Ranks ranks = Ranks(&scores[0, 0], &at_least[0], &bucket_starts[0], 0, 0, 0)
     # Two classes rank the same pairs, so the smaller one will do.
-    cdef Py_ssize_t only = class_sizes.argmin() if n_classes == 2 else -1
-    cdef Py_ssize_t candidate, label, row, i, n_empty, n_voted
+    cdef Py_ssize_t skipped = class_sizes.argmax() if n_classes == 2 else -1
+    cdef Py_ssize_t candidate, label, row, i, n_empty
     cdef const int* votes
     cdef const int* totals
     cdef double prior
     cdef long long won
     with nogil:
-        for row in range(n_rows):
-            members[ends[labels[row]]] = <int>row
-            ends[labels[row]] += 1
         for candidate in range(counts.shape[0]):
+            if candidate < labels.shape[0]:
+                list_members(labels[candidate], sizes, &members[0], &ends[0])
             totals = &all_totals[candidate, 0]
             n_empty = 0
             for row in range(n_rows):
                 n_empty += totals[row] == 0
+                inverse_totals[row] = 1.0 / max(totals[row], 1)
             for label in range(n_classes):
-                if label == 1 - only and only >= 0:
+                if label == skipped:
                     continue
                 votes = &counts[candidate, label, 0]
                 prior = <double>sizes[label] / n_rows
                 for i in range(sizes[label]):
                     row = members[ends[label] - 1 - i]
-                    positives.scores[i] = <double>votes[row] / totals[row] if totals[row] else prior
-                positives.index(sizes[label])
-                won = n_voted = 0
-                for row in range(n_rows):
-                    if votes[row]:
-                        won += positives.wins_over(<double>votes[row] / totals[row])
-                        n_voted += 1
-                won += n_empty * positives.wins_over(prior)
-                won += (n_rows - n_empty - n_voted) * positives.wins_over(0)
+                    ranks.scores[i] = <double>votes[row] / totals[row] if totals[row] else prior
+                index_scores(&ranks, sizes[label], &scores[1, 0])
+                won = wins_over_all(ranks, votes, &inverse_totals[0], n_rows)
+                won += n_empty * (wins_over(ranks, prior) - wins_over(ranks, 0))  # they were taken for zeros
                 # The positives were ranked among themselves too, where each pair makes 2 wins.
                 wins[candidate, label] = won - <long long>sizes[label] * sizes[label]
-            if only >= 0:
-                wins[candidate, 1 - only] = wins[candidate, only]
+            if skipped >= 0:
+                wins[candidate, skipped] = wins[candidate, 1 - skipped]
     return wins_array
 
 

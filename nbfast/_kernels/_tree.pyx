@@ -1,9 +1,12 @@
 """Orders rows as a k-d tree, and copies them into the blocks that the pair kernels read."""
 
+import numpy as np
+
 from libc.math cimport INFINITY, fabs, isnan
 
 from nbfast._kernels.layout cimport (
-    BLOCK, BOX_FIELDS, HAS_MISSING, HIGH, LOW, Node, left_child, right_child, rough_range, to_rough,
+    BLOCK, BOX_FIELDS, CHEBYSHEV, EUCLIDEAN, HAS_MISSING, HIGH, LOW, Node, left_child, right_child,
+    rough_range, to_rough,
 )
 
 BLOCK_ROWS = BLOCK
@@ -161,3 +164,83 @@ def bound_nodes(const double[:, :, ::1] exact, double[:, :, ::1] boxes):
     """Fill boxes[node][column] with the lowest and highest known value, and whether one is missing."""
     with nogil:
         bound_node(exact, boxes, Node(0, 0, exact.shape[0]))
+
+
+cdef void total_node(const int[::1] labels, int[:, ::1] totals, Node node) noexcept nogil:
+    cdef Node left = left_child(node), right = right_child(node)
+    cdef Py_ssize_t i
+    if node.n_blocks == 1:
+        for i in range(node.first_block * BLOCK, min((node.first_block + 1) * BLOCK, labels.shape[0])):
+            totals[node.index, labels[i]] += 1
+        return
+    total_node(labels, totals, left)
+    total_node(labels, totals, right)
+    for i in range(totals.shape[1]):
+        totals[node.index, i] = totals[left.index, i] + totals[right.index, i]
+
+
+def class_totals(const int[::1] labels, Py_ssize_t n_classes):
+    """totals[node][class], from the labels in tree order."""
+    cdef Py_ssize_t n_blocks = (labels.shape[0] + BLOCK - 1) // BLOCK
+    cdef int[:, ::1] totals = np.zeros((2 * n_blocks - 1, n_classes), np.intc)
+    with nogil:
+        total_node(labels, totals, Node(0, 0, n_blocks))
+    return totals.base
+
+
+cdef void add_terms(
+    const double[:, :, ::1] exact, Py_ssize_t column, double center, double cap, int metric,
+    const double* before, double* after,
+) noexcept nogil:
+    cdef Py_ssize_t block, lane, i
+    cdef double term
+    for block in range(exact.shape[0]):
+        for lane in range(BLOCK):
+            i = block * BLOCK + lane
+            term = fabs(exact[block, column, lane] - center)
+            term = term * term if metric == EUCLIDEAN else term
+            term = term if cap == 0 or term < cap else 1
+            after[i] = max(before[i], term) if metric == CHEBYSHEV else before[i] + term
+
+
+cdef void sort_blocks(Keyed* rows, Py_ssize_t n_blocks) noexcept nogil:
+    if n_blocks > 1:
+        partition(rows, n_blocks * BLOCK, n_blocks // 2 * BLOCK)
+        sort_blocks(rows, n_blocks // 2)
+        sort_blocks(rows + n_blocks // 2 * BLOCK, n_blocks - n_blocks // 2)
+
+
+def copy_outer_rows(
+    tree, int metric, const double[::1] center, double[:, :, :, ::1] outer, double[:, ::1] outer_sums,
+    Py_ssize_t start, Py_ssize_t stop,
+):
+    """For each candidate in the range, fill the arrays of `OuterRows`."""
+    cdef const double[:, :, ::1] exact = tree.exact
+    cdef const double[::1] caps = tree.caps
+    cdef Py_ssize_t n_shared = tree.n_shared, n_places = exact.shape[0] * BLOCK, n_blocks = outer.shape[1]
+    cdef double[:, ::1] sums = np.zeros((2, n_places))
+    cdef int[:, ::1] keyed = np.empty((n_places, 2), np.intc)
+    cdef Keyed* rows = <Keyed*>&keyed[0, 0]
+    cdef Py_ssize_t candidate, column, i, row
+    cdef double greatest
+    with nogil:
+        for column in range(n_shared):
+            add_terms(exact, column, center[column], caps[column], metric, &sums[0, 0], &sums[0, 0])
+        for candidate in range(start, stop):
+            column = n_shared + candidate
+            add_terms(exact, column, center[column], caps[column], metric, &sums[0, 0], &sums[1, 0])
+            for i in range(n_places):
+                rows[i] = Keyed(-to_rough(sums[1, i]), <int>i)
+            partition(rows, n_places, n_blocks * BLOCK)
+            sort_blocks(rows, n_blocks)
+            greatest = 0
+            for i in range(n_blocks * BLOCK, n_places):
+                greatest = max(greatest, sums[1, rows[i].row])
+            outer_sums[candidate, n_blocks] = greatest
+            for i in reversed(range(n_blocks * BLOCK)):
+                row = rows[i].row
+                outer_sums[candidate, i // BLOCK] = greatest = max(greatest, sums[1, row])
+                for column in range(n_shared + 1):
+                    outer[candidate, i // BLOCK, column, i % BLOCK] = exact[
+                        row // BLOCK, column if column < n_shared else column + candidate, row % BLOCK
+                    ]

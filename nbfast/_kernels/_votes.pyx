@@ -35,3 +35,16 @@ def elect(const int[:, :, ::1] counts, Py_ssize_t n_rows, int fallback):
                     winners[row] = label if votes[row] > most[row] else winners[row]
                     most[row] = max(most[row], votes[row])
     return winners_array
+
+
+def own_votes(const int[:, :, ::1] counts, const int[:, ::1] labels):
+    """The votes for each row's own class. `labels` has one row for all candidates, or one for each."""
+    cdef int[:, ::1] own = np.empty((counts.shape[0], labels.shape[1]), np.intc)
+    cdef Py_ssize_t candidate, row
+    cdef const int* own_labels
+    with nogil:
+        for candidate in range(counts.shape[0]):
+            own_labels = &labels[min(candidate, labels.shape[0] - 1), 0]
+            for row in range(labels.shape[1]):
+                own[candidate, row] = counts[candidate, own_labels[row], row]
+    return own.base

@@ -43,22 +43,21 @@ cdef inline double limit_of(
 
 
 cdef void find_windows(
-    const Column* column, const Py_ssize_t* order, double radius, bint relative, bint reach_nearest,
-    int* starts, int* stops,
+    const Column* column, double radius, bint relative, bint reach_nearest, int* starts, int* stops
 ) noexcept nogil:
     """Each row's window, which holds the row itself. A relative radius can move its ends either way."""
     cdef Py_ssize_t i, start = 0, stop = 0
     cdef double limit
     for i in range(column.n_rows):
         if i > 0 and column.values[i - 1] == column.values[i]:
-            starts[order[i]], stops[order[i]] = starts[order[i - 1]], stops[order[i - 1]]
+            starts[i], stops[i] = starts[i - 1], stops[i - 1]
             continue
         limit = limit_of(column, i, radius, relative, reach_nearest)
         if limit >= 1 and column.n_known < column.n_rows:
             # Where values can be missing, no two differ by more than 1.
-            starts[order[i]], stops[order[i]] = 0, <int>column.n_rows
+            starts[i], stops[i] = 0, <int>column.n_rows
         elif i >= column.n_known:
-            starts[order[i]], stops[order[i]] = <int>i, <int>i + 1
+            starts[i], stops[i] = <int>i, <int>i + 1
         else:
             stop = max(stop, i + 1)
             while start > 0 and distance(column, i, start - 1) <= limit:
@@ -69,14 +68,14 @@ cdef void find_windows(
                 stop += 1
             while distance(column, i, stop - 1) > limit:
                 stop -= 1
-            starts[order[i]], stops[order[i]] = <int>start, <int>stop
+            starts[i], stops[i] = <int>start, <int>stop
 
 
 def count_windows(
     const double[:, ::1] columns, const Py_ssize_t[:, ::1] orders, const double[::1] caps,
     const int[::1] labels, rule, int[:, :, ::1] counts,
 ):
-    """Fill counts[column][class][row], given the order that sorts each column."""
+    """Fill counts[column][class][place], with the rows in the order that sorts each column."""
     cdef Py_ssize_t n_rows = labels.shape[0]
     cdef double[::1] values = np.empty(n_rows)
     cdef int[:, ::1] scratch = np.empty((4, n_rows + 1), np.intc)
@@ -97,11 +96,11 @@ def count_windows(
                 values[i] = columns[j, orders[j, i]]
                 sorted_labels[i] = labels[orders[j, i]]
                 column.n_known += not isnan(values[i])
-            find_windows(&column, &orders[j, 0], radius, relative, reach_nearest, starts, stops)
+            find_windows(&column, radius, relative, reach_nearest, starts, stops)
             for label in range(counts.shape[1]):
                 before[0] = running = 0
                 for i in range(n_rows):
                     running += sorted_labels[i] == label
                     before[i + 1] = running
                 for i in range(n_rows):
-                    counts[j, label, i] = before[stops[i]] - before[starts[i]] - (labels[i] == label)
+                    counts[j, label, i] = before[stops[i]] - before[starts[i]] - (sorted_labels[i] == label)

@@ -76,11 +76,11 @@ cdef inline Doubles best_in_block(
     Metric* metric, Side* side, const double* sums, Doubles queries, const double* rows, double cap
 ) noexcept nogil:
     cdef Doubles best = extend(metric, load_d(sums), sub_d(queries, splat_d(rows[0])), cap)
+    cdef Doubles difference
     cdef Py_ssize_t row
     for row in range(1, LANES):
-        best = better(
-            side, best, extend(metric, load_d(sums + row * LANES), sub_d(queries, splat_d(rows[row])), cap)
-        )
+        difference = sub_d(queries, splat_d(rows[row]))
+        best = better(side, best, extend(metric, load_d(sums + row * LANES), difference, cap))
     return best
 
 
@@ -105,10 +105,7 @@ cdef void search_block(
     for i in range(n_candidates):
         column = scan.n_shared + candidates[i]
         queries = query_values(scan, column)
-        if scan.caps[column] == 0:
-            found = best_in_block(metric, side, sums, queries, rows + column * LANES, 0)
-        else:
-            found = best_in_block(metric, side, sums, queries, rows + column * LANES, scan.caps[column])
+        found = best_in_block(metric, side, sums, queries, rows + column * LANES, scan.caps[column])
         so_far = best + candidates[i] * LANES
         store_d(better(side, load_d(so_far), found), so_far)
 
@@ -160,20 +157,71 @@ cdef void descend(
     descend(metric, side, scan, children[1 - first], bounds[1 - first], best, still_open, n_open)
 
 
-cdef void find_extremes(Metric* metric, Side* side, const Scan* scan, double* best, int* stack) noexcept nogil:
-    """Fill best[candidate][lane] with distances."""
+cdef void search_tree(
+    Metric* metric, Side* side, const Scan* scan, double* best, int* stack, Py_ssize_t n_open
+) noexcept nogil:
+    """Finish the candidates on the stack, and turn best[candidate][lane] from sums into distances."""
     cdef double bound[LANES]
+    cdef Py_ssize_t i
+    store_d(shared_bound(metric, side, scan, scan.root), bound)
+    descend(metric, side, scan, scan.root, bound, best, stack, n_open)
+    for i in range(scan.n_candidates):
+        store_d(distance_of(metric, load_d(best + i * LANES)), best + i * LANES)
+
+
+cdef void find_nearest(Metric* metric, const Scan* scan, double* best, int* stack) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(scan.n_candidates):
         stack[i] = <int>i
-        if Side is Nearest:
-            store_d(splat_d(INFINITY), best + i * LANES)
-        else:
-            store_d(splat_d(0), best + i * LANES)
-    if Side is Nearest:
-        if scan.own_block >= 0:
-            search_block(metric, side, scan, scan.own_block, best, stack, scan.n_candidates)
-    store_d(shared_bound(metric, side, scan, scan.root), bound)
-    descend(metric, side, scan, scan.root, bound, best, stack, scan.n_candidates)
+        store_d(splat_d(INFINITY), best + i * LANES)
+    if scan.own_block >= 0:
+        search_block(metric, <Nearest*>NULL, scan, scan.own_block, best, stack, scan.n_candidates)
+    search_tree(metric, <Nearest*>NULL, scan, best, stack, scan.n_candidates)
+
+
+cdef struct Outer:  # the arrays of `OuterRows`
+    const double* center
+    const double* exact
+    const double* sums
+    Py_ssize_t n_blocks
+
+
+cdef bint search_outer_rows(
+    Metric* metric, const Scan* scan, const Outer* outer, Py_ssize_t candidate, Doubles to_center,
+    Doubles to_corner, double* best,
+) noexcept nogil:
+    """Go from the outside in, until no row nearer the center can be farther away. False if they ran out."""
+    cdef double sums[LANES * LANES]
+    cdef Py_ssize_t block, column = scan.n_shared + candidate
+    cdef double cap = scan.caps[column]
+    cdef Doubles queries = query_values(scan, column), farthest = splat_d(0), by_center
+    cdef const double* rows
+    to_center = distance_of(metric, extend(metric, to_center, sub_d(queries, splat_d(outer.center[column])), cap))
+    to_corner = join(metric, to_corner, greatest_term(metric, queries, box_of(scan, scan.root, column), cap))
+    for block in range(outer.n_blocks + 1):
+        store_d(farthest, best)
+        by_center = splat_d(distance_from_sum(metric, outer.sums[candidate * (outer.n_blocks + 1) + block]))
+        # The triangle inequality holds only up to rounding and underflow.
+        by_center = add_d(mul_d(add_d(to_center, by_center), splat_d(1 + 1e-9)), splat_d(1e-150))
+        if at_most_d(min_d(to_corner, sum_of(metric, by_center)), farthest) == EVERY_LANE:
+            return True
+        if block < outer.n_blocks:
+            rows = outer.exact + (candidate * outer.n_blocks + block) * (scan.n_shared + 1) * LANES
+            exact_sums(metric, scan.queries, rows, scan.caps, scan.n_shared, sums)
+            rows += scan.n_shared * LANES
+            farthest = max_d(farthest, best_in_block(metric, <Farthest*>NULL, sums, queries, rows, cap))
+    return False
+
+
+cdef void find_farthest(
+    Metric* metric, const Scan* scan, const Outer* outer, double* best, int* stack
+) noexcept nogil:
+    cdef Doubles to_corner = greatest_shared_sum(metric, scan, scan.root)
+    cdef Doubles to_center = splat_d(0)
+    cdef Py_ssize_t i, n_open = 0
+    for i in range(scan.n_shared):
+        to_center = extend(metric, to_center, sub_d(query_values(scan, i), splat_d(outer.center[i])), scan.caps[i])
     for i in range(scan.n_candidates):
-        store_d(distance_of(metric, load_d(best + i * LANES)), best + i * LANES)
+        stack[n_open] = <int>i
+        n_open += not search_outer_rows(metric, scan, outer, i, to_center, to_corner, best + i * LANES)
+    search_tree(metric, <Farthest*>NULL, scan, best, stack, n_open)

@@ -59,6 +59,7 @@ typedef __m128i int_reg;
 #define reg_store(s) REG(storeu, s)
 #define reg_splat(s) REG(set1, s)
 #define reg_abs(s, a) REG(andnot, s)(REG(set1, s)(-0.0f), a)
+#define reg_add_ints X86(add_epi32)
 #define reg_no_count X86(set1_epi32)(0)
 #define reg_add_count(to, count) X86(PASTE(storeu_si, BITS))( \
     (int_reg *)(to), X86(add_epi32)(X86(PASTE(loadu_si, BITS))((int_reg *)(to)), count))
@@ -85,6 +86,7 @@ typedef uint32x4_t int_reg;
     uint32x4_t in = vcleq_f32(a, limit); \
     count = vsubq_u32(count, in); \
     highest = vmaxq_f32(highest, vbslq_f32(in, a, vdupq_n_f32(0))); }
+#define reg_add_ints vaddq_u32
 #define reg_no_count vdupq_n_u32(0)
 #define reg_add_count(to, count) vst1q_u32((uint32_t *)(to), vaddq_u32(vld1q_u32((uint32_t *)(to)), count))
 
@@ -110,6 +112,7 @@ typedef int int_reg;
 #define reg_below_or(s, a, cap, other) ((a) < (cap) ? (a) : (other))
 #define reg_fma(a, b, c) ((a) * (b) + (c))
 #define reg_tally(count, highest, a, limit) if ((a) <= (limit)) { count++; highest = one_max(highest, a); }
+#define reg_add_ints one_add
 #define reg_no_count 0
 #define reg_add_count(to, count) (*(to) += (count))
 #endif
@@ -170,6 +173,12 @@ INLINE Tally tally(Tally t, Floats a, Floats limit) {
     return t;
 }
 
+INLINE Tally merge(Tally a, Tally b) {
+    EACH_PART(float) a.count[p] = reg_add_ints(a.count[p], b.count[p]);
+    a.highest = max_f(a.highest, b.highest);
+    return a;
+}
+
 INLINE void add_counts(Tally t, int *to) { EACH_PART(float) reg_add_count(to + p * WIDTH(float), t.count[p]); }
 
 INLINE int lowest_bit(unsigned bits) {
@@ -184,6 +193,7 @@ INLINE int lowest_bit(unsigned bits) {
 
 /* As many running sums as fill eight registers, which hides the latency of an addition. */
 #define FLOAT_SUMS (PARTS(float) < 8 ? 8 / PARTS(float) : 1)
+#define TALLIES (PARTS(float) < 4 ? 4 / PARTS(float) : 1)
 #define DOUBLE_SUMS (PARTS(double) < 8 ? 8 / PARTS(double) : 1)
 
 #endif

@@ -61,6 +61,13 @@ cdef inline Doubles distance_of(Metric* metric, Doubles total) noexcept nogil:
         return total
 
 
+cdef inline double distance_from_sum(Metric* metric, double total) noexcept nogil:
+    if Metric is Euclidean:
+        return sqrt(total)
+    else:
+        return total
+
+
 cdef inline Doubles sum_of(Metric* metric, Doubles distance) noexcept nogil:
     """The inverse of `distance_of`; a negative bound stays negative."""
     if Metric is Euclidean:

@@ -6,11 +6,13 @@
 cdef struct Neighbors:
     const int* labels  # [row]
     Py_ssize_t n_classes
+    const int* class_totals  # [node][class], or NULL; only where the shared columns count alone
 
     double* limits  # [candidate][lane]: the greatest distance inside
     float* surely  # [candidate][lane]: a float32 sum up to this is inside
     float* maybe  # [candidate][lane]: a float32 sum past this is outside
     double live_limit[LANES]  # the greatest `maybe`
+    double box_limit[LANES]  # with `class_totals`: a float64 sum up to this is inside
 
     Py_ssize_t tile_size
     int* tile_fill  # [class]
@@ -24,18 +26,21 @@ cdef struct Neighbors:
     int* lists[LANES]
 
 
-cdef Neighbors start_neighbors(
-    const Scan* scan, const int* labels, Py_ssize_t n_classes, Scratch scratch
-) except *:
+cdef Neighbors start_neighbors(index, const Scan* scan, Scratch scratch) except *:
     cdef Neighbors hood
-    cdef Py_ssize_t n_limits = scan.n_candidates * LANES
-    hood.labels = labels
+    cdef const int[::1] labels = index.labels
+    cdef const int[:, ::1] class_totals = index.class_totals
+    cdef Py_ssize_t n_classes = index.n_classes, n_limits = scan.n_candidates * LANES
+    hood.labels = &labels[0]
+    hood.class_totals = NULL
+    if class_totals is not None:
+        hood.class_totals = &class_totals[0, 0]
     hood.n_classes = n_classes
     hood.limits = <double*>scratch.take(n_limits * sizeof(double))
     hood.surely = <float*>scratch.take(n_limits * sizeof(float))
     hood.maybe = <float*>scratch.take(n_limits * sizeof(float))
     # One tile stays in the first cache level, and all of them in the second.
-    hood.tile_size = 2 * max(4, min(64, 2048 // n_classes))
+    hood.tile_size = 8 * max(1, min(16, 512 // n_classes))
     hood.tile_fill = <int*>scratch.take(n_classes * sizeof(int))
     hood.tile_rows = <int*>scratch.take(n_classes * hood.tile_size * sizeof(int))
     hood.tile_sums = <float*>scratch.take(n_classes * hood.tile_size * LANES * sizeof(float))
@@ -59,9 +64,11 @@ cdef void set_rough_limits(Metric* metric, const Scan* scan, Neighbors* hood) no
         store_f(narrow(sum_of(metric, sub_d(limit, error))), hood.surely + candidate * LANES)
         live_limit = max_d(live_limit, maybe)
     store_d(live_limit, hood.live_limit)
+    limit = mul_d(sum_of(metric, load_d(hood.limits)), splat_d(1 - 4 * DBL_EPSILON))
+    store_d(max_d(sub_d(limit, splat_d(DBL_MIN)), splat_d(0)), hood.box_limit)
 
 
-cdef unsigned exactly_inside(
+cdef inline unsigned exactly_inside(
     Metric* metric, const Scan* scan, const Neighbors* hood, Py_ssize_t row, Py_ssize_t candidate
 ) noexcept nogil:
     cdef const double* values = block_values(scan, row // LANES) + row % LANES
@@ -95,8 +102,9 @@ cdef void settle(
         counted = inside = at_most_f(total, load_f(hood.maybe + candidate * LANES))
         if counted != at_most_f(total, load_f(hood.surely + candidate * LANES)):
             inside = exactly_inside(metric, scan, hood, row, candidate)
-            for lane in range(LANES):
-                counts[lane] -= ((counted ^ inside) >> lane) & 1
+            if inside != counted:
+                for lane in range(LANES):
+                    counts[lane] -= ((counted ^ inside) >> lane) & 1
         if hood.row_numbers != NULL:
             while inside:
                 lane = lowest_bit(inside)
@@ -118,20 +126,21 @@ cdef inline bint count_roughly(
     cdef Floats queries = load_f(scan.rough_queries + column * LANES)
     cdef Floats maybe = load_f(hood.maybe + candidate * LANES)
     cdef Floats difference
-    cdef Tally tallies[2]  # two, so that neither waits for its last addition
-    cdef Py_ssize_t pair, half, slot
-    tallies[0] = tallies[1] = empty_tally()
-    for pair in range((hood.tile_fill[label] + 1) // 2):
-        for half in range(2):
-            slot = 2 * pair + half
+    cdef Tally tallies[TALLIES]  # several, so that none waits for its last addition
+    cdef Py_ssize_t group, i, slot
+    for i in range(TALLIES):
+        tallies[i] = empty_tally()
+    for group in range((hood.tile_fill[label] + TALLIES - 1) // TALLIES):
+        for i in range(TALLIES):
+            slot = group * TALLIES + i
             difference = sub_f(queries, splat_f(values[rows[slot] * row_length]))
-            tallies[half] = tally(
-                tallies[half], extend_roughly(metric, load_f(sums + slot * LANES), difference, cap), maybe
+            tallies[i] = tally(
+                tallies[i], extend_roughly(metric, load_f(sums + slot * LANES), difference, cap), maybe
             )
-    for half in range(2):
-        add_counts(tallies[half], hood.counts + (label * scan.n_candidates + candidate) * LANES)
-    cdef Floats highest = max_f(tallies[0].highest, tallies[1].highest)
-    return at_most_f(highest, load_f(hood.surely + candidate * LANES)) == EVERY_LANE
+    for i in range(1, TALLIES):
+        tallies[0] = merge(tallies[0], tallies[i])
+    add_counts(tallies[0], hood.counts + (label * scan.n_candidates + candidate) * LANES)
+    return at_most_f(tallies[0].highest, load_f(hood.surely + candidate * LANES)) == EVERY_LANE
 
 
 cdef void flush(Metric* metric, const Scan* scan, Neighbors* hood, Py_ssize_t label) noexcept nogil:
@@ -139,9 +148,10 @@ cdef void flush(Metric* metric, const Scan* scan, Neighbors* hood, Py_ssize_t la
     cdef Py_ssize_t end = label * hood.tile_size + hood.tile_fill[label]
     cdef float cap
     cdef bint sure
-    if hood.tile_fill[label] % 2:
+    while end % TALLIES:
         hood.tile_rows[end] = 0
         store_f(splat_f(INFINITY), hood.tile_sums + end * LANES)
+        end += 1
     for candidate in range(scan.n_candidates):
         cap = <float>scan.caps[scan.n_shared + candidate]
         if hood.row_numbers != NULL:
@@ -155,29 +165,64 @@ cdef void flush(Metric* metric, const Scan* scan, Neighbors* hood, Py_ssize_t la
     hood.tile_fill[label] = 0
 
 
+cdef inline void gather_block(Metric* metric, const Scan* scan, Neighbors* hood, Py_ssize_t block) noexcept nogil:
+    cdef float sums[LANES * LANES]
+    cdef Floats live_limit = narrow(load_d(hood.live_limit))
+    cdef unsigned live = 0
+    cdef Py_ssize_t i, label, slot
+    rough_shared_sums(metric, scan, block, sums)
+    for i in range(LANES):
+        live |= (at_most_f(load_f(sums + i * LANES), live_limit) != 0) << i
+    live &= (1 << rows_in(scan, block)) - 1
+
+    # In locals, since the compiler must assume that a vector store changes `hood`.
+    cdef const int* labels = hood.labels + block * LANES
+    cdef int* tile_fill = hood.tile_fill
+    cdef int* tile_rows = hood.tile_rows
+    cdef float* tile_sums = hood.tile_sums
+    cdef Py_ssize_t tile_size = hood.tile_size, fill
+    while live:
+        i = lowest_bit(live)
+        live &= live - 1
+        label = labels[i]
+        fill = tile_fill[label]
+        tile_fill[label] = <int>fill + 1
+        slot = label * tile_size + fill
+        tile_rows[slot] = <int>(block * LANES + i)
+        store_f(load_f(sums + i * LANES), tile_sums + slot * LANES)
+        if fill + 1 == tile_size:
+            flush(metric, scan, hood, label)
+
+
+cdef inline void count_whole(Neighbors* hood, Node node, unsigned lanes) noexcept nogil:
+    cdef const int* totals = hood.class_totals + node.index * hood.n_classes
+    cdef int* counts = hood.counts
+    cdef int inside[LANES]
+    cdef Py_ssize_t label
+    cdef int lane, total
+    for lane in range(LANES):
+        inside[lane] = -(lanes >> lane & 1)
+    for label in range(hood.n_classes):
+        total = totals[label]
+        for lane in range(LANES):
+            counts[label * LANES + lane] += total & inside[lane]
+
+
 cdef void gather(Metric* metric, const Scan* scan, Neighbors* hood, Node node) noexcept nogil:
-    if not at_most_d(least_shared_sum(metric, scan, node), load_d(hood.live_limit)):
+    cdef unsigned reached = at_most_d(least_shared_sum(metric, scan, node), load_d(hood.live_limit))
+    if not reached:
         return
+    if hood.class_totals != NULL:
+        if reached == at_most_d(greatest_shared_sum(metric, scan, node), load_d(hood.box_limit)):
+            count_whole(hood, node, reached)
+            return
     if node.n_blocks > scan.leaf_blocks:
         gather(metric, scan, hood, left_child(node))
         gather(metric, scan, hood, right_child(node))
         return
-    cdef float sums[LANES * LANES]
-    cdef Floats live_limit = narrow(load_d(hood.live_limit))
-    cdef Floats total
-    cdef Py_ssize_t block, i, label, slot
+    cdef Py_ssize_t block
     for block in range(node.first_block, node.first_block + node.n_blocks):
-        rough_shared_sums(metric, scan, block, sums)
-        for i in range(rows_in(scan, block)):
-            # Every row is written and only a live one kept: a branch here would be mispredicted.
-            total = load_f(sums + i * LANES)
-            label = hood.labels[block * LANES + i]
-            slot = label * hood.tile_size + hood.tile_fill[label]
-            store_f(total, hood.tile_sums + slot * LANES)
-            hood.tile_rows[slot] = <int>(block * LANES + i)
-            hood.tile_fill[label] += at_most_f(total, live_limit) != 0
-            if hood.tile_fill[label] == hood.tile_size:
-                flush(metric, scan, hood, label)
+        gather_block(metric, scan, hood, block)
 
 
 cdef void find_neighbors(Metric* metric, const Scan* scan, Neighbors* hood) noexcept nogil:

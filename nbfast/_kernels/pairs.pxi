@@ -1,9 +1,9 @@
 # The kernels over pairs of rows. Each `_pairs_*.pyx` compiles them for one instruction set.
-# They take trees from `tree.py` and a range of query blocks, and write only those queries' results.
+# They take an `Index` and a range of query blocks, and write only those queries' results.
 
 cimport cython
-from libc.float cimport FLT_MAX
-from libc.math cimport INFINITY
+from libc.float cimport DBL_EPSILON, DBL_MIN, FLT_MAX
+from libc.math cimport INFINITY, sqrt
 from libc.string cimport memcpy, memset
 
 from nbfast._kernels.layout cimport (
@@ -28,15 +28,16 @@ cdef struct Radius:
     double* near  # [candidate][lane]
     double* far  # [candidate][lane]
     int* stack
+    Outer outer
 
 
 cdef void set_limits(Metric* metric, const Scan* scan, const Radius* radius, double* limits) noexcept nogil:
     cdef Py_ssize_t i
     cdef double fixed = with_margin(radius.value)
     if radius.relative or radius.reach_nearest:
-        find_extremes(metric, <Nearest*>NULL, scan, radius.near, radius.stack)
+        find_nearest(metric, scan, radius.near, radius.stack)
     if radius.relative:
-        find_extremes(metric, <Farthest*>NULL, scan, radius.far, radius.stack)
+        find_farthest(metric, scan, &radius.outer, radius.far, radius.stack)
     for i in range(scan.n_candidates * LANES):
         if radius.relative:
             limits[i] = with_margin(relative_reach(radius.near[i], radius.far[i], radius.value))
@@ -69,9 +70,24 @@ cdef void search_by(
         search(<Chebyshev*>NULL, scan, radius, hood, queries, own_block)
 
 
+cdef Radius start_radius(rule, outer, const Scan* scan, Scratch scratch) except *:
+    cdef Radius radius
+    radius.value, radius.relative, radius.reach_nearest = rule.radius, rule.relative, rule.reach_nearest
+    radius.near = <double*>scratch.take(scan.n_candidates * LANES * sizeof(double))
+    radius.far = <double*>scratch.take(scan.n_candidates * LANES * sizeof(double))
+    radius.stack = <int*>scratch.take(scan.n_candidates * MAX_DEPTH * sizeof(int))
+    cdef const double[::1] center
+    cdef const double[:, :, :, ::1] exact
+    cdef const double[:, ::1] sums
+    if radius.relative:
+        center, exact, sums = outer.center, outer.exact, outer.sums
+        radius.outer = Outer(&center[0], &exact[0, 0, 0, 0], &sums[0, 0], exact.shape[1])
+    return radius
+
+
 def count_neighbors(
-    tree, queries, const int[::1] labels, rule, int[:, :, ::1] counts, double[:, ::1] limits,
-    Py_ssize_t first_block, Py_ssize_t start, Py_ssize_t stop,
+    index, queries, int[:, :, ::1] counts, double[:, ::1] limits, Py_ssize_t first_block, Py_ssize_t start,
+    Py_ssize_t stop,
 ):
     """Fill counts[candidate][class][query], and limits[candidate][query] unless it is None.
 
@@ -79,18 +95,13 @@ def count_neighbors(
     own rows are the queries, each left out of its own count.
     """
     cdef Scratch scratch = Scratch()
-    cdef Scan scan = start_scan(tree, scratch)
-    cdef Neighbors hood = start_neighbors(&scan, &labels[0], counts.shape[1], scratch)
-    cdef Radius radius = Radius(
-        rule.radius, rule.relative, rule.reach_nearest,
-        <double*>scratch.take(scan.n_candidates * LANES * sizeof(double)),
-        <double*>scratch.take(scan.n_candidates * LANES * sizeof(double)),
-        <int*>scratch.take(scan.n_candidates * MAX_DEPTH * sizeof(int)),
-    )
+    cdef Scan scan = start_scan(index.tree, scratch)
+    cdef Neighbors hood = start_neighbors(index, &scan, scratch)
+    cdef Radius radius = start_radius(index.rule, index.outer, &scan, scratch)
     cdef bint own_rows = queries is None
     cdef bint keep_limits = limits is not None
-    cdef const double[:, :, ::1] blocks = tree.exact if own_rows else queries.exact
-    cdef int metric = rule.metric
+    cdef const double[:, :, ::1] blocks = index.tree.exact if own_rows else queries.exact
+    cdef int metric = index.rule.metric
     cdef Py_ssize_t i, block, candidate, label
     cdef const int* found
     with nogil:
@@ -108,20 +119,20 @@ def count_neighbors(
 
 
 def list_neighbors(
-    tree, queries, const int[::1] labels, rule, const long long[::1] offsets, int[::1] neighbors,
-    Py_ssize_t start, Py_ssize_t stop,
+    index, queries, const long long[::1] offsets, int[::1] neighbors, Py_ssize_t start, Py_ssize_t stop
 ):
-    """Write the neighbors of row i, within a fixed radius and in no order, from neighbors[offsets[i]] on."""
+    """Write the neighbors of row i, in no order, from neighbors[offsets[i]] on."""
     cdef Scratch scratch = Scratch()
-    cdef Scan scan = start_scan(tree, scratch)
-    cdef Neighbors hood = start_neighbors(&scan, &labels[0], 1, scratch)
-    cdef Radius radius = Radius(rule.radius, False, False, NULL, NULL, NULL)
+    cdef Scan scan = start_scan(index.tree, scratch)
+    cdef Neighbors hood = start_neighbors(index, &scan, scratch)
+    cdef Radius radius = start_radius(index.rule, index.outer, &scan, scratch)
     cdef const double[:, :, ::1] blocks = queries.exact
-    cdef const int[::1] row_numbers = tree.order
+    cdef const int[::1] row_numbers = index.tree.order
     cdef const int[::1] query_numbers = queries.order
-    cdef int metric = rule.metric
+    cdef int metric = index.rule.metric
     cdef Py_ssize_t block, lane, query
     hood.row_numbers = &row_numbers[0]
+    hood.class_totals = NULL  # every row must be visited
     with nogil:
         for block in range(start, stop):
             for lane in range(LANES):

@@ -14,6 +14,7 @@ from nbfast._kernels.threads import LONGEST_CHUNK, WORTH_A_THREAD, Workers
 
 SPLIT_WORK = 8  # a row and level
 COPY_WORK = 3  # a cell
+OUTER_SHARE = 16  # one row in so many is an outer row
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,17 @@ class Tree(Blocks):
     boxes: Floats  # [node][column][field]
     caps: Floats
     n_shared: int
+    alone: bool  # there are no real candidates
     fits_float32: bool
+
+
+@dataclass(frozen=True)
+class OuterRows:
+    """For each candidate, the rows farthest from the center, in blocks from the outside in."""
+
+    center: Floats  # [column]
+    exact: Floats  # [candidate][block][the shared columns, then the candidate][lane]
+    sums: Floats  # [candidate][block, and one more]: no row from here on is farther out
 
 
 def count_blocks(n_rows: int) -> int:
@@ -103,9 +114,23 @@ def build_tree(
     exact = copy_blocks(points.columns, picked, len(caps), order, workers, rough).exact
     boxes = np.empty((2 * n_blocks - 1, len(caps), 3))
     _tree.bound_nodes(exact, boxes)
-    return Tree(order, exact, rough, boxes, caps, len(shared), points.fits_float32)
+    return Tree(order, exact, rough, boxes, caps, len(shared), not candidates, points.fits_float32)
 
 
 def arrange_queries(queries: Points, shared: Sequence[int], workers: Workers) -> Blocks:
     """New rows, to search for in a tree that has these shared columns and no candidates."""
     return copy_blocks(queries.columns, shared, len(shared) + 1, order_rows(queries, shared, workers), workers)
+
+
+def find_outer_rows(tree: Tree, metric: int, workers: Workers) -> OuterRows:
+    n_candidates = len(tree.caps) - tree.n_shared
+    n_blocks = max(1, len(tree.exact) // OUTER_SHARE)
+    sample = np.sort(tree.exact[:: 1 + len(tree.exact) // 100, :, 0], axis=0)
+    outer = OuterRows(
+        center=sample[len(sample) // 2],
+        exact=aligned_empty((n_candidates, n_blocks, tree.n_shared + 1, BLOCK_ROWS), np.float64),
+        sums=np.empty((n_candidates, n_blocks + 1)),
+    )
+    copy = partial(_tree.copy_outer_rows, tree, metric, outer.center, outer.exact, outer.sums)
+    workers.run(copy, n_candidates, len(tree.order) * SPLIT_WORK)
+    return outer
