@@ -68,9 +68,10 @@ def subset_index(table: Table, rule: Rule, subset: Sequence[int], workers: Worke
 
 def count_in_index(index: Index, queries: Blocks | None = None, part: tuple[int, int] = WHOLE) -> Counts:
     order = (queries or index.tree).order
-    blocks = share(count_blocks(len(order)), part)
-    counts = new_counts(index.n_candidates, index.n_classes, (blocks.stop - blocks.start) * BLOCK_ROWS)
-    index.count(queries, counts, blocks.start)
+    n_blocks = count_blocks(len(order))
+    blocks = range(n_blocks)[share(n_blocks, part)]
+    counts = new_counts(index.n_candidates, index.n_classes, len(blocks) * BLOCK_ROWS)
+    index.count(queries, blocks, counts)
     return Counts(counts, order[None, blocks.start * BLOCK_ROWS : blocks.stop * BLOCK_ROWS])
 
 
@@ -152,7 +153,7 @@ def count_apart(
     def count(start: int, stop: int) -> None:
         for i in range(start, stop):
             index = subset_index(table, rule, subsets[i], within)
-            index.count(None, counts[i : i + 1])
+            index.count(None, range(len(index.tree.exact)), counts[i : i + 1])
             rows[i] = index.tree.order
 
     across.run(count, len(subsets), work, progress=len(subsets))
@@ -163,5 +164,5 @@ def nearest_distances(table: Table, metric: int, subset: Sequence[int], workers:
     """From each row to its nearest other row, in no order, and a hair over."""
     index = subset_index(table, Rule(0.0, False, metric, reach_nearest=True), subset, workers)
     limits = np.empty((1, len(index.tree.rough)))
-    index.count(None, new_counts(1, table.n_classes, limits.size), limits=limits)
+    index.count(None, range(len(index.tree.exact)), new_counts(1, table.n_classes, limits.size), limits)
     return limits[0, : table.n_rows]

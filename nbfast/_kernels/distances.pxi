@@ -6,15 +6,14 @@ ctypedef fused Cell:
 
 
 cdef void fill_rows(
-    Metric* metric, const double* rows, const double[:, :, ::1] others, const double* caps, double limit,
-    Cell[:, ::1] cells,
+    Metric* metric, const double* rows, const double[:, :, ::1] others, double limit, Cell[:, ::1] cells
 ) noexcept nogil:
     cdef double sums[LANES * LANES]
     cdef double* distances
     cdef Cell* out
     cdef Py_ssize_t block, row, lane, n_lanes
     for block in range(others.shape[0]):
-        exact_sums(metric, &others[block, 0, 0], rows, caps, others.shape[1], sums)
+        exact_sums(metric, &others[block, 0, 0], rows, NULL, others.shape[1], sums)
         n_lanes = min(<Py_ssize_t>LANES, cells.shape[1] - block * LANES)
         for row in range(cells.shape[0]):
             distances = sums + row * LANES
@@ -35,8 +34,6 @@ def fill_pairs(
     Cell[:, ::1] cells, Py_ssize_t start, Py_ssize_t stop,
 ):
     """Fill float64 cells with the distances, or byte cells with whether they are within the radius."""
-    cdef Scratch scratch = Scratch()
-    cdef const double* caps = <double*>scratch.take(blocks.shape[1] * sizeof(double))
     cdef double limit = with_margin(radius)
     cdef Cell[:, ::1] rows
     cdef Py_ssize_t block
@@ -44,8 +41,8 @@ def fill_pairs(
         for block in range(start, stop):
             rows = cells[block * LANES:(block + 1) * LANES]
             if metric == EUCLIDEAN:
-                fill_rows(<Euclidean*>NULL, &blocks[block, 0, 0], others, caps, limit, rows)
+                fill_rows(<Euclidean*>NULL, &blocks[block, 0, 0], others, limit, rows)
             elif metric == MANHATTAN:
-                fill_rows(<Manhattan*>NULL, &blocks[block, 0, 0], others, caps, limit, rows)
+                fill_rows(<Manhattan*>NULL, &blocks[block, 0, 0], others, limit, rows)
             else:
-                fill_rows(<Chebyshev*>NULL, &blocks[block, 0, 0], others, caps, limit, rows)
+                fill_rows(<Chebyshev*>NULL, &blocks[block, 0, 0], others, limit, rows)

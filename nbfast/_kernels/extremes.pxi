@@ -19,6 +19,13 @@ cdef inline Doubles better(Side* side, Doubles a, Doubles b) noexcept nogil:
         return max_d(a, b)
 
 
+cdef inline Doubles worse(Side* side, Doubles a, Doubles b) noexcept nogil:
+    if Side is Nearest:
+        return max_d(a, b)
+    else:
+        return min_d(a, b)
+
+
 cdef inline Doubles shared_bound(Metric* metric, Side* side, const Scan* scan, Node node) noexcept nogil:
     if Side is Nearest:
         return least_shared_sum(metric, scan, node)
@@ -26,50 +33,55 @@ cdef inline Doubles shared_bound(Metric* metric, Side* side, const Scan* scan, N
         return greatest_shared_sum(metric, scan, node)
 
 
-cdef inline Py_ssize_t keep_open(
-    Metric* metric, Side* side, const Scan* scan, Node node, Doubles bound, const double* best,
-    const int* candidates, Py_ssize_t n_candidates, int* still_open,
+cdef inline bint beats(Side* side, Doubles bound, Doubles best) noexcept nogil:
+    if Side is Nearest:
+        return at_most_d(best, bound) != EVERY_LANE
+    else:
+        return at_most_d(bound, best) != EVERY_LANE
+
+
+cdef struct Open:
+    int* candidates  # on a stack, where the free part follows them
+    Py_ssize_t n_candidates
+    double to_beat[LANES]  # a shared sum that does not beat this helps none of them
+
+
+cdef void narrow_down(
+    Metric* metric, Side* side, const Scan* scan, Node node, const double* bound, const double* best,
+    const Open* before, Open* after,
 ) noexcept nogil:
-    cdef Py_ssize_t i, column, n_open = 0
-    cdef int candidate
-    cdef Doubles term, so_far
-    for i in range(n_candidates):
+    cdef const int* candidates = before.candidates
+    cdef int* still_open = before.candidates + before.n_candidates
+    cdef const double* boxes = box_of(scan, node, scan.n_shared)
+    cdef const double* queries = scan.queries + scan.n_shared * LANES
+    cdef const double* caps = scan.caps + scan.n_shared
+    cdef Doubles shared = load_d(bound)
+    cdef Doubles to_beat = splat_d(0 if Side is Nearest else INFINITY)
+    cdef Doubles values, term, so_far
+    cdef Py_ssize_t i, candidate, n_open = 0
+    for i in range(before.n_candidates):
         candidate = candidates[i]
-        column = scan.n_shared + candidate
-        so_far = load_d(best + candidate * LANES)
-        still_open[n_open] = candidate
+        values, so_far = load_d(queries + candidate * LANES), load_d(best + candidate * LANES)
         if Side is Nearest:
-            term = least_term(
-                metric, query_values(scan, column), box_of(scan, node, column), scan.caps[column]
-            )
-            n_open += at_most_d(so_far, join(metric, bound, term)) != EVERY_LANE
+            term = least_term(metric, values, boxes + candidate * BOX_FIELDS, caps[candidate])
+            to_beat = max_d(to_beat, so_far)
         else:
-            term = greatest_term(
-                metric, query_values(scan, column), box_of(scan, node, column), scan.caps[column]
-            )
-            n_open += at_most_d(join(metric, bound, term), so_far) != EVERY_LANE
-    return n_open
+            term = greatest_term(metric, values, boxes + candidate * BOX_FIELDS, caps[candidate])
+            to_beat = min_d(to_beat, sub_d(mul_d(so_far, splat_d(1 - 4 * DBL_EPSILON)), term))
+        still_open[n_open] = <int>candidate
+        n_open += beats(side, join(metric, shared, term), so_far)
+    after.candidates, after.n_candidates = still_open, n_open
+    store_d(to_beat, after.to_beat)
 
 
 cdef inline Doubles rough_bound(
     Metric* metric, Side* side, const Scan* scan, Py_ssize_t block
 ) noexcept nogil:
     """Bound the shared sums by the block's own rows, which is far tighter than its box."""
-    cdef float sums[LANES * LANES]
-    cdef Py_ssize_t row
-    rough_shared_sums(metric, scan, block, sums)
-    cdef Floats extreme = load_f(sums)
-    for row in range(1, LANES):
-        if Side is Nearest:
-            extreme = min_f(extreme, load_f(sums + row * LANES))
-        else:
-            extreme = max_f(extreme, load_f(sums + row * LANES))
+    cdef Floats extreme = rough_extreme(metric, scan, block, LOW if Side is Nearest else HIGH)
     cdef Doubles distance = distance_of(metric, widen(extreme))
     cdef Doubles error = rough_error(metric, scan, load_d(scan.magnitude), distance)
-    if Side is Nearest:
-        return sum_of(metric, sub_d(distance, error))
-    else:
-        return sum_of(metric, add_d(distance, error))
+    return sum_of(metric, sub_d(distance, error) if Side is Nearest else add_d(distance, error))
 
 
 cdef inline Doubles best_in_block(
@@ -93,7 +105,7 @@ cdef void search_block(
     cdef Py_ssize_t i, row, column
     cdef Doubles queries, found
     cdef double* so_far
-    exact_sums(metric, scan.queries, rows, scan.caps, scan.n_shared, sums)
+    exact_shared_sums(metric, scan, rows, sums)
     if Side is Nearest:
         # Neither a row itself nor the copies that pad the last block are other rows. No row is farther
         # from itself than from another, so they do no harm on the far side.
@@ -121,40 +133,40 @@ cdef inline double lane_total(Doubles values) noexcept nogil:
 
 cdef void descend(
     Metric* metric, Side* side, const Scan* scan, Node node, const double* bound, double* best,
-    int* candidates, Py_ssize_t n_candidates,
+    const Open* still_open,
 ) noexcept nogil:
-    """`candidates` is a stack: each level writes its open ones after those of its parent."""
-    cdef int* still_open = candidates + n_candidates
-    cdef Py_ssize_t n_open = keep_open(
-        metric, side, scan, node, load_d(bound), best, candidates, n_candidates, still_open
-    )
-    if n_open == 0:
-        return
-    cdef Doubles tight
-    if node.n_blocks == 1:
-        tight = rough_bound(metric, side, scan, node.first_block)
-        n_open = keep_open(metric, side, scan, node, tight, best, still_open, n_open, still_open)
-        if n_open:
-            search_block(metric, side, scan, node.first_block, best, still_open, n_open)
-        return
-
-    cdef Node children[2]
+    cdef Open narrowed
     cdef double bounds[2][LANES]
     cdef Py_ssize_t first
+    if not beats(side, load_d(bound), load_d(still_open.to_beat)):
+        return
+    if node.n_blocks == 1:
+        store_d(worse(side, load_d(bound), rough_bound(metric, side, scan, node.first_block)), bounds[0])
+        if beats(side, load_d(bounds[0]), load_d(still_open.to_beat)):
+            narrow_down(metric, side, scan, node, bounds[0], best, still_open, &narrowed)
+            if narrowed.n_candidates:
+                search_block(
+                    metric, side, scan, node.first_block, best, narrowed.candidates, narrowed.n_candidates
+                )
+        return
+    if node.n_blocks > 8 or still_open.n_candidates <= 4:
+        narrow_down(metric, side, scan, node, bound, best, still_open, &narrowed)
+        if narrowed.n_candidates == 0:
+            return
+        still_open = &narrowed
+
+    cdef Node children[2]
     children[0], children[1] = left_child(node), right_child(node)
     if node.n_blocks <= scan.leaf_blocks:
-        descend(metric, side, scan, children[0], bound, best, still_open, n_open)
-        descend(metric, side, scan, children[1], bound, best, still_open, n_open)
+        descend(metric, side, scan, children[0], bound, best, still_open)
+        descend(metric, side, scan, children[1], bound, best, still_open)
         return
     store_d(shared_bound(metric, side, scan, children[0]), bounds[0])
     store_d(shared_bound(metric, side, scan, children[1]), bounds[1])
     cdef double right_minus_left = lane_total(sub_d(load_d(bounds[1]), load_d(bounds[0])))
-    if Side is Nearest:
-        first = right_minus_left < 0
-    else:
-        first = right_minus_left > 0
-    descend(metric, side, scan, children[first], bounds[first], best, still_open, n_open)
-    descend(metric, side, scan, children[1 - first], bounds[1 - first], best, still_open, n_open)
+    first = right_minus_left < 0 if Side is Nearest else right_minus_left > 0
+    descend(metric, side, scan, children[first], bounds[first], best, still_open)
+    descend(metric, side, scan, children[1 - first], bounds[1 - first], best, still_open)
 
 
 cdef void search_tree(
@@ -163,8 +175,12 @@ cdef void search_tree(
     """Finish the candidates on the stack, and turn best[candidate][lane] from sums into distances."""
     cdef double bound[LANES]
     cdef Py_ssize_t i
+    cdef Open at_root
+    at_root.candidates, at_root.n_candidates = stack, n_open
+    store_d(splat_d(INFINITY if Side is Nearest else -INFINITY), at_root.to_beat)
     store_d(shared_bound(metric, side, scan, scan.root), bound)
-    descend(metric, side, scan, scan.root, bound, best, stack, n_open)
+    if n_open:
+        descend(metric, side, scan, scan.root, bound, best, &at_root)
     for i in range(scan.n_candidates):
         store_d(distance_of(metric, load_d(best + i * LANES)), best + i * LANES)
 
@@ -186,6 +202,16 @@ cdef struct Outer:  # the arrays of `OuterRows`
     Py_ssize_t n_blocks
 
 
+cdef inline bint is_settled(
+    Metric* metric, Doubles farthest, Doubles to_corner, Doubles to_center, double outer_sum
+) noexcept nogil:
+    """Whether no row that is within `outer_sum` of the center can be farther."""
+    cdef Doubles by_center = add_d(to_center, splat_d(distance_from_sum(metric, outer_sum)))
+    # The triangle inequality holds only up to rounding and underflow.
+    by_center = add_d(mul_d(by_center, splat_d(1 + 1e-9)), splat_d(1e-150))
+    return at_most_d(min_d(to_corner, sum_of(metric, by_center)), farthest) == EVERY_LANE
+
+
 cdef bint search_outer_rows(
     Metric* metric, const Scan* scan, const Outer* outer, Py_ssize_t candidate, Doubles to_center,
     Doubles to_corner, double* best,
@@ -194,22 +220,21 @@ cdef bint search_outer_rows(
     cdef double sums[LANES * LANES]
     cdef Py_ssize_t block, column = scan.n_shared + candidate
     cdef double cap = scan.caps[column]
-    cdef Doubles queries = query_values(scan, column), farthest = splat_d(0), by_center
+    cdef Doubles queries = query_values(scan, column), farthest = splat_d(0)
+    cdef const double* outer_sums = outer.sums + candidate * (outer.n_blocks + 1)
     cdef const double* rows
     to_center = distance_of(metric, extend(metric, to_center, sub_d(queries, splat_d(outer.center[column])), cap))
     to_corner = join(metric, to_corner, greatest_term(metric, queries, box_of(scan, scan.root, column), cap))
-    for block in range(outer.n_blocks + 1):
+    for block in range(outer.n_blocks):
+        rows = outer.exact + (candidate * outer.n_blocks + block) * (scan.n_shared + 1) * LANES
+        exact_shared_sums(metric, scan, rows, sums)
+        rows += scan.n_shared * LANES
+        farthest = max_d(farthest, best_in_block(metric, <Farthest*>NULL, sums, queries, rows, cap))
         store_d(farthest, best)
-        by_center = splat_d(distance_from_sum(metric, outer.sums[candidate * (outer.n_blocks + 1) + block]))
-        # The triangle inequality holds only up to rounding and underflow.
-        by_center = add_d(mul_d(add_d(to_center, by_center), splat_d(1 + 1e-9)), splat_d(1e-150))
-        if at_most_d(min_d(to_corner, sum_of(metric, by_center)), farthest) == EVERY_LANE:
+        if is_settled(metric, farthest, to_corner, to_center, outer_sums[block + 1]):
             return True
-        if block < outer.n_blocks:
-            rows = outer.exact + (candidate * outer.n_blocks + block) * (scan.n_shared + 1) * LANES
-            exact_sums(metric, scan.queries, rows, scan.caps, scan.n_shared, sums)
-            rows += scan.n_shared * LANES
-            farthest = max_d(farthest, best_in_block(metric, <Farthest*>NULL, sums, queries, rows, cap))
+        if block == 1 and not is_settled(metric, farthest, to_corner, to_center, outer_sums[outer.n_blocks]):
+            break
     return False
 
 

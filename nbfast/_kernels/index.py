@@ -28,32 +28,30 @@ class Rule:
 class Index:
     def __init__(self, tree: Tree, labels: Ints, n_classes: int, rule: Rule, workers: Workers) -> None:
         self.tree, self.n_classes, self.rule, self.workers = tree, n_classes, rule, workers
-        self.labels = labels[tree.order]
+        self.labels = labels.take(tree.order)
         self.outer: OuterRows | None = find_outer_rows(tree, rule.metric, workers) if rule.relative else None
         counts_boxes = tree.alone and tree.n_shared <= WIDEST_WHOLE_BOX
         self.class_totals = class_totals(self.labels, n_classes) if counts_boxes else None
         self.n_candidates = len(tree.caps) - tree.n_shared
         self.block_work = 1000 + len(tree.order) * (len(tree.caps) + 4) / 2  # if nothing is pruned
 
-    def count(self, queries: Blocks | None, counts: Ints, first_block: int = 0, limits: Floats | None = None) -> None:
+    def count(self, queries: Blocks | None, blocks: range, counts: Ints, limits: Floats | None = None) -> None:
         """Fill counts[candidate][class][place]. None stands for the tree's own rows, each left out."""
-        task = partial(dispatch.pairs.count_neighbors, self, queries, counts, limits, first_block)
-        self.workers.run(task, counts.shape[2] // BLOCK_ROWS, self.block_work, progress=self.n_candidates)
+        task = partial(dispatch.pairs.count_neighbors, self, queries, blocks, counts, limits)
+        self.workers.run(task, len(blocks), self.block_work, progress=self.n_candidates)
 
-    def sample_counts(self, n_blocks: int) -> Ints:
-        """counts[block][candidate][class][lane] of the tree's own rows, for blocks spread evenly."""
-        counts = aligned_empty((n_blocks, self.n_candidates, self.n_classes, BLOCK_ROWS), np.intc)
-        for i in range(n_blocks):
-            block = (2 * i + 1) * len(self.tree.exact) // (2 * n_blocks)
-            dispatch.pairs.count_neighbors(self, None, counts[i], None, block, 0, 1)
-        return counts
+    def spread_blocks(self, n_blocks: int) -> range:
+        """About so many of the tree's blocks, or all, evenly spread."""
+        step = max(1, len(self.tree.exact) // n_blocks)
+        return range(step // 2, len(self.tree.exact), step)
 
     def estimate_seconds(self) -> float:
         """What counting would take on one thread, for each candidate."""
-        n_blocks = 4
+        blocks = self.spread_blocks(6)
+        counts = aligned_empty((self.n_candidates, self.n_classes, len(blocks) * BLOCK_ROWS), np.intc)
         start = time.perf_counter()
-        self.sample_counts(n_blocks)
-        return (time.perf_counter() - start) * len(self.tree.exact) / n_blocks / self.n_candidates
+        dispatch.pairs.count_neighbors(self, None, blocks, counts, None, 0, len(blocks))
+        return (time.perf_counter() - start) * len(self.tree.exact) / len(blocks) / self.n_candidates
 
     def list_neighbors(self, queries: Blocks, offsets: Longs, neighbors: Ints) -> None:
         task = partial(dispatch.pairs.list_neighbors, self, queries, offsets, neighbors)

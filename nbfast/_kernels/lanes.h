@@ -18,13 +18,17 @@
 #define X86(name) PASTE(_mm512_, name)
 typedef __m512 float_reg;
 typedef __m512d double_reg;
+#if defined(__GNUC__)
+typedef int int_reg __attribute__((vector_size(64))); /* as __m512i, GCC would copy it at each addition */
+#else
 typedef __m512i int_reg;
+#endif
 #define reg_le_bits(s, a, b) X86(PASTE(PASTE(cmp_, s), _mask))(a, b, _CMP_LE_OQ)
 #define reg_below_or(s, a, cap, other) \
     X86(PASTE(mask_blend_, s))(X86(PASTE(PASTE(cmp_, s), _mask))(a, cap, _CMP_LT_OQ), other, a)
 #define reg_tally(count, highest, a, limit) { \
     __mmask16 in = reg_le_bits(ps, a, limit); \
-    count = _mm512_mask_add_epi32(count, in, count, _mm512_set1_epi32(1)); \
+    count = (int_reg)_mm512_mask_add_epi32((__m512i)count, in, (__m512i)count, _mm512_set1_epi32(1)); \
     highest = _mm512_mask_max_ps(highest, in, highest, a); }
 #define reg_fma _mm512_fmadd_ps
 #else
@@ -59,10 +63,10 @@ typedef __m128i int_reg;
 #define reg_store(s) REG(storeu, s)
 #define reg_splat(s) REG(set1, s)
 #define reg_abs(s, a) REG(andnot, s)(REG(set1, s)(-0.0f), a)
-#define reg_add_ints X86(add_epi32)
-#define reg_no_count X86(set1_epi32)(0)
+#define reg_no_count (int_reg)X86(set1_epi32)(0)
+#define WHOLE PASTE(PASTE(__m, BITS), i)
 #define reg_add_count(to, count) X86(PASTE(storeu_si, BITS))( \
-    (int_reg *)(to), X86(add_epi32)(X86(PASTE(loadu_si, BITS))((int_reg *)(to)), count))
+    (WHOLE *)(to), X86(add_epi32)(X86(PASTE(loadu_si, BITS))((WHOLE *)(to)), (WHOLE)count))
 
 #elif defined(__aarch64__)
 #include <arm_neon.h>
@@ -86,7 +90,6 @@ typedef uint32x4_t int_reg;
     uint32x4_t in = vcleq_f32(a, limit); \
     count = vsubq_u32(count, in); \
     highest = vmaxq_f32(highest, vbslq_f32(in, a, vdupq_n_f32(0))); }
-#define reg_add_ints vaddq_u32
 #define reg_no_count vdupq_n_u32(0)
 #define reg_add_count(to, count) vst1q_u32((uint32_t *)(to), vaddq_u32(vld1q_u32((uint32_t *)(to)), count))
 
@@ -112,7 +115,6 @@ typedef int int_reg;
 #define reg_below_or(s, a, cap, other) ((a) < (cap) ? (a) : (other))
 #define reg_fma(a, b, c) ((a) * (b) + (c))
 #define reg_tally(count, highest, a, limit) if ((a) <= (limit)) { count++; highest = one_max(highest, a); }
-#define reg_add_ints one_add
 #define reg_no_count 0
 #define reg_add_count(to, count) (*(to) += (count))
 #endif
@@ -124,6 +126,12 @@ typedef int int_reg;
 #else
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+/* The kernels pass constants to their `cdef inline` functions, and count on those being folded. */
+#if defined(__GNUC__) && defined(CYTHON_INLINE)
+#undef CYTHON_INLINE
+#define CYTHON_INLINE inline __attribute__((always_inline))
 #endif
 
 #define WIDTH(number) ((int)(sizeof(number##_reg) / sizeof(number)))
@@ -173,12 +181,6 @@ INLINE Tally tally(Tally t, Floats a, Floats limit) {
     return t;
 }
 
-INLINE Tally merge(Tally a, Tally b) {
-    EACH_PART(float) a.count[p] = reg_add_ints(a.count[p], b.count[p]);
-    a.highest = max_f(a.highest, b.highest);
-    return a;
-}
-
 INLINE void add_counts(Tally t, int *to) { EACH_PART(float) reg_add_count(to + p * WIDTH(float), t.count[p]); }
 
 INLINE int lowest_bit(unsigned bits) {
@@ -193,7 +195,7 @@ INLINE int lowest_bit(unsigned bits) {
 
 /* As many running sums as fill eight registers, which hides the latency of an addition. */
 #define FLOAT_SUMS (PARTS(float) < 8 ? 8 / PARTS(float) : 1)
-#define TALLIES (PARTS(float) < 4 ? 4 / PARTS(float) : 1)
+#define AT_ONCE (PARTS(float) < 4 ? 4 / PARTS(float) : 1)
 #define DOUBLE_SUMS (PARTS(double) < 8 ? 8 / PARTS(double) : 1)
 
 #endif

@@ -5,7 +5,7 @@ cdef extern from "lanes.h" nogil:
         LANES
         FLOAT_SUMS
         DOUBLE_SUMS
-        TALLIES
+        AT_ONCE
 
     ctypedef struct Floats:
         pass
@@ -42,7 +42,6 @@ cdef extern from "lanes.h" nogil:
         Floats highest
     Tally empty_tally()
     Tally tally(Tally so_far, Floats values, Floats limit)
-    Tally merge(Tally a, Tally b)
     void add_counts(Tally result, int* to)
 
     int lowest_bit(unsigned bits)

@@ -38,15 +38,17 @@ cdef inline Doubles extend(Metric* metric, Doubles total, Doubles difference, do
     return join(metric, total, term_of(metric, difference, cap))
 
 
-cdef inline Floats extend_roughly(Metric* metric, Floats total, Floats difference, float cap) noexcept nogil:
+cdef inline Floats extend_roughly(
+    Metric* metric, Floats total, Floats difference, bint capped, float cap
+) noexcept nogil:
     cdef Floats term
     if Metric is Euclidean:
-        if cap == 0:
+        if not capped:
             return add_square_f(total, difference)
         term = mul_f(difference, difference)
     else:
         term = abs_f(difference)
-    if cap != 0:
+    if capped:
         term = below_or_one_f(term, cap)
     if Metric is Chebyshev:
         return max_f(total, term)
@@ -91,33 +93,32 @@ cdef inline Doubles greatest_term(
     return term if cap == 0 else max_d(term, splat_d(box[HAS_MISSING]))
 
 
+cdef inline bint any_capped(const double* caps, Py_ssize_t n_columns) noexcept nogil:
+    cdef Py_ssize_t column
+    for column in range(n_columns):
+        if caps[column]:
+            return True
+    return False
+
+
 cdef inline void exact_sums(
     Metric* metric, const double* queries, const double* rows, const double* caps, Py_ssize_t n_columns,
     double* sums,
 ) noexcept nogil:
-    """Fill sums[row][lane] for two blocks, each laid out as [column][lane]."""
+    """Fill sums[row][lane] for two blocks, each laid out as [column][lane]. NULL `caps` are all 0."""
     cdef Doubles totals[DOUBLE_SUMS]
-    cdef Doubles values
+    cdef Doubles values, difference
     cdef Py_ssize_t column, group, row
     for group in range(LANES // DOUBLE_SUMS):
         for row in range(DOUBLE_SUMS):
             totals[row] = splat_d(0)
         for column in range(n_columns):
             values = load_d(queries + column * LANES)
-            if caps[column] == 0:
-                for row in range(DOUBLE_SUMS):
-                    totals[row] = extend(
-                        metric, totals[row], sub_d(values, splat_d(rows[column * LANES + row])), 0
-                    )
-            else:
-                for row in range(DOUBLE_SUMS):
-                    totals[row] = extend(
-                        metric, totals[row], sub_d(values, splat_d(rows[column * LANES + row])), caps[column]
-                    )
+            for row in range(DOUBLE_SUMS):
+                difference = sub_d(values, splat_d(rows[column * LANES + group * DOUBLE_SUMS + row]))
+                totals[row] = extend(metric, totals[row], difference, caps[column] if caps else 0)
         for row in range(DOUBLE_SUMS):
-            store_d(totals[row], sums + row * LANES)
-        rows += DOUBLE_SUMS
-        sums += DOUBLE_SUMS * LANES
+            store_d(totals[row], sums + (group * DOUBLE_SUMS + row) * LANES)
 
 
 cdef inline void rough_sums(
@@ -126,25 +127,16 @@ cdef inline void rough_sums(
 ) noexcept nogil:
     """The same in float32, where the rows are laid out as [row][column]."""
     cdef Floats totals[FLOAT_SUMS]
-    cdef Floats values
+    cdef Floats values, difference
     cdef Py_ssize_t column, group, row
+    cdef float cap
     for group in range(LANES // FLOAT_SUMS):
         for row in range(FLOAT_SUMS):
             totals[row] = splat_f(0)
         for column in range(n_columns):
-            values = load_f(queries + column * LANES)
-            if caps[column] == 0:
-                for row in range(FLOAT_SUMS):
-                    totals[row] = extend_roughly(
-                        metric, totals[row], sub_f(values, splat_f(rows[row * row_length + column])), 0
-                    )
-            else:
-                for row in range(FLOAT_SUMS):
-                    totals[row] = extend_roughly(
-                        metric, totals[row], sub_f(values, splat_f(rows[row * row_length + column])),
-                        <float>caps[column],
-                    )
+            values, cap = load_f(queries + column * LANES), <float>caps[column] if caps else 0
+            for row in range(FLOAT_SUMS):
+                difference = sub_f(values, splat_f(rows[(group * FLOAT_SUMS + row) * row_length + column]))
+                totals[row] = extend_roughly(metric, totals[row], difference, cap != 0, cap)
         for row in range(FLOAT_SUMS):
-            store_f(totals[row], sums + row * LANES)
-        rows += FLOAT_SUMS * row_length
-        sums += FLOAT_SUMS * LANES
+            store_f(totals[row], sums + (group * FLOAT_SUMS + row) * LANES)

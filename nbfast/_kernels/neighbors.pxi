@@ -12,12 +12,13 @@ cdef struct Neighbors:
     float* surely  # [candidate][lane]: a float32 sum up to this is inside
     float* maybe  # [candidate][lane]: a float32 sum past this is outside
     double live_limit[LANES]  # the greatest `maybe`
+    float rough_live_limit[LANES]
     double box_limit[LANES]  # with `class_totals`: a float64 sum up to this is inside
 
-    Py_ssize_t tile_size
-    int* tile_fill  # [class]
-    int* tile_rows  # [class][slot]
-    float* tile_sums  # [class][slot][lane]
+    Py_ssize_t tile_size  # a power of two
+    Py_ssize_t* next_slot  # [class]; its tile starts at slot class * tile_size
+    const float** tile_rows  # [slot]: the row's float32 values
+    float* tile_sums  # [slot][lane]
 
     int* counts  # [class][candidate][lane]
 
@@ -30,7 +31,7 @@ cdef Neighbors start_neighbors(index, const Scan* scan, Scratch scratch) except 
     cdef Neighbors hood
     cdef const int[::1] labels = index.labels
     cdef const int[:, ::1] class_totals = index.class_totals
-    cdef Py_ssize_t n_classes = index.n_classes, n_limits = scan.n_candidates * LANES
+    cdef Py_ssize_t label, n_classes = index.n_classes, n_limits = scan.n_candidates * LANES
     hood.labels = &labels[0]
     hood.class_totals = NULL
     if class_totals is not None:
@@ -40,9 +41,13 @@ cdef Neighbors start_neighbors(index, const Scan* scan, Scratch scratch) except 
     hood.surely = <float*>scratch.take(n_limits * sizeof(float))
     hood.maybe = <float*>scratch.take(n_limits * sizeof(float))
     # One tile stays in the first cache level, and all of them in the second.
-    hood.tile_size = 8 * max(1, min(16, 512 // n_classes))
-    hood.tile_fill = <int*>scratch.take(n_classes * sizeof(int))
-    hood.tile_rows = <int*>scratch.take(n_classes * hood.tile_size * sizeof(int))
+    hood.tile_size = 128
+    while hood.tile_size > 8 and hood.tile_size * n_classes > 4096:
+        hood.tile_size //= 2
+    hood.next_slot = <Py_ssize_t*>scratch.take(n_classes * sizeof(Py_ssize_t))
+    for label in range(n_classes):
+        hood.next_slot[label] = label * hood.tile_size
+    hood.tile_rows = <const float**>scratch.take(n_classes * hood.tile_size * sizeof(float*))
     hood.tile_sums = <float*>scratch.take(n_classes * hood.tile_size * LANES * sizeof(float))
     hood.counts = <int*>scratch.take(n_classes * n_limits * sizeof(int))
     hood.row_numbers = NULL
@@ -59,11 +64,11 @@ cdef void set_rough_limits(Metric* metric, const Scan* scan, Neighbors* hood) no
         magnitude = extend(metric, load_d(scan.magnitude), query_values(scan, column), scan.caps[column])
         error = rough_error(metric, scan, magnitude, limit)
         maybe = sum_of(metric, add_d(limit, error))
-        # Finite, so that the infinite sum that pads a tile is never counted.
-        store_f(narrow(min_d(maybe, splat_d(FLT_MAX))), hood.maybe + candidate * LANES)
+        store_f(narrow(maybe), hood.maybe + candidate * LANES)
         store_f(narrow(sum_of(metric, sub_d(limit, error))), hood.surely + candidate * LANES)
         live_limit = max_d(live_limit, maybe)
     store_d(live_limit, hood.live_limit)
+    store_f(narrow(live_limit), hood.rough_live_limit)
     limit = mul_d(sum_of(metric, load_d(hood.limits)), splat_d(1 - 4 * DBL_EPSILON))
     store_d(max_d(sub_d(limit, splat_d(DBL_MIN)), splat_d(0)), hood.box_limit)
 
@@ -83,29 +88,32 @@ cdef inline unsigned exactly_inside(
     return at_most_d(distance_of(metric, total), load_d(hood.limits + candidate * LANES))
 
 
+cdef inline Py_ssize_t row_in(const Scan* scan, const Neighbors* hood, Py_ssize_t slot) noexcept nogil:
+    return (hood.tile_rows[slot] - scan.rough) // scan.n_columns
+
+
 cdef void settle(
     Metric* metric, const Scan* scan, Neighbors* hood, Py_ssize_t label, Py_ssize_t candidate
 ) noexcept nogil:
     """Go through a tile row by row, to list its neighbors or to take back those counted in error."""
     cdef Py_ssize_t column = scan.n_shared + candidate
     cdef Floats queries = load_f(scan.rough_queries + column * LANES)
-    cdef Floats total
+    cdef float cap = <float>scan.caps[column]
+    cdef Floats difference, total
     cdef int* counts = hood.counts + (label * scan.n_candidates + candidate) * LANES
     cdef Py_ssize_t slot, row, lane
     cdef unsigned counted, inside
-    for slot in range(label * hood.tile_size, label * hood.tile_size + hood.tile_fill[label]):
-        row = hood.tile_rows[slot]
-        total = extend_roughly(
-            metric, load_f(hood.tile_sums + slot * LANES),
-            sub_f(queries, splat_f(scan.rough[row * scan.n_columns + column])), <float>scan.caps[column],
-        )
+    for slot in range(label * hood.tile_size, hood.next_slot[label]):
+        difference = sub_f(queries, splat_f(hood.tile_rows[slot][column]))
+        total = extend_roughly(metric, load_f(hood.tile_sums + slot * LANES), difference, cap != 0, cap)
         counted = inside = at_most_f(total, load_f(hood.maybe + candidate * LANES))
         if counted != at_most_f(total, load_f(hood.surely + candidate * LANES)):
-            inside = exactly_inside(metric, scan, hood, row, candidate)
+            inside = exactly_inside(metric, scan, hood, row_in(scan, hood, slot), candidate)
             if inside != counted:
                 for lane in range(LANES):
                     counts[lane] -= ((counted ^ inside) >> lane) & 1
-        if hood.row_numbers != NULL:
+        if hood.row_numbers != NULL and inside:
+            row = row_in(scan, hood, slot)
             while inside:
                 lane = lowest_bit(inside)
                 inside &= inside - 1
@@ -114,84 +122,84 @@ cdef void settle(
                     hood.lists[lane] += 1
 
 
-cdef inline bint count_roughly(
-    Metric* metric, const Scan* scan, Neighbors* hood, Py_ssize_t label, Py_ssize_t candidate, float cap
+cdef inline void count_tile(
+    Metric* metric, const Scan* scan, Neighbors* hood, Py_ssize_t label, Py_ssize_t first, Py_ssize_t n,
+    bint capped,
 ) noexcept nogil:
-    """The inner loop. Counts every sum up to `maybe`, and says whether all of those were sure."""
-    cdef Py_ssize_t column = scan.n_shared + candidate
-    cdef Py_ssize_t row_length = scan.n_columns
-    cdef const float* values = scan.rough + column
-    cdef const int* rows = hood.tile_rows + label * hood.tile_size
-    cdef const float* sums = hood.tile_sums + label * hood.tile_size * LANES
-    cdef Floats queries = load_f(scan.rough_queries + column * LANES)
-    cdef Floats maybe = load_f(hood.maybe + candidate * LANES)
-    cdef Floats difference
-    cdef Tally tallies[TALLIES]  # several, so that none waits for its last addition
-    cdef Py_ssize_t group, i, slot
-    for i in range(TALLIES):
+    """The inner loop: counts every sum up to `maybe`, for n candidates from the first. n is a constant."""
+    cdef Floats queries[AT_ONCE]
+    cdef Floats maybe[AT_ONCE]
+    cdef float caps[AT_ONCE]
+    cdef Tally tallies[AT_ONCE]
+    cdef Py_ssize_t i, slot, column = scan.n_shared + first
+    cdef Floats shared, total
+    cdef const float* values
+    cdef unsigned in_doubt = 0
+    for i in range(n):
+        queries[i] = load_f(scan.rough_queries + (column + i) * LANES)
+        maybe[i] = load_f(hood.maybe + (first + i) * LANES)
+        caps[i] = <float>(scan.caps[column + i] or INFINITY)
         tallies[i] = empty_tally()
-    for group in range((hood.tile_fill[label] + TALLIES - 1) // TALLIES):
-        for i in range(TALLIES):
-            slot = group * TALLIES + i
-            difference = sub_f(queries, splat_f(values[rows[slot] * row_length]))
-            tallies[i] = tally(
-                tallies[i], extend_roughly(metric, load_f(sums + slot * LANES), difference, cap), maybe
-            )
-    for i in range(1, TALLIES):
-        tallies[0] = merge(tallies[0], tallies[i])
-    add_counts(tallies[0], hood.counts + (label * scan.n_candidates + candidate) * LANES)
-    return at_most_f(tallies[0].highest, load_f(hood.surely + candidate * LANES)) == EVERY_LANE
+    for slot in range(label * hood.tile_size, hood.next_slot[label]):
+        shared, values = load_f(hood.tile_sums + slot * LANES), hood.tile_rows[slot] + column
+        for i in range(n):
+            total = extend_roughly(metric, shared, sub_f(queries[i], splat_f(values[i])), capped, caps[i])
+            tallies[i] = tally(tallies[i], total, maybe[i])
+    for i in range(n):
+        add_counts(tallies[i], hood.counts + (label * scan.n_candidates + first + i) * LANES)
+        in_doubt |= (at_most_f(tallies[i].highest, load_f(hood.surely + (first + i) * LANES)) != EVERY_LANE) << i
+    while in_doubt:
+        settle(metric, scan, hood, label, first + lowest_bit(in_doubt))
+        in_doubt &= in_doubt - 1
 
 
 cdef void flush(Metric* metric, const Scan* scan, Neighbors* hood, Py_ssize_t label) noexcept nogil:
-    cdef Py_ssize_t candidate
-    cdef Py_ssize_t end = label * hood.tile_size + hood.tile_fill[label]
-    cdef float cap
-    cdef bint sure
-    while end % TALLIES:
-        hood.tile_rows[end] = 0
-        store_f(splat_f(INFINITY), hood.tile_sums + end * LANES)
-        end += 1
-    for candidate in range(scan.n_candidates):
-        cap = <float>scan.caps[scan.n_shared + candidate]
-        if hood.row_numbers != NULL:
-            sure = False
-        elif cap == 0:
-            sure = count_roughly(metric, scan, hood, label, candidate, 0)
+    cdef Py_ssize_t first = 0, n
+    if hood.row_numbers != NULL:
+        settle(metric, scan, hood, label, 0)
+        first = scan.n_candidates
+    while first < scan.n_candidates:
+        n = AT_ONCE if first + AT_ONCE <= scan.n_candidates else 1
+        if any_capped(scan.caps + scan.n_shared + first, n):
+            if n == AT_ONCE:
+                count_tile(metric, scan, hood, label, first, AT_ONCE, True)
+            else:
+                count_tile(metric, scan, hood, label, first, 1, True)
+        elif n == AT_ONCE:
+            count_tile(metric, scan, hood, label, first, AT_ONCE, False)
         else:
-            sure = count_roughly(metric, scan, hood, label, candidate, cap)
-        if not sure:
-            settle(metric, scan, hood, label, candidate)
-    hood.tile_fill[label] = 0
+            count_tile(metric, scan, hood, label, first, 1, False)
+        first += n
+    hood.next_slot[label] = label * hood.tile_size
 
 
 cdef inline void gather_block(Metric* metric, const Scan* scan, Neighbors* hood, Py_ssize_t block) noexcept nogil:
     cdef float sums[LANES * LANES]
-    cdef Floats live_limit = narrow(load_d(hood.live_limit))
+    cdef Floats live_limit = load_f(hood.rough_live_limit)
     cdef unsigned live = 0
-    cdef Py_ssize_t i, label, slot
+    cdef Py_ssize_t i, slot
+    if scan.turn_read[block] == scan.turn and not at_most_f(rough_extreme(metric, scan, block, LOW), live_limit):
+        return
     rough_shared_sums(metric, scan, block, sums)
-    for i in range(LANES):
-        live |= (at_most_f(load_f(sums + i * LANES), live_limit) != 0) << i
+    for i in reversed(range(LANES)):
+        live = 2 * live + (at_most_f(load_f(sums + i * LANES), live_limit) != 0)
     live &= (1 << rows_in(scan, block)) - 1
 
     # In locals, since the compiler must assume that a vector store changes `hood`.
     cdef const int* labels = hood.labels + block * LANES
-    cdef int* tile_fill = hood.tile_fill
-    cdef int* tile_rows = hood.tile_rows
+    cdef Py_ssize_t row_length = scan.n_columns, tile_end = hood.tile_size - 1
+    cdef const float* rows = scan.rough + block * LANES * row_length
+    cdef Py_ssize_t* next_slot = hood.next_slot
+    cdef const float** tile_rows = hood.tile_rows
     cdef float* tile_sums = hood.tile_sums
-    cdef Py_ssize_t tile_size = hood.tile_size, fill
     while live:
-        i = lowest_bit(live)
-        live &= live - 1
-        label = labels[i]
-        fill = tile_fill[label]
-        tile_fill[label] = <int>fill + 1
-        slot = label * tile_size + fill
-        tile_rows[slot] = <int>(block * LANES + i)
+        i, live = lowest_bit(live), live & (live - 1)
+        slot = next_slot[labels[i]]
+        next_slot[labels[i]] = slot + 1
+        tile_rows[slot] = rows + i * row_length
         store_f(load_f(sums + i * LANES), tile_sums + slot * LANES)
-        if fill + 1 == tile_size:
-            flush(metric, scan, hood, label)
+        if slot & tile_end == tile_end:
+            flush(metric, scan, hood, labels[i])
 
 
 cdef inline void count_whole(Neighbors* hood, Node node, unsigned lanes) noexcept nogil:
@@ -232,7 +240,7 @@ cdef void find_neighbors(Metric* metric, const Scan* scan, Neighbors* hood) noex
     set_rough_limits(metric, scan, hood)
     gather(metric, scan, hood, scan.root)
     for label in range(hood.n_classes):
-        if hood.tile_fill[label]:
+        if hood.next_slot[label] > label * hood.tile_size:
             flush(metric, scan, hood, label)
 
 

@@ -2,8 +2,9 @@
 # They take an `Index` and a range of query blocks, and write only those queries' results.
 
 cimport cython
-from libc.float cimport DBL_EPSILON, DBL_MIN, FLT_MAX
+from libc.float cimport DBL_EPSILON, DBL_MIN
 from libc.math cimport INFINITY, sqrt
+from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
 from nbfast._kernels.layout cimport (
@@ -86,13 +87,13 @@ cdef Radius start_radius(rule, outer, const Scan* scan, Scratch scratch) except 
 
 
 def count_neighbors(
-    index, queries, int[:, :, ::1] counts, double[:, ::1] limits, Py_ssize_t first_block, Py_ssize_t start,
+    index, queries, query_blocks, int[:, :, ::1] counts, double[:, ::1] limits, Py_ssize_t start,
     Py_ssize_t stop,
 ):
-    """Fill counts[candidate][class][query], and limits[candidate][query] unless it is None.
+    """Fill counts[candidate][class][place], and limits[candidate][place] unless it is None.
 
-    Both start at `first_block`, and `start` and `stop` count from there. With `queries=None` the tree's
-    own rows are the queries, each left out of its own count.
+    The places follow the range `query_blocks`, of which this call does the items from `start` to `stop`.
+    With `queries=None` the tree's own rows are the queries, each left out of its own count.
     """
     cdef Scratch scratch = Scratch()
     cdef Scan scan = start_scan(index.tree, scratch)
@@ -102,11 +103,12 @@ def count_neighbors(
     cdef bint keep_limits = limits is not None
     cdef const double[:, :, ::1] blocks = index.tree.exact if own_rows else queries.exact
     cdef int metric = index.rule.metric
+    cdef Py_ssize_t first_block = query_blocks.start, step = query_blocks.step
     cdef Py_ssize_t i, block, candidate, label
     cdef const int* found
     with nogil:
         for i in range(start, stop):
-            block = first_block + i
+            block = first_block + i * step
             search_by(metric, &scan, &radius, &hood, &blocks[block, 0, 0], block if own_rows else -1)
             found = hood.counts
             for label in range(hood.n_classes):

@@ -6,11 +6,15 @@ cdef double ROUNDOFF = 1.25 * 2.0 ** -24
 # More than underflow can take from a float32 distance.
 cdef double UNDERFLOW = 1e-15
 
+cdef enum:
+    MOST_PIECES = 24
+
 cdef struct Scan:
     Py_ssize_t n_rows, n_columns, n_shared, n_candidates
     Py_ssize_t leaf_blocks  # a node this small is read whole
     Node root
     const double* caps  # [column]
+    bint shared_capped  # whether any shared column has a cap
     const double* exact  # [block][column][lane]
     const float* rough  # [row][column]
     const double* boxes  # [node][column][field]
@@ -21,19 +25,34 @@ cdef struct Scan:
     Py_ssize_t own_block  # where the queries stand among the rows, or -1
     double magnitude[LANES]  # the queries' sums against the origin, over the shared columns
 
+    # The least and the greatest float32 sum to each block read so far, so that no search reads it twice.
+    int turn  # counts the blocks of queries
+    int* turn_read  # [block]
+    float* rough_ranges  # [block][LOW or HIGH][lane]
+
 
 @cython.final
 cdef class Scratch:
-    """Owns one call's working memory, in zeroed pieces that start on a cache line."""
-    cdef list buffers
+    """Owns one call's working memory, in pieces that start on a cache line."""
+    cdef void* pieces[MOST_PIECES]
+    cdef int n_pieces
 
-    def __cinit__(self):
-        self.buffers = []
+    def __dealloc__(self):
+        cdef int i
+        for i in range(self.n_pieces):
+            free(self.pieces[i])
 
-    cdef void* take(self, Py_ssize_t n_bytes) except NULL:
-        cdef bytearray buffer = bytearray(n_bytes + 63)
-        self.buffers.append(buffer)
-        return <void*>((<size_t><char*>buffer + 63) & ~<size_t>63)
+    cdef void* take(self, size_t n_bytes) except NULL:
+        assert self.n_pieces < MOST_PIECES
+        cdef void* piece = malloc(n_bytes + 63)
+        if piece == NULL:
+            raise MemoryError(f"could not allocate {n_bytes:,} bytes of working memory")
+        self.pieces[self.n_pieces] = piece
+        self.n_pieces += 1
+        return <void*>((<size_t>piece + 63) & ~<size_t>63)
+
+    cdef void* take_zeros(self, size_t n_bytes) except NULL:
+        return memset(self.take(n_bytes), 0, n_bytes)
 
 
 cdef Scan start_scan(tree, Scratch scratch) except *:
@@ -47,12 +66,16 @@ cdef Scan start_scan(tree, Scratch scratch) except *:
     scan.n_shared = tree.n_shared
     scan.n_candidates = scan.n_columns - scan.n_shared
     # The more columns, the less a box rules out and the more it costs to test.
-    scan.leaf_blocks = min(2 + scan.n_shared // 4, 8)
+    scan.leaf_blocks = tree.leaf_blocks
     scan.root = Node(0, 0, exact.shape[0])
     scan.caps, scan.exact, scan.rough, scan.boxes = &caps[0], &exact[0, 0, 0], &rough[0, 0], &boxes[0, 0, 0]
+    scan.shared_capped = any_capped(scan.caps, scan.n_shared)
     scan.absolute_error = UNDERFLOW if tree.fits_float32 else INFINITY
     scan.relative_error = (scan.n_shared + 7) * ROUNDOFF
     scan.rough_queries = <float*>scratch.take(scan.n_columns * LANES * sizeof(float))
+    scan.turn = 0
+    scan.turn_read = <int*>scratch.take_zeros(scan.root.n_blocks * sizeof(int))
+    scan.rough_ranges = <float*>scratch.take(scan.root.n_blocks * 2 * LANES * sizeof(float))
     return scan
 
 
@@ -61,6 +84,7 @@ cdef void aim(Metric* metric, Scan* scan, const double* queries, Py_ssize_t own_
     cdef Py_ssize_t column, i
     scan.queries = queries
     scan.own_block = own_block
+    scan.turn += 1
     for i in range(scan.n_columns * LANES):
         scan.rough_queries[i] = to_rough(queries[i])
     for column in range(scan.n_shared):
@@ -97,11 +121,38 @@ cdef inline Doubles rough_error(
     return add_d(add_d(from_inputs, from_operations), splat_d(scan.absolute_error))
 
 
-cdef inline void rough_shared_sums(
+cdef void rough_shared_sums(
     Metric* metric, const Scan* scan, Py_ssize_t block, float* sums
 ) noexcept nogil:
     cdef const float* rows = scan.rough + block * LANES * scan.n_columns
-    rough_sums(metric, scan.rough_queries, rows, scan.n_columns, scan.caps, scan.n_shared, sums)
+    if scan.shared_capped:
+        rough_sums(metric, scan.rough_queries, rows, scan.n_columns, scan.caps, scan.n_shared, sums)
+    else:
+        rough_sums(metric, scan.rough_queries, rows, scan.n_columns, NULL, scan.n_shared, sums)
+
+
+cdef void exact_shared_sums(Metric* metric, const Scan* scan, const double* rows, double* sums) noexcept nogil:
+    if scan.shared_capped:
+        exact_sums(metric, scan.queries, rows, scan.caps, scan.n_shared, sums)
+    else:
+        exact_sums(metric, scan.queries, rows, NULL, scan.n_shared, sums)
+
+
+cdef inline Floats rough_extreme(Metric* metric, const Scan* scan, Py_ssize_t block, int end) noexcept nogil:
+    """The LOW or the HIGH end of the shared float32 sums to a block's rows."""
+    cdef float sums[LANES * LANES]
+    cdef float* ends = scan.rough_ranges + block * 2 * LANES
+    cdef Floats low, high
+    cdef Py_ssize_t row
+    if scan.turn_read[block] != scan.turn:
+        scan.turn_read[block] = scan.turn
+        rough_shared_sums(metric, scan, block, sums)
+        low = high = load_f(sums)
+        for row in range(1, LANES):
+            low, high = min_f(low, load_f(sums + row * LANES)), max_f(high, load_f(sums + row * LANES))
+        store_f(low, ends + LOW * LANES)
+        store_f(high, ends + HIGH * LANES)
+    return load_f(ends + end * LANES)
 
 
 cdef inline Doubles least_shared_sum(Metric* metric, const Scan* scan, Node node) noexcept nogil:

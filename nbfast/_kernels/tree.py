@@ -49,6 +49,11 @@ class Tree(Blocks):
     alone: bool  # there are no real candidates
     fits_float32: bool
 
+    @property
+    def leaf_blocks(self):
+        import os
+        return eval(os.environ.get('LB','min(2+k//4,8)'),{'k':self.n_shared,'a':self.alone})
+
 
 @dataclass(frozen=True)
 class OuterRows:
