@@ -15,7 +15,9 @@ X86 = (os.environ.get("ARCHFLAGS") or PLATFORM).endswith(("x86_64", "amd64"))
 SANITIZE = os.environ.get("NBFAST_SANITIZE") == "1"
 
 # Contracting a * b + c into one instruction would change distances from one processor to the next.
-FLAGS = ["/O2", "/fp:precise"] if MSVC else ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+FLAGS = (
+    ["/O2", "/fp:precise"] if MSVC else ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+)
 LINK_FLAGS = []
 if SANITIZE:
     LINK_FLAGS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]

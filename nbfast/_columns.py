@@ -77,9 +77,7 @@ def _plain(cell: Any) -> Cell | None:
 def factorize(cells: Labels, where: str) -> Factor:
     items = cells.tolist()
     seen: dict[Any, int] = {}
-    codes = np.array(
-        [seen.setdefault(item, len(seen)) if item.__hash__ else -1 for item in items], np.intp
-    )
+    codes = np.array([seen.setdefault(item, len(seen)) if item.__hash__ else -1 for item in items], np.intp)
     known = [item for item in seen if not is_missing(item)]
     odd_rows = [*np.flatnonzero(codes < 0)[:1]]
     odd_rows += [np.argmax(codes == seen[item]) for item in known if _plain(item) is None][:1]
@@ -161,7 +159,9 @@ class Columns:
         else:
             codes, distinct = series.factorize()
             # A category may be an interval or a date; its text keeps a fitted estimator plain data.
-            return Factor([str(cell) if (plain := _plain(cell)) is None else plain for cell in distinct], codes)
+            return Factor(
+                [str(cell) if (plain := _plain(cell)) is None else plain for cell in distinct], codes
+            )
         if cells.dtype.kind not in NUMERIC_KINDS + "b":
             return factorize(cells, self.describe(j))
         known = cells == cells

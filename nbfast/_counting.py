@@ -1,5 +1,6 @@
 """Neighbor counts by class. Memory follows rows x (columns + classes), never the pairs."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -104,41 +105,66 @@ def count_subset(table: Table, rule: Rule, subset: Sequence[int], workers: Worke
 
 
 def additions_index(
-    table: Table, rule: Rule, selected: Sequence[int], candidates: Sequence[int], order: Ints, workers: Workers
+    table: Table,
+    rule: Rule,
+    selected: Sequence[int],
+    candidates: Sequence[int],
+    order: Ints,
+    workers: Workers,
 ) -> Index:
     tree = build_tree(table.points, order, selected, candidates, workers)
     return Index(tree, table.labels, table.n_classes, rule, workers)
 
 
-def count_additions(
-    table: Table, rule: Rule, selected: Sequence[int], candidates: Sequence[int], workers: Workers
-) -> Iterator[Counts]:
-    """Leave-one-out counts on the selected columns and each candidate, a batch of candidates at a time."""
-    order = order_rows(table.points, selected, workers) if selected else None
-    for batch in batches(table, candidates):
-        if order is None:
-            yield count_columns(table, rule, batch, workers)
-            continue
-        together = additions_index(table, rule, selected, batch, order, workers)
-        subsets = [(*selected, j) for j in batch]
-        seconds = seconds_apart(table, together, subsets[0])
-        yield count_in_index(together) if seconds is None else count_apart(table, rule, subsets, seconds, workers)
+class Additions:
+    """Counts on the selected columns plus each candidate.
 
-
-def seconds_apart(table: Table, together: Index, subset: Sequence[int]) -> float | None:
-    """What a candidate takes in a tree of its own, or None if sharing one tree is quicker.
-
-    In its own tree it shares no sums, but whole boxes fall inside the radius. Which counts for more
-    depends on the data, so both are timed on a few rows. The counts are the same either way.
+    The candidates share one tree and its sums, or each gets a tree of its own, in which whole boxes fall
+    inside the radius. Which is quicker depends on the data, so both are timed on a few rows. The counts
+    are the same either way.
     """
-    if table.n_rows < FEWEST_ROWS_APART:
+
+    def __init__(self, table: Table, rule: Rule, workers: Workers) -> None:
+        self.table, self.rule, self.workers = table, rule, workers
+        # Every further column favors sharing, so from this size of subset on nothing need be timed.
+        self.shares_from = math.inf if table.n_rows >= FEWEST_ROWS_APART else 0
+
+    def count(self, selected: Sequence[int], candidates: Sequence[int]) -> Iterator[Counts]:
+        """Leave-one-out counts, a batch of candidates at a time."""
+        table, rule, workers = self.table, self.rule, self.workers
+        order = order_rows(table.points, selected, workers) if selected else None
+        for batch in batches(table, candidates):
+            if order is None:
+                yield count_columns(table, rule, batch, workers)
+                continue
+            together = additions_index(table, rule, selected, batch, order, workers)
+            subsets = [(*selected, j) for j in batch]
+            if seconds := self._seconds_apart(together, subsets[0]):
+                yield count_apart(table, rule, subsets, seconds, workers)
+            else:
+                yield count_in_index(together)
+
+    def prefers_apart(self, selected: Sequence[int], batch: Sequence[int]) -> bool:
+        if len(selected) + 1 >= self.shares_from:
+            return False
+        order = order_rows(self.table.points, selected, self.workers)
+        together = additions_index(self.table, self.rule, selected, batch, order, self.workers)
+        return self._seconds_apart(together, (*selected, batch[0])) is not None
+
+    def _seconds_apart(self, together: Index, subset: Sequence[int]) -> float | None:
+        """What a candidate takes in a tree of its own, or None if sharing is quicker."""
+        if len(subset) >= self.shares_from:
+            return None
+        building = self.table.n_rows * TREE_SECONDS
+        shared = together.estimate_seconds()
+        if shared > 3 * building:
+            apart = building + subset_index(self.table, self.rule, subset, self.workers).estimate_seconds()
+            if apart < shared:
+                return apart
+            if apart < 1.5 * shared:
+                return None
+        self.shares_from = len(subset)
         return None
-    building = table.n_rows * TREE_SECONDS
-    shared = together.estimate_seconds()
-    if shared < 2 * building:
-        return None
-    apart = building + subset_index(table, together.rule, subset, together.workers).estimate_seconds()
-    return apart if apart < shared else None
 
 
 def count_apart(
@@ -160,9 +186,14 @@ def count_apart(
     return Counts(counts, rows)
 
 
-def nearest_distances(table: Table, metric: int, subset: Sequence[int], workers: Workers) -> Floats:
-    """From each row to its nearest other row, in no order, and a hair over."""
-    index = subset_index(table, Rule(0.0, False, metric, reach_nearest=True), subset, workers)
-    limits = np.empty((1, len(index.tree.rough)))
-    index.count(None, range(len(index.tree.exact)), new_counts(1, table.n_classes, limits.size), limits)
-    return limits[0, : table.n_rows]
+def sample_neighborhoods(
+    table: Table, rule: Rule, subset: Sequence[int], n_blocks: int, workers: Workers
+) -> tuple[Ints, Floats]:
+    """The number of neighbors and the radius of all rows, or of a sample of about so many blocks."""
+    index = subset_index(table, rule, subset, workers)
+    blocks = range(len(index.tree.exact))[:: max(1, len(index.tree.exact) // n_blocks)]
+    limits = np.empty((1, len(blocks) * BLOCK_ROWS))
+    counts = new_counts(1, table.n_classes, limits.size)
+    index.count(None, blocks, counts, limits)
+    padding = max(0, (blocks[-1] + 1) * BLOCK_ROWS - table.n_rows)
+    return counts[0, :, : limits.size - padding].sum(axis=0), limits[0, : limits.size - padding]

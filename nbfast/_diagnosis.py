@@ -3,43 +3,82 @@
 import math
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import Path
 from types import FrameType
 
 import numpy as np
 
-from nbfast._counting import nearest_distances
+from nbfast._counting import sample_neighborhoods
+from nbfast._judge import occupancy
 from nbfast._kernels.threads import Workers
 from nbfast._kernels.index import Rule
 from nbfast._table import Table
 
 MANY_VALUES = 10  # a column with fewer splits the rows into large groups at any radius
+SAMPLE_BLOCKS = 32
+SILENCED = ContextVar("silenced", default=False)
 PACKAGE = Path(__file__).parent
 
 
 class RadiusWarning(UserWarning):
     """Most neighborhoods are empty, or cover most rows, so their votes say little."""
 
+    __module__ = "nbfast"
+
 
 def diagnose(
-    table: Table, rule: Rule, subset: Sequence[int], empty_share: float, crowded_share: float, workers: Workers
+    table: Table,
+    rule: Rule,
+    subset: Sequence[int],
+    empty_share: float,
+    crowded_share: float,
+    workers: Workers,
 ) -> str | None:
+    if SILENCED.get():
+        return None
     where = "all attributes" if len(subset) == len(table.usable) else "the selected attributes"
     if empty_share > 0.5:
-        workable = _round_up(float(np.quantile(nearest_distances(table, rule.metric, subset, workers), 0.9)))
+        to_nearest = replace(rule, reach_nearest=True)
+        radii = sample_neighborhoods(table, to_nearest, subset, 4 * SAMPLE_BLOCKS, workers)[1]
+        workable = _round_up(float(np.quantile(radii, 0.9, method="higher")))
         return (
             f"On {where}, {empty_share:.0%} of the neighborhoods are empty at radius={rule.radius:g}. "
             f"With radius={workable:g}, nine rows in ten have a neighbor; with relative_radius, all do."
         )
     if crowded_share > 0.5 and any(_is_many_valued(table, j) for j in subset):
         option = "relative_radius" if rule.relative else "radius"
-        outliers = "" if table.encoding.scale == "rank" else ', or scale="rank" if outliers squeeze the columns'
+        outliers = (
+            "" if table.encoding.scale == "rank" else ', or scale="rank" if outliers squeeze the columns'
+        )
         return (
             f"On {where}, the neighborhoods cover most rows at {option}={rule.radius:g}: the median one holds "
             f"more than half of them, which biases the score low. Use a smaller {option}{outliers}."
         )
     return None
+
+
+def diagnose_sample(table: Table, rule: Rule, workers: Workers) -> str | None:
+    """For all attributes, from a sample of the rows where there are many."""
+    if not table.usable:
+        return None
+    plain = replace(rule, reach_nearest=False)
+    totals = sample_neighborhoods(table, plain, table.usable, SAMPLE_BLOCKS, workers)[0]
+    empty_share, crowded_share = map(float, occupancy(totals, table.n_rows))
+    return diagnose(table, rule, table.usable, empty_share, crowded_share, workers)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """No warnings from this thread: unlike `warnings.catch_warnings`, it leaves the others alone."""
+    token = SILENCED.set(True)
+    try:
+        yield
+    finally:
+        SILENCED.reset(token)
 
 
 def warn(*findings: str | None) -> None:

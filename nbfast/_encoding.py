@@ -163,4 +163,6 @@ def _refuse_non_finite(values: Floats, checked: Bools, columns: Columns, why_not
             raise ValueError(f"{columns.describe(j)} holds infinity in row {bad.argmax()}")
         if why_not_missing:
             row = np.isnan(values[j]).argmax()
-            raise ValueError(f"{columns.describe(j)} has a missing value (NaN) in row {row}: {why_not_missing}")
+            raise ValueError(
+                f"{columns.describe(j)} has a missing value (NaN) in row {row}: {why_not_missing}"
+            )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nbfast._arrays import Bools, Floats, TableLike
 from nbfast._columns import Columns
-from nbfast._counting import count_in_index, subset_tree
+from nbfast._counting import subset_tree
 from nbfast._kernels.index import Index, Rule
 from nbfast._encoding import as_points, plain_numbers
 from nbfast._kernels import dispatch
@@ -58,22 +58,20 @@ def radius_graph(
     tree = subset_tree(others, columns, workers)
     queries = tree if rows is others else arrange_queries(rows, columns, workers)
     index = Index(tree, np.zeros(others.n_rows, np.intc), 1, rule, workers)
-
-    # Counting first tells whether the edges fit, and lets every thread write them in place.
-    offsets = np.zeros(rows.n_rows + 1, np.longlong)
-    np.cumsum(count_in_index(index, queries).in_row_order(), out=offsets[1:])
-    n_edges = int(offsets[-1])
-    narrow = n_edges <= np.iinfo(np.intc).max
-    require_memory((5 if narrow else 13) * n_edges, f"a graph of {n_edges:,} edges", "use a smaller radius")
-    neighbors = np.empty(n_edges, np.intc)
-    if n_edges:
-        index.list_neighbors(queries, offsets, neighbors)
-    graph = csr_array(
-        (np.ones(n_edges, bool), neighbors, offsets.astype(np.intc) if narrow else offsets),
+    offsets, neighbors = index.list_neighbors(queries, _check_graph_size)
+    return csr_array(
+        (np.ones(len(neighbors), bool), neighbors, offsets.astype(_index_type(len(neighbors)))),
         shape=(rows.n_rows, others.n_rows),
     )
-    graph.sort_indices()
-    return graph
+
+
+def _index_type(n_edges: int) -> type[np.integer[Any]]:
+    return np.int32 if n_edges <= np.iinfo(np.int32).max else np.int64
+
+
+def _check_graph_size(n_edges: int) -> None:
+    bytes_each = 5 if _index_type(n_edges) is np.int32 else 13  # SciPy then widens a copy of the indices
+    require_memory(bytes_each * n_edges, f"a graph of {n_edges:,} edges or more", "use a smaller radius")
 
 
 def _fixed_rule(radius: float, metric: str) -> Rule:

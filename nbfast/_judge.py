@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from nbfast._arrays import Floats, Ints, Longs
-from nbfast._counting import Counts, count_additions, count_subset
+from nbfast._counting import Additions, Counts, count_subset
 from nbfast._criteria import CRITERIA, Criterion, Tallies, call_criterion, check_criterion, heeds_on_empty
 from nbfast._kernels._twins import Twins
 from nbfast._kernels._votes import add_up
@@ -60,12 +61,19 @@ class Judge:
             rule, on_empty = replace(rule, reach_nearest=False), "prior"
         return cls(table, rule, criterion, on_empty, workers)
 
+    @cached_property
+    def counter(self) -> Additions:
+        return Additions(self.table, self.rule, self.workers)
+
+    @cached_property
+    def _last_twins(self) -> list[tuple[Subset, Twins]]:
+        return [((), Twins.everyone(self.table.labels, self.table.n_classes))]
+
     def additions(self, selected: Subset, candidates: Sequence[int]) -> list[Verdict]:
-        twins = self.twins(selected)
         verdicts: list[Verdict] = []
-        for counts in count_additions(self.table, self.rule, selected, candidates, self.workers):
+        for counts in self.counter.count(selected, candidates):
             batch = candidates[len(verdicts) : len(verdicts) + len(counts.by_class)]
-            verdicts += self.weigh_additions(counts, selected, batch, twins)
+            verdicts += self.weigh_additions(counts, selected, batch)
             del counts  # or two batches would be held while the next is counted
         return verdicts
 
@@ -78,14 +86,17 @@ class Judge:
     def twins(self, subset: Subset) -> Twins | None:
         if self.criterion != "auc":
             return None
-        twins = Twins.everyone(self.table.labels, self.table.n_classes)
-        for j in subset:
+        # A search mostly asks for a subset that extends the one before.
+        known, twins = self._last_twins[0]
+        if subset[: len(known)] != known:
+            known, twins = (), Twins.everyone(self.table.labels, self.table.n_classes)
+        for j in subset[len(known) :]:
             twins = twins.split(self.table.points.columns[j])
+        self._last_twins[0] = subset, twins
         return twins
 
-    def weigh_additions(
-        self, counts: Counts, selected: Subset, candidates: Sequence[int], twins: Twins | None
-    ) -> list[Verdict]:
+    def weigh_additions(self, counts: Counts, selected: Subset, candidates: Sequence[int]) -> list[Verdict]:
+        twins = self.twins(selected)
         columns, picked = self.table.points.columns, np.array(candidates, np.intp)
         return self._weigh(
             counts,
@@ -109,7 +120,9 @@ class Judge:
             empty[chunk], crowded[chunk] = occupancy(totals, table.n_rows)
             if isinstance(criterion, str):
                 labels = table.labels.take(counts.rows[chunk] if len(counts.rows) > 1 else counts.rows)
-                tallies = Tallies(counts.by_class[chunk], totals, labels, table.class_sizes, twin_pairs(chunk))
+                tallies = Tallies(
+                    counts.by_class[chunk], totals, labels, table.class_sizes, twin_pairs(chunk)
+                )
                 scores[chunk] = CRITERIA[criterion](tallies)
 
         self.workers.run(weigh, len(scores), table.n_rows * (20 + 2 * table.n_classes))
@@ -119,5 +132,7 @@ class Judge:
             where = f" on {', '.join(names)}" if len(names) <= 10 else f" on {len(names)} attributes"
             refuse_empty(round(empty[first] * table.n_rows), table.n_rows, where)
         if callable(criterion):  # on the caller's thread, since it need not be thread-safe
-            scores[:] = [call_criterion(criterion, counts.in_row_order(i), table.labels) for i in range(len(scores))]
+            scores[:] = [
+                call_criterion(criterion, counts.in_row_order(i), table.labels) for i in range(len(scores))
+            ]
         return list(map(Verdict, scores.tolist(), empty.tolist(), crowded.tolist()))

@@ -117,7 +117,9 @@ class SubsetScorer:
         singles = list(dict.fromkeys(item[0] for item in effective if len(item) == 1))
         shared = self._bench.additions(base, singles) if singles else []
         known = dict(zip(((*base, j) for j in singles), shared, strict=True))
-        return np.array([verdict.score for verdict in self._look_up([base + item for item in effective], known)])
+        return np.array(
+            [verdict.score for verdict in self._look_up([base + item for item in effective], known)]
+        )
 
     def _score_removals(self, items: Sequence[Subset]) -> Floats:
         return self._score_subsets([self._without(item) for item in items])

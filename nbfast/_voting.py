@@ -83,7 +83,8 @@ def leave_one_out(
     empty = totals == 0
     if on_empty == "error":
         refuse_empty(int(empty.sum()), table.n_rows)
-    warn(diagnose(table, rule, table.usable, *map(float, occupancy(totals, table.n_rows)), workers=workers))
+    empty_share, crowded_share = map(float, occupancy(totals, table.n_rows))
+    warn(diagnose(table, rule, table.usable, empty_share, crowded_share, workers))
     if rule.reach_nearest and empty.any():
         counted = count_subset(table, rule, table.usable, workers)
     counts = counted.in_row_order()

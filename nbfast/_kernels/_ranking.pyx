@@ -7,8 +7,9 @@ from libc.string cimport memcpy, memset
 
 cdef enum:
     SHORT_RUN = 24  # insertion sorts this many faster than buckets do
-    BUCKETS_PER_SCORE = 4
-    STRIP = 256
+    BUCKETS_PER_SCORE = 6
+    GROUP = 16  # rows that are passed over together where none has a vote
+    STRIP = 256  # runs that are found before they are ranked
 
 # Two different shares of at most 2**24 votes lie 3.5e-15 apart or more, and multiplying by a rounded
 # inverse is off by under 3e-16. So comparing with this slack is exact, and saves a division.
@@ -58,7 +59,7 @@ cdef void sort_scores(double* scores, Py_ssize_t n, double* spare, int* places) 
 
 cdef struct Ranks:
     # One class's distinct scores, indexed so that any other score finds its rank in about one step.
-    double* scores  # ascending, then infinity
+    double* scores  # ascending, then infinity twice
     int* at_least  # how many positives score that much or more
     int* bucket_starts
     double low, scale
@@ -85,6 +86,7 @@ cdef void index_scores(Ranks* ranks, Py_ssize_t n, double* spare) noexcept nogil
         n_distinct += score != previous
         previous = score
     scores[n_distinct], ranks.at_least[n_distinct] = INFINITY, 0
+    scores[n_distinct + 1] = INFINITY
 
     cdef Py_ssize_t n_buckets = BUCKETS_PER_SCORE * n_distinct
     ranks.low, ranks.last_bucket = scores[0], n_buckets
@@ -98,37 +100,46 @@ cdef void index_scores(Ranks* ranks, Py_ssize_t n, double* spare) noexcept nogil
 
 
 cdef inline long long wins_over(Ranks ranks, double score) noexcept nogil:
-    score -= SLACK
-    cdef Py_ssize_t bucket = bucket_of(ranks, score)
+    cdef double low = score - SLACK, high = score + SLACK
+    cdef Py_ssize_t bucket = bucket_of(ranks, low)
     cdef Py_ssize_t rank = ranks.bucket_starts[bucket]
-    cdef Py_ssize_t n_left = ranks.bucket_starts[bucket + 1] - rank
-    cdef Py_ssize_t half
-    while n_left > 2:
-        half = n_left >> 1
-        rank += half * (ranks.scores[rank + half - 1] < score)
-        n_left -= half
-    rank += ranks.scores[rank] < score
-    rank += ranks.scores[rank] < score
-    return ranks.at_least[rank] + ranks.at_least[rank + (ranks.scores[rank] < score + 2 * SLACK)]
+    cdef Py_ssize_t n_left, half
+    if ranks.scores[rank + 1] < high:  # seldom: most buckets hold one score or none
+        n_left = ranks.bucket_starts[bucket + 1] + 1 - rank
+        while n_left > 1:
+            half = n_left >> 1
+            rank += half * (ranks.scores[rank + half] < high)
+            n_left -= half
+    return ranks.at_least[rank + (ranks.scores[rank] < low)] + ranks.at_least[rank + (ranks.scores[rank] < high)]
+
+
+cdef inline bint all_zero(const int* votes) noexcept nogil:
+    cdef int i, bits = 0
+    for i in range(GROUP):
+        bits |= votes[i]
+    return bits == 0
 
 
 cdef long long wins_over_all(
     Ranks ranks, const int* votes, const double* inverse_totals, Py_ssize_t n_rows
 ) noexcept nogil:
     """Rows next to each other often score the same, mostly zero, so each run is ranked once."""
-    cdef double scores[STRIP + 1]
-    cdef int run_starts[STRIP + 1]
-    cdef Py_ssize_t strip, row, end, i, n_runs
+    cdef double scores[STRIP + GROUP + 1]
+    cdef int run_starts[STRIP + GROUP + 1]
+    cdef Py_ssize_t row = 0, i, n_runs
     cdef long long wins = 0
     cdef double score, previous
-    for strip in range((n_rows + STRIP - 1) // STRIP):
-        n_runs, previous, end = 0, -1, min((strip + 1) * STRIP, n_rows)
-        for row in range(strip * STRIP, end):
-            score = votes[row] * inverse_totals[row]
-            scores[n_runs], run_starts[n_runs] = score, <int>row
-            n_runs += fabs(score - previous) > 0
-            previous = score
-        run_starts[n_runs] = <int>end
+    while row < n_rows:
+        n_runs, previous = 0, -1
+        while row < n_rows and n_runs < STRIP:
+            if previous != 0 or row + GROUP > n_rows or not all_zero(votes + row):
+                for i in range(row, min(row + GROUP, n_rows)):
+                    score = votes[i] * inverse_totals[i]
+                    scores[n_runs], run_starts[n_runs] = score, <int>i
+                    n_runs += fabs(score - previous) > 0
+                    previous = score
+            row += GROUP
+        run_starts[n_runs] = <int>min(row, n_rows)
         for i in range(n_runs):
             wins += (run_starts[i + 1] - run_starts[i]) * wins_over(ranks, scores[i])
     return wins
@@ -161,7 +172,7 @@ def count_wins(const int[:, :, ::1] counts, const int[:, ::1] all_totals, const 
     cdef Py_ssize_t largest = class_sizes.max()
     cdef int[::1] members = np.empty(n_rows, np.intc)
     cdef double[::1] inverse_totals = np.empty(n_rows)
-    cdef double[:, ::1] scores = np.empty((2, largest + 1))
+    cdef double[:, ::1] scores = np.empty((2, largest + 2))
     cdef int[::1] at_least = np.empty(largest + 1, np.intc)
     cdef int[::1] bucket_starts = np.empty(BUCKETS_PER_SCORE * largest + 2, np.intc)
     cdef Ranks ranks = Ranks(&scores[0, 0], &at_least[0], &bucket_starts[0], 0, 0, 0)

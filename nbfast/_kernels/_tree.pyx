@@ -3,6 +3,7 @@
 import numpy as np
 
 from libc.math cimport INFINITY, fabs, isnan
+from libc.string cimport memcpy
 
 from nbfast._kernels.layout cimport (
     BLOCK, BOX_FIELDS, CHEBYSHEV, EUCLIDEAN, HAS_MISSING, HIGH, LOW, Node, left_child, right_child,
@@ -42,19 +43,21 @@ cdef Py_ssize_t widest_column(
     return widest
 
 
-cdef inline Py_ssize_t move_forward(Keyed* rows, Py_ssize_t n_rows, float pivot, bint equal_too) noexcept nogil:
+cdef inline Py_ssize_t move_forward(
+    Keyed* rows, Keyed* spare, Py_ssize_t n_rows, float pivot, bint equal_too
+) noexcept nogil:
     """Move the keys under the pivot to the front, without a branch on any key."""
     cdef Py_ssize_t i, n_moved = 0
     cdef Keyed current
     for i in range(n_rows):
         current = rows[i]
-        rows[i] = rows[n_moved]
-        rows[n_moved] = current
+        rows[n_moved] = spare[i - n_moved] = current
         n_moved += current.key <= pivot if equal_too else current.key < pivot
+    memcpy(rows + n_moved, spare, (n_rows - n_moved) * sizeof(Keyed))
     return n_moved
 
 
-cdef void partition(Keyed* rows, Py_ssize_t n_rows, Py_ssize_t n_left) noexcept nogil:
+cdef void partition(Keyed* rows, Keyed* spare, Py_ssize_t n_rows, Py_ssize_t n_left) noexcept nogil:
     """Quickselect, with pivots from a fixed random sequence so that no usual order is slow."""
     cdef unsigned long long random = 1
     cdef float a, b, c, pivot
@@ -65,9 +68,9 @@ cdef void partition(Keyed* rows, Py_ssize_t n_rows, Py_ssize_t n_left) noexcept 
         b = rows[n_rows // 2].key
         c = rows[n_rows - 1 - (((random >> 32) * n_rows) >> 32)].key
         pivot = max(min(a, b), min(max(a, b), c))
-        n_moved = move_forward(rows, n_rows, pivot, False)
+        n_moved = move_forward(rows, spare, n_rows, pivot, False)
         if n_moved == 0:
-            n_moved = move_forward(rows, n_rows, pivot, True)
+            n_moved = move_forward(rows, spare, n_rows, pivot, True)
             if n_moved >= n_left:
                 return
         if n_moved > n_left:
@@ -78,7 +81,7 @@ cdef void partition(Keyed* rows, Py_ssize_t n_rows, Py_ssize_t n_left) noexcept 
 
 cdef void split(
     const double[:, :] columns, const Py_ssize_t[::1] picked, const double[::1] caps, Keyed* rows,
-    Py_ssize_t n_rows, int depth,
+    Keyed* spare, Py_ssize_t n_rows, int depth,
 ) noexcept nogil:
     if depth == 0 or n_rows <= BLOCK:
         return
@@ -89,9 +92,9 @@ cdef void split(
     for i in range(n_rows):
         value = columns[column, rows[i].row]
         rows[i].key = INFINITY if isnan(value) else to_rough(value)
-    partition(rows, n_rows, n_left)
-    split(columns, picked, caps, rows, n_left, depth - 1)
-    split(columns, picked, caps, rows + n_left, n_rows - n_left, depth - 1)
+    partition(rows, spare, n_rows, n_left)
+    split(columns, picked, caps, rows, spare, n_left, depth - 1)
+    split(columns, picked, caps, rows + n_left, spare, n_rows - n_left, depth - 1)
 
 
 def split_rows(
@@ -99,21 +102,40 @@ def split_rows(
     int depth,
 ):
     """Order one node's (key, row) pairs through `depth` levels; a negative depth means all of them."""
+    cdef int[:, ::1] spare = np.empty_like(keyed)
     with nogil:
-        split(columns, picked, caps, <Keyed*>&keyed[0, 0], keyed.shape[0], depth)
+        split(columns, picked, caps, <Keyed*>&keyed[0, 0], <Keyed*>&spare[0, 0], keyed.shape[0], depth)
+
+
+cdef inline void bound_block(const double* values, double* box) noexcept nogil:
+    cdef double low = INFINITY, high = -INFINITY
+    cdef bint has_missing = False
+    cdef Py_ssize_t lane
+    for lane in range(BLOCK):
+        low = values[lane] if values[lane] < low else low
+        high = values[lane] if values[lane] > high else high
+        has_missing |= isnan(values[lane])
+    box[LOW], box[HIGH], box[HAS_MISSING] = low, high, has_missing
+
+
+cdef inline Py_ssize_t leaf_of(Py_ssize_t block, Py_ssize_t n_blocks) noexcept nogil:
+    cdef Node node = Node(0, 0, n_blocks)
+    while node.n_blocks > 1:
+        node = left_child(node) if block < right_child(node).first_block else right_child(node)
+    return node.index
 
 
 def copy_blocks(
     const double[:, :] columns, const Py_ssize_t[::1] picked, const int[::1] order, double[:, :, ::1] exact,
-    float[:, ::1] rough, Py_ssize_t start, Py_ssize_t stop,
+    float[:, ::1] rough, double[:, :, ::1] boxes, Py_ssize_t start, Py_ssize_t stop,
 ):
-    """Fill exact[block][column][lane] and, unless None, rough[row][column].
+    """Fill exact[block][column][lane] and, unless they are None, rough[row][column] and the leaves' boxes.
 
     Columns past the picked ones are zero, and the last row is repeated to fill its block.
     """
     cdef Py_ssize_t rows[BLOCK]
-    cdef Py_ssize_t block, lane, i
-    cdef bint keep_rough = rough is not None
+    cdef Py_ssize_t block, lane, i, leaf
+    cdef bint for_tree = rough is not None
     with nogil:
         for block in range(start, stop):
             for lane in range(BLOCK):
@@ -124,46 +146,35 @@ def copy_blocks(
             for i in range(picked.shape[0], exact.shape[1]):
                 for lane in range(BLOCK):
                     exact[block, i, lane] = 0
-            if keep_rough:
+            if for_tree:
+                leaf = leaf_of(block, exact.shape[0])
                 for i in range(exact.shape[1]):
+                    bound_block(&exact[block, i, 0], &boxes[leaf, i, 0])
                     for lane in range(BLOCK):
                         rough[block * BLOCK + lane, i] = to_rough(exact[block, i, lane])
 
 
-cdef inline void bound_block(const double* values, double* box) noexcept nogil:
-    cdef double low = INFINITY, high = -INFINITY
-    cdef bint has_missing = False
-    cdef Py_ssize_t lane
-    for lane in range(BLOCK):
-        low = values[lane] if values[lane] < low else low
-        high = values[lane] if values[lane] > high else high
-        has_missing |= values[lane] != values[lane]
-    box[LOW], box[HIGH], box[HAS_MISSING] = low, high, has_missing
-
-
-cdef void bound_node(const double[:, :, ::1] exact, double[:, :, ::1] boxes, Node node) noexcept nogil:
-    cdef Py_ssize_t column
+cdef void bound_node(double* boxes, Py_ssize_t n_columns, Node node) noexcept nogil:
     if node.n_blocks == 1:
-        for column in range(exact.shape[1]):
-            bound_block(&exact[node.first_block, column, 0], &boxes[node.index, column, 0])
         return
     cdef Node left = left_child(node), right = right_child(node)
-    bound_node(exact, boxes, left)
-    bound_node(exact, boxes, right)
-    cdef double* box = &boxes[node.index, 0, 0]
-    cdef const double* a = &boxes[left.index, 0, 0]
-    cdef const double* b = &boxes[right.index, 0, 0]
-    for column in range(exact.shape[1]):
+    bound_node(boxes, n_columns, left)
+    bound_node(boxes, n_columns, right)
+    cdef double* box = boxes + node.index * n_columns * BOX_FIELDS
+    cdef const double* a = boxes + left.index * n_columns * BOX_FIELDS
+    cdef const double* b = boxes + right.index * n_columns * BOX_FIELDS
+    cdef Py_ssize_t _column
+    for _column in range(n_columns):
         box[LOW] = min(a[LOW], b[LOW])
         box[HIGH] = max(a[HIGH], b[HIGH])
         box[HAS_MISSING] = max(a[HAS_MISSING], b[HAS_MISSING])
         box, a, b = box + BOX_FIELDS, a + BOX_FIELDS, b + BOX_FIELDS
 
 
-def bound_nodes(const double[:, :, ::1] exact, double[:, :, ::1] boxes):
-    """Fill boxes[node][column] with the lowest and highest known value, and whether one is missing."""
+def bound_nodes(double[:, :, ::1] boxes):
+    """Complete boxes[node][column] from the leaves up."""
     with nogil:
-        bound_node(exact, boxes, Node(0, 0, exact.shape[0]))
+        bound_node(&boxes[0, 0, 0], boxes.shape[1], Node(0, 0, (boxes.shape[0] + 1) // 2))
 
 
 cdef void total_node(const int[::1] labels, int[:, ::1] totals, Node node) noexcept nogil:
@@ -203,11 +214,11 @@ cdef void add_terms(
             after[i] = max(before[i], term) if metric == CHEBYSHEV else before[i] + term
 
 
-cdef void sort_blocks(Keyed* rows, Py_ssize_t n_blocks) noexcept nogil:
+cdef void sort_blocks(Keyed* rows, Keyed* spare, Py_ssize_t n_blocks) noexcept nogil:
     if n_blocks > 1:
-        partition(rows, n_blocks * BLOCK, n_blocks // 2 * BLOCK)
-        sort_blocks(rows, n_blocks // 2)
-        sort_blocks(rows + n_blocks // 2 * BLOCK, n_blocks - n_blocks // 2)
+        partition(rows, spare, n_blocks * BLOCK, n_blocks // 2 * BLOCK)
+        sort_blocks(rows, spare, n_blocks // 2)
+        sort_blocks(rows + n_blocks // 2 * BLOCK, spare, n_blocks - n_blocks // 2)
 
 
 def copy_outer_rows(
@@ -219,8 +230,9 @@ def copy_outer_rows(
     cdef const double[::1] caps = tree.caps
     cdef Py_ssize_t n_shared = tree.n_shared, n_places = exact.shape[0] * BLOCK, n_blocks = outer.shape[1]
     cdef double[:, ::1] sums = np.zeros((2, n_places))
-    cdef int[:, ::1] keyed = np.empty((n_places, 2), np.intc)
+    cdef int[:, ::1] keyed = np.empty((2 * n_places, 2), np.intc)
     cdef Keyed* rows = <Keyed*>&keyed[0, 0]
+    cdef Keyed* spare = rows + n_places
     cdef Py_ssize_t candidate, column, i, row
     cdef double greatest
     with nogil:
@@ -231,8 +243,8 @@ def copy_outer_rows(
             add_terms(exact, column, center[column], caps[column], metric, &sums[0, 0], &sums[1, 0])
             for i in range(n_places):
                 rows[i] = Keyed(-to_rough(sums[1, i]), <int>i)
-            partition(rows, n_places, n_blocks * BLOCK)
-            sort_blocks(rows, n_blocks)
+            partition(rows, spare, n_places, n_blocks * BLOCK)
+            sort_blocks(rows, spare, n_blocks)
             greatest = 0
             for i in range(n_blocks * BLOCK, n_places):
                 greatest = max(greatest, sums[1, rows[i].row])

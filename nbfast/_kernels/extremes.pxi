@@ -27,10 +27,7 @@ cdef inline Doubles worse(Side* side, Doubles a, Doubles b) noexcept nogil:
 
 
 cdef inline Doubles shared_bound(Metric* metric, Side* side, const Scan* scan, Node node) noexcept nogil:
-    if Side is Nearest:
-        return least_shared_sum(metric, scan, node)
-    else:
-        return greatest_shared_sum(metric, scan, node)
+    return box_bound(metric, scan, node, LOW if Side is Nearest else HIGH)
 
 
 cdef inline bint beats(Side* side, Doubles bound, Doubles best) noexcept nogil:
@@ -241,7 +238,7 @@ cdef bint search_outer_rows(
 cdef void find_farthest(
     Metric* metric, const Scan* scan, const Outer* outer, double* best, int* stack
 ) noexcept nogil:
-    cdef Doubles to_corner = greatest_shared_sum(metric, scan, scan.root)
+    cdef Doubles to_corner = box_bound(metric, scan, scan.root, HIGH)
     cdef Doubles to_center = splat_d(0)
     cdef Py_ssize_t i, n_open = 0
     for i in range(scan.n_shared):

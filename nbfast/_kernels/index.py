@@ -1,6 +1,7 @@
 """A tree with all else that the pair kernels need to find neighbors under one rule."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from nbfast._arrays import Floats, Ints, Longs, aligned_empty
 from nbfast._kernels import dispatch
+from nbfast._kernels._edges import place_edges
 from nbfast._kernels._tree import BLOCK_ROWS, class_totals
 from nbfast._kernels.threads import Workers
 from nbfast._kernels.tree import Blocks, OuterRows, Tree, find_outer_rows
@@ -35,24 +37,46 @@ class Index:
         self.n_candidates = len(tree.caps) - tree.n_shared
         self.block_work = 1000 + len(tree.order) * (len(tree.caps) + 4) / 2  # if nothing is pruned
 
-    def count(self, queries: Blocks | None, blocks: range, counts: Ints, limits: Floats | None = None) -> None:
+    def count(
+        self, queries: Blocks | None, blocks: range, counts: Ints, limits: Floats | None = None
+    ) -> None:
         """Fill counts[candidate][class][place]. None stands for the tree's own rows, each left out."""
         task = partial(dispatch.pairs.count_neighbors, self, queries, blocks, counts, limits)
         self.workers.run(task, len(blocks), self.block_work, progress=self.n_candidates)
 
-    def spread_blocks(self, n_blocks: int) -> range:
-        """About so many of the tree's blocks, or all, evenly spread."""
-        step = max(1, len(self.tree.exact) // n_blocks)
-        return range(step // 2, len(self.tree.exact), step)
-
     def estimate_seconds(self) -> float:
-        """What counting would take on one thread, for each candidate."""
-        blocks = self.spread_blocks(6)
-        counts = aligned_empty((self.n_candidates, self.n_classes, len(blocks) * BLOCK_ROWS), np.intc)
-        start = time.perf_counter()
-        dispatch.pairs.count_neighbors(self, None, blocks, counts, None, 0, len(blocks))
-        return (time.perf_counter() - start) * len(self.tree.exact) / len(blocks) / self.n_candidates
+        """What counting would take on one thread, for each candidate, from a few runs of blocks."""
+        n_blocks = len(self.tree.exact)
+        run = max(2, n_blocks // 200 // self.n_candidates)
+        counts = aligned_empty((self.n_candidates, self.n_classes, (run + 1) * BLOCK_ROWS), np.intc)
+        seconds = 0.0
+        for first in (n_blocks // 8, n_blocks // 2, n_blocks * 3 // 4):
+            count = partial(dispatch.pairs.count_neighbors, self, None, range(first, n_blocks), counts, None)
+            count(0, 1)  # warms the caches, as the block before always has
+            start = time.perf_counter()
+            count(1, run + 1)
+            seconds += time.perf_counter() - start
+        return seconds * n_blocks / (3 * run) / self.n_candidates
 
-    def list_neighbors(self, queries: Blocks, offsets: Longs, neighbors: Ints) -> None:
-        task = partial(dispatch.pairs.list_neighbors, self, queries, offsets, neighbors)
-        self.workers.run(task, len(queries.exact), self.block_work + 2 * len(neighbors) / len(queries.exact))
+    def list_neighbors(self, queries: Blocks, check_size: Callable[[int], None]) -> tuple[Longs, Ints]:
+        """The offsets and ascending indices of a sparse matrix. `check_size` sees the edges found so far."""
+        offsets = np.zeros(len(queries.order) + 1, np.longlong)
+        chunks, sizes = [], []
+
+        def find(start: int, stop: int) -> None:
+            hits = np.frombuffer(dispatch.pairs.list_hits(self, queries, start, stop), np.ulonglong)
+            hits.sort()
+            place_edges(hits, queries.order, offsets[1:], None)
+            chunks.append(hits)
+            sizes.append(int(offsets[1:][queries.order[start * BLOCK_ROWS : stop * BLOCK_ROWS]].sum()))
+            check_size(sum(sizes))
+
+        def place(start: int, stop: int) -> None:
+            for hits in chunks[start:stop]:
+                place_edges(hits, queries.order, cursors, neighbors)
+
+        self.workers.run(find, len(queries.exact), 4 * self.block_work)
+        np.cumsum(offsets, out=offsets)
+        cursors, neighbors = offsets[:-1].copy(), np.empty(offsets[-1], np.intc)
+        self.workers.run(place, len(chunks), 1 + 2 * len(neighbors) / len(chunks))
+        return offsets, neighbors

@@ -3,6 +3,10 @@
 cdef enum:
     BLOCK = 16  # rows that are searched for together, one a SIMD lane
 
+# A *hit* packs a block of queries, a row, and one bit for each query that has the row as a neighbor.
+cdef enum:
+    HIT_BLOCK_SHIFT = 40
+
 cdef enum:  # the three numbers of a box, per column
     LOW, HIGH, HAS_MISSING, BOX_FIELDS
 

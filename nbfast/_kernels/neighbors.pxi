@@ -22,9 +22,9 @@ cdef struct Neighbors:
 
     int* counts  # [class][candidate][lane]
 
-    # Where each lane's next neighbor is written, when neighbors are listed rather than counted.
+    # Where neighbors are listed rather than counted: a hit for each row, still without its block.
     const int* row_numbers
-    int* lists[LANES]
+    unsigned long long* next_hit
 
 
 cdef Neighbors start_neighbors(index, const Scan* scan, Scratch scratch) except *:
@@ -101,7 +101,7 @@ cdef void settle(
     cdef float cap = <float>scan.caps[column]
     cdef Floats difference, total
     cdef int* counts = hood.counts + (label * scan.n_candidates + candidate) * LANES
-    cdef Py_ssize_t slot, row, lane
+    cdef Py_ssize_t slot, lane
     cdef unsigned counted, inside
     for slot in range(label * hood.tile_size, hood.next_slot[label]):
         difference = sub_f(queries, splat_f(hood.tile_rows[slot][column]))
@@ -113,13 +113,8 @@ cdef void settle(
                 for lane in range(LANES):
                     counts[lane] -= ((counted ^ inside) >> lane) & 1
         if hood.row_numbers != NULL and inside:
-            row = row_in(scan, hood, slot)
-            while inside:
-                lane = lowest_bit(inside)
-                inside &= inside - 1
-                if hood.lists[lane] != NULL:
-                    hood.lists[lane][0] = hood.row_numbers[row]
-                    hood.lists[lane] += 1
+            hood.next_hit[0] = <unsigned long long>hood.row_numbers[row_in(scan, hood, slot)] << LANES | inside
+            hood.next_hit += 1
 
 
 cdef inline void count_tile(
@@ -217,11 +212,11 @@ cdef inline void count_whole(Neighbors* hood, Node node, unsigned lanes) noexcep
 
 
 cdef void gather(Metric* metric, const Scan* scan, Neighbors* hood, Node node) noexcept nogil:
-    cdef unsigned reached = at_most_d(least_shared_sum(metric, scan, node), load_d(hood.live_limit))
+    cdef unsigned reached = at_most_d(box_bound(metric, scan, node, LOW), load_d(hood.live_limit))
     if not reached:
         return
     if hood.class_totals != NULL:
-        if reached == at_most_d(greatest_shared_sum(metric, scan, node), load_d(hood.box_limit)):
+        if reached == at_most_d(box_bound(metric, scan, node, HIGH), load_d(hood.box_limit)):
             count_whole(hood, node, reached)
             return
     if node.n_blocks > scan.leaf_blocks:
@@ -244,8 +239,8 @@ cdef void find_neighbors(Metric* metric, const Scan* scan, Neighbors* hood) noex
             flush(metric, scan, hood, label)
 
 
-cdef void drop_self(Metric* metric, const Scan* scan, Neighbors* hood) noexcept nogil:
-    """Take each query out of its own count, where its missing values did not already keep it out."""
+cdef void count_self(Metric* metric, const Scan* scan, Neighbors* hood, int change) noexcept nogil:
+    """Change each query's count of its own class, unless its missing values kept it out of that count."""
     cdef Doubles shared = splat_d(0)
     cdef Doubles values, total
     cdef Py_ssize_t column, candidate, lane
@@ -259,4 +254,5 @@ cdef void drop_self(Metric* metric, const Scan* scan, Neighbors* hood) noexcept 
         total = extend(metric, shared, sub_d(values, values), scan.caps[scan.n_shared + candidate])
         inside = at_most_d(distance_of(metric, total), load_d(hood.limits + candidate * LANES))
         for lane in range(rows_in(scan, scan.own_block)):
-            hood.counts[(labels[lane] * scan.n_candidates + candidate) * LANES + lane] -= (inside >> lane) & 1
+            if inside >> lane & 1:
+                hood.counts[(labels[lane] * scan.n_candidates + candidate) * LANES + lane] += change

@@ -5,11 +5,11 @@ cimport cython
 from libc.float cimport DBL_EPSILON, DBL_MIN
 from libc.math cimport INFINITY, sqrt
 from libc.stdlib cimport free, malloc
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from nbfast._kernels.layout cimport (
-    BOX_FIELDS, EUCLIDEAN, HAS_MISSING, HIGH, LOW, MANHATTAN, Node, left_child, relative_reach, right_child,
-    to_rough, with_margin,
+    BOX_FIELDS, EUCLIDEAN, HAS_MISSING, HIGH, HIT_BLOCK_SHIFT, LOW, MANHATTAN, Node, left_child,
+    relative_reach, right_child, to_rough, with_margin,
 )
 
 include "lanes.pxi"
@@ -52,11 +52,19 @@ cdef void search(
     Metric* metric, Scan* scan, const Radius* radius, Neighbors* hood, const double* queries,
     Py_ssize_t own_block,
 ) noexcept nogil:
-    aim(metric, scan, queries, own_block)
-    set_limits(metric, scan, radius, hood.limits)
-    find_neighbors(metric, scan, hood)
+    # On gridded values, a block often repeats the one before it, and so has the same neighbors.
+    if (
+        own_block > 0 and scan.own_block == own_block - 1
+        and memcmp(queries, scan.queries, scan.n_columns * LANES * sizeof(double)) == 0
+    ):
+        count_self(metric, scan, hood, +1)
+        scan.own_block = own_block
+    else:
+        aim(metric, scan, queries, own_block)
+        set_limits(metric, scan, radius, hood.limits)
+        find_neighbors(metric, scan, hood)
     if own_block >= 0:
-        drop_self(metric, scan, hood)
+        count_self(metric, scan, hood, -1)
 
 
 cdef void search_by(
@@ -120,26 +128,30 @@ def count_neighbors(
                     store_d(load_d(hood.limits + candidate * LANES), &limits[candidate, i * LANES])
 
 
-def list_neighbors(
-    index, queries, const long long[::1] offsets, int[::1] neighbors, Py_ssize_t start, Py_ssize_t stop
-):
-    """Write the neighbors of row i, in no order, from neighbors[offsets[i]] on."""
+def list_hits(index, queries, Py_ssize_t start, Py_ssize_t stop):
+    """The hits of these blocks of queries, in no order, as the bytes of 64-bit integers."""
     cdef Scratch scratch = Scratch()
     cdef Scan scan = start_scan(index.tree, scratch)
     cdef Neighbors hood = start_neighbors(index, &scan, scratch)
     cdef Radius radius = start_radius(index.rule, index.outer, &scan, scratch)
     cdef const double[:, :, ::1] blocks = queries.exact
     cdef const int[::1] row_numbers = index.tree.order
-    cdef const int[::1] query_numbers = queries.order
     cdef int metric = index.rule.metric
-    cdef Py_ssize_t block, lane, query
+    cdef Py_ssize_t capacity = 2 * scan.n_rows
+    cdef unsigned long long* hits = <unsigned long long*>scratch.take(capacity * sizeof(unsigned long long))
+    cdef unsigned long long* hit
+    cdef Py_ssize_t block = start
     hood.row_numbers = &row_numbers[0]
     hood.class_totals = NULL  # every row must be visited
-    with nogil:
-        for block in range(start, stop):
-            for lane in range(LANES):
-                query = block * LANES + lane
-                hood.lists[lane] = NULL
-                if query < query_numbers.shape[0]:
-                    hood.lists[lane] = &neighbors[0] + offsets[query_numbers[query]]
-            search_by(metric, &scan, &radius, &hood, &blocks[block, 0, 0], -1)
+    found = bytearray()
+    while block < stop:
+        hood.next_hit = hit = hits
+        with nogil:
+            while block < stop and hit + scan.n_rows <= hits + capacity:
+                search_by(metric, &scan, &radius, &hood, &blocks[block, 0, 0], -1)
+                while hit < hood.next_hit:
+                    hit[0] |= <unsigned long long>block << HIT_BLOCK_SHIFT
+                    hit += 1
+                block += 1
+        found += (<char*>hits)[:(hit - hits) * sizeof(unsigned long long)]
+    return found

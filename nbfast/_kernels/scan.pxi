@@ -66,14 +66,14 @@ cdef Scan start_scan(tree, Scratch scratch) except *:
     scan.n_shared = tree.n_shared
     scan.n_candidates = scan.n_columns - scan.n_shared
     # The more columns, the less a box rules out and the more it costs to test.
-    scan.leaf_blocks = tree.leaf_blocks
+    scan.leaf_blocks = min(2 + scan.n_shared // 4, 8)
     scan.root = Node(0, 0, exact.shape[0])
     scan.caps, scan.exact, scan.rough, scan.boxes = &caps[0], &exact[0, 0, 0], &rough[0, 0], &boxes[0, 0, 0]
     scan.shared_capped = any_capped(scan.caps, scan.n_shared)
     scan.absolute_error = UNDERFLOW if tree.fits_float32 else INFINITY
     scan.relative_error = (scan.n_shared + 7) * ROUNDOFF
     scan.rough_queries = <float*>scratch.take(scan.n_columns * LANES * sizeof(float))
-    scan.turn = 0
+    scan.turn, scan.own_block = 0, -1
     scan.turn_read = <int*>scratch.take_zeros(scan.root.n_blocks * sizeof(int))
     scan.rough_ranges = <float*>scratch.take(scan.root.n_blocks * 2 * LANES * sizeof(float))
     return scan
@@ -155,23 +155,24 @@ cdef inline Floats rough_extreme(Metric* metric, const Scan* scan, Py_ssize_t bl
     return load_f(ends + end * LANES)
 
 
-cdef inline Doubles least_shared_sum(Metric* metric, const Scan* scan, Node node) noexcept nogil:
-    cdef Doubles total = splat_d(0)
-    cdef Doubles term
+cdef inline Doubles bound_sum(
+    Metric* metric, const Scan* scan, Node node, int end, const double* caps
+) noexcept nogil:
+    cdef const double* box = box_of(scan, node, 0)
+    cdef Doubles term, total = splat_d(0)
     cdef Py_ssize_t column
     for column in range(scan.n_shared):
-        term = least_term(metric, query_values(scan, column), box_of(scan, node, column), scan.caps[column])
+        if end == LOW:
+            term = least_term(metric, query_values(scan, column), box, caps[column] if caps else 0)
+        else:
+            term = greatest_term(metric, query_values(scan, column), box, caps[column] if caps else 0)
         total = join(metric, total, term)
+        box += BOX_FIELDS
     return total
 
 
-cdef inline Doubles greatest_shared_sum(Metric* metric, const Scan* scan, Node node) noexcept nogil:
-    cdef Doubles total = splat_d(0)
-    cdef Doubles term
-    cdef Py_ssize_t column
-    for column in range(scan.n_shared):
-        term = greatest_term(
-            metric, query_values(scan, column), box_of(scan, node, column), scan.caps[column]
-        )
-        total = join(metric, total, term)
-    return total
+cdef inline Doubles box_bound(Metric* metric, const Scan* scan, Node node, int end) noexcept nogil:
+    """The LOW or the HIGH bound that a node's box sets on the shared sums to its rows."""
+    if scan.shared_capped:
+        return bound_sum(metric, scan, node, end, scan.caps)
+    return bound_sum(metric, scan, node, end, NULL)

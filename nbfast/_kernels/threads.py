@@ -4,13 +4,14 @@ import math
 import os
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 # Work is estimated in rough nanoseconds.
-WORTH_A_THREAD = 300_000
+WORTH_A_THREAD = 150_000
 LONGEST_CHUNK = 50_000_000  # Ctrl-C and the progress bar are served between chunks
 
 
@@ -33,10 +34,23 @@ def usable_cores() -> int:
     return int(min(cores, _container_quota()))
 
 
-@dataclass
 class Workers:
-    n_threads: int
-    on_progress: Callable[[float], None] | None = None
+    """The calling thread and its helpers. Within `with workers:`, the helpers wait between runs."""
+
+    def __init__(self, n_threads: int) -> None:
+        self.n_threads = n_threads
+        self.on_progress: Callable[[float], None] | None = None
+        self._pool: ThreadPoolExecutor | None = None
+
+    def __enter__(self) -> Self:
+        if self.n_threads > 1:
+            self._pool = ThreadPoolExecutor(self.n_threads - 1, "nbfast")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.shutdown()
 
     def run(
         self, task: Callable[[int, int], object], n_items: int, item_work: float, progress: float = 0
@@ -68,12 +82,11 @@ class Workers:
             except BaseException as error:
                 errors.append(error)
 
+        pool = self._pool or (ThreadPoolExecutor(n_threads - 1, "nbfast") if n_threads > 1 else None)
         helpers = []
         try:
-            for _ in range(n_threads - 1):
-                helper = threading.Thread(target=assist, name="nbfast")
-                helper.start()
-                helpers.append(helper)
+            if pool:
+                helpers += [pool.submit(assist) for _ in range(n_threads - 1)]
             while take_chunk():
                 done = taken
                 self.report(progress * (done - reported) / n_items)
@@ -81,7 +94,10 @@ class Workers:
         except BaseException as error:
             errors.insert(0, error)
         for helper in helpers:
-            helper.join()
+            if not helper.cancel():
+                helper.result()
+        if pool and pool is not self._pool:
+            pool.shutdown()
         if errors:
             raise errors[0]
         if reported < n_items:

@@ -49,11 +49,6 @@ class Tree(Blocks):
     alone: bool  # there are no real candidates
     fits_float32: bool
 
-    @property
-    def leaf_blocks(self):
-        import os
-        return eval(os.environ.get('LB','min(2+k//4,8)'),{'k':self.n_shared,'a':self.alone})
-
 
 @dataclass(frozen=True)
 class OuterRows:
@@ -100,9 +95,10 @@ def copy_blocks(
     order: Ints,
     workers: Workers,
     rough: Singles | None = None,
+    boxes: Floats | None = None,
 ) -> Blocks:
     exact = aligned_empty((count_blocks(len(order)), width, BLOCK_ROWS), np.float64)
-    copy = partial(_tree.copy_blocks, columns, np.array(picked, np.intp), order, exact, rough)
+    copy = partial(_tree.copy_blocks, columns, np.array(picked, np.intp), order, exact, rough, boxes)
     workers.run(copy, len(exact), width * BLOCK_ROWS * COPY_WORK)
     return Blocks(order, exact)
 
@@ -116,15 +112,17 @@ def build_tree(
     caps[: len(picked)] = points.caps[picked]
     n_blocks = count_blocks(len(order))
     rough = np.empty((n_blocks * BLOCK_ROWS, len(caps)), np.float32)
-    exact = copy_blocks(points.columns, picked, len(caps), order, workers, rough).exact
     boxes = np.empty((2 * n_blocks - 1, len(caps), 3))
-    _tree.bound_nodes(exact, boxes)
+    exact = copy_blocks(points.columns, picked, len(caps), order, workers, rough, boxes).exact
+    _tree.bound_nodes(boxes)
     return Tree(order, exact, rough, boxes, caps, len(shared), not candidates, points.fits_float32)
 
 
 def arrange_queries(queries: Points, shared: Sequence[int], workers: Workers) -> Blocks:
     """New rows, to search for in a tree that has these shared columns and no candidates."""
-    return copy_blocks(queries.columns, shared, len(shared) + 1, order_rows(queries, shared, workers), workers)
+    return copy_blocks(
+        queries.columns, shared, len(shared) + 1, order_rows(queries, shared, workers), workers
+    )
 
 
 def find_outer_rows(tree: Tree, metric: int, workers: Workers) -> OuterRows:

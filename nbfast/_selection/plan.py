@@ -42,7 +42,8 @@ class Plan:
                 self.prune and self.direction == "backward"
             ),
             "prune=True would undo n_features_to_select; use max_features with it": self.prune and size,
-            "patience has no effect with n_features_to_select, which never stops early": self.patience and size,
+            "patience has no effect with n_features_to_select, which never stops early": self.patience
+            and size,
             'patience has no effect with stop="match_full", which never stops early in a forward search': (
                 self.patience and self.stop == "match_full" and self.direction == "forward"
             ),
@@ -98,7 +99,9 @@ def make_pool(table: Table, plan: Plan, fixed_features: Subset, groups: list[Sub
         raise ValueError("no column is usable: every column of X is constant, so there is none to select")
     group_of = {j: group for group in groups for j in group}
     # A fixed column brings its group, after the columns that were named.
-    fixed = dict.fromkeys([*fixed_features, *(j for named in fixed_features for j in group_of.get(named, ()))])
+    fixed = dict.fromkeys(
+        [*fixed_features, *(j for named in fixed_features for j in group_of.get(named, ()))]
+    )
     units = sorted({group_of.get(j, (j,)) for j in table.usable if j not in fixed}, key=min)
 
     sizes = Counter(map(len, units))
@@ -107,7 +110,9 @@ def make_pool(table: Table, plan: Plan, fixed_features: Subset, groups: list[Sub
         if size is not None and size < len(fixed):
             raise ValueError(f"{option}={size} is less than the {len(fixed)} columns of fixed_features")
         if size is not None and not fixed and size < min(sizes):
-            raise ValueError(f"{option}={size} is less than the smallest of feature_groups, {min(sizes)} columns")
+            raise ValueError(
+                f"{option}={size} is less than the smallest of feature_groups, {min(sizes)} columns"
+            )
     size, available = plan.n_features_to_select, len(fixed) + sum(map(len, units))
     if size is not None and size > available:
         raise ValueError(

@@ -26,6 +26,8 @@ STOP_REASONS = {
 class Step:
     """One move of a search."""
 
+    __module__ = "nbfast"  # pickles name the public path
+
     action: str  # "add" or "remove"
     columns: tuple[int, ...]
     score: float  # after the move
@@ -49,6 +51,8 @@ class Step:
 class Selection:
     """The attributes that a search chose, and how it came to them."""
 
+    __module__ = "nbfast"
+
     features: tuple[int, ...]
     names: tuple[str, ...]
     scores: tuple[float, ...]  # of each prefix of `features`
@@ -65,7 +69,9 @@ class Selection:
         criterion = self.settings.get("criterion", "score")
         rows = [
             [str(j), name, f"{score:.4f}", "" if math.isnan(gain) else f"{gain:+.4f}"]
-            for j, name, score, gain in zip(self.features, self.names, self.scores, self._gains(), strict=True)
+            for j, name, score, gain in zip(
+                self.features, self.names, self.scores, self._gains(), strict=True
+            )
         ]
         rows.append(["", "all attributes", f"{self.full_score:.4f}", ""])
         why = STOP_REASONS.get(self.stop_reason, self.stop_reason)
@@ -99,8 +105,12 @@ class Selection:
     @classmethod
     def from_json(cls, text: str | bytes) -> Selection:
         """Read what `to_json` wrote. Unknown keys are ignored."""
+        return cls._from_document(storage.from_json(text))
+
+    @classmethod
+    def _from_document(cls, document: Any) -> Selection:
         selection = cls.__new__(cls)
-        selection.__setstate__(storage.from_json(text))
+        selection.__setstate__(document)
         return selection
 
     def __getstate__(self) -> dict[str, Any]:

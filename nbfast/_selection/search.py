@@ -124,7 +124,9 @@ class Search:
     def _prune(self) -> None:
         self.here = self.kept
         self.goal = self.full_score if self.plan.matches_full else self.here.score
-        while (step := self._best_move("remove", self._movable("remove"))) and self._holds(step.score, self.goal):
+        while (step := self._best_move("remove", self._movable("remove"))) and self._holds(
+            step.score, self.goal
+        ):
             self._take(step)
 
     def _movable(self, action: str) -> list[Subset]:
@@ -148,7 +150,9 @@ class Search:
         if self.bar:
             self.bar.start(len(self.here.steps) + 1, action, len(units), self.here.score)
         self.scorer._selected = self.here.subset
-        scores = self.scorer._score_additions(units) if action == "add" else self.scorer._score_removals(units)
+        scores = (
+            self.scorer._score_additions(units) if action == "add" else self.scorer._score_removals(units)
+        )
         best = int(np.argmax(scores >= scores.max() - TIE))
         by_column = self.scorer._by_column(
             [j for unit in units for j in unit], np.repeat(scores, list(map(len, units)))
@@ -160,7 +164,9 @@ class Search:
             subset = self.here.subset + step.columns
         else:
             subset = tuple(j for j in self.here.subset if j not in step.columns)
-        return Position(subset if self.forward else tuple(sorted(subset)), step.score, (*self.here.steps, step))
+        return Position(
+            subset if self.forward else tuple(sorted(subset)), step.score, (*self.here.steps, step)
+        )
 
     def _take(self, step: Step) -> None:
         here = self.here = self._after(step)

@@ -88,6 +88,7 @@ def select_features(
     }
 
     with ExitStack() as stack:
+        stack.enter_context(scorer._judge.workers)
         if bar:
             stack.callback(bar.close)
             scorer._judge.workers.on_progress = bar.advance

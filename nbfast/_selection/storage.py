@@ -119,7 +119,12 @@ def from_document(document: Any) -> dict[str, Any]:
         fields: dict[str, Any] = _read_selection(document)
     except ValueError as error:
         raise ValueError(f"the selection is damaged: it {error}") from None
-    if not len(set(fields["features"])) == len(fields["features"]) == len(fields["names"]) == len(fields["scores"]):
+    if (
+        not len(set(fields["features"]))
+        == len(fields["features"])
+        == len(fields["names"])
+        == len(fields["scores"])
+    ):
         raise ValueError("the selection is damaged: its features, names and scores do not pair up")
     return fields
 

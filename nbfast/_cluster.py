@@ -1,0 +1,148 @@
+"""Scores subsets on the workers of a Dask cluster, with the same result as in this process."""
+
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from nbfast._counting import Counts, additions_index, batches, count_in_index, share, subset_index
+from nbfast._judge import Judge, Subset, Verdict
+from nbfast._kernels.threads import Workers
+from nbfast._kernels.tree import count_blocks, order_rows
+
+try:
+    from distributed import Client, Future, WorkerPlugin, as_completed, get_worker
+except ImportError as error:
+    raise ImportError('client needs Dask; in a checkout of nbfast, run: pip install ".[dask]"') from error
+
+TASKS_PER_THREAD = 3  # parts of the rows differ in cost, and more tasks even that out
+Part = tuple[int, int]
+
+
+class TablePlugin(WorkerPlugin):
+    """Holds the table on each worker. Unlike scattered data, it also reaches one that joins or restarts."""
+
+    def __init__(self, judge: Judge) -> None:
+        self.judge = replace(judge, workers=Workers(1))  # Dask runs one task on each of a worker's threads
+
+
+def _on_worker(plugin_name: str, task: Callable[..., Any], *arguments: Any) -> Any:
+    plugin: Any = get_worker().plugins[plugin_name]
+    return task(plugin.judge, *arguments)
+
+
+def _counts_apart(judge: Judge, selected: Subset, batch: Sequence[int]) -> bool:
+    return judge.counter.prefers_apart(selected, batch)
+
+
+def _count_additions(judge: Judge, selected: Subset, batch: Sequence[int], part: Part) -> Counts:
+    order = order_rows(judge.table.points, selected, judge.workers)
+    return count_in_index(
+        additions_index(judge.table, judge.rule, selected, batch, order, judge.workers), None, part
+    )
+
+
+def _count_subset(judge: Judge, subset: Subset, part: Part) -> Counts:
+    return count_in_index(subset_index(judge.table, judge.rule, subset, judge.workers), None, part)
+
+
+def _join(parts: Sequence[Counts]) -> Counts:
+    return Counts(
+        np.concatenate([part.by_class for part in parts], axis=2),
+        np.concatenate([part.rows for part in parts], axis=1),
+    )
+
+
+def _weigh_additions(judge: Judge, selected: Subset, batch: Sequence[int], *parts: Counts) -> list[Verdict]:
+    return judge.weigh_additions(_join(parts), selected, batch)
+
+
+def _weigh_subset(judge: Judge, subset: Subset, *parts: Counts) -> list[Verdict]:
+    return [judge.weigh_subset(_join(parts), subset)]
+
+
+class ClusterBench:
+    """Splits counting by rows, so that any number of workers has work however few the candidates are."""
+
+    def __init__(self, client: Client, judge: Judge) -> None:
+        if not isinstance(client, Client) or client.asynchronous:
+            raise TypeError(f"client must be a synchronous dask.distributed.Client, not {client!r}")
+        self.client, self.judge = client, judge
+        self.name = f"nbfast-{uuid.uuid4().hex}"
+        self.pending: dict[Future[Any], float] = {}  # each task, and the candidates' worth of progress it is
+
+    def __enter__(self) -> Self:
+        self.client.register_plugin(TablePlugin(self.judge), name=self.name)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError, RuntimeError):  # a cluster that has gone holds nothing
+            self.client.cancel(list(self.pending))
+            self.client.unregister_worker_plugin(self.name)
+
+    def additions(self, selected: Subset, candidates: Sequence[int]) -> list[Verdict]:
+        if not selected:
+            return self._spread(Judge.additions, candidates, selected)
+        runs = batches(self.judge.table, candidates)
+        if self._submit(0, _counts_apart, selected, runs[0]).result():
+            return self.subsets([(*selected, j) for j in candidates])
+        parts = self._parts(len(runs))
+        return self._collect(
+            [
+                self._count_and_weigh(_count_additions, _weigh_additions, parts, len(run), selected, run)
+                for run in runs
+            ]
+        )
+
+    def subsets(self, subsets: Sequence[Subset]) -> list[Verdict]:
+        if not subsets:
+            return []
+        parts = self._parts(len(subsets))
+        if len(parts) == 1:
+            return self._spread(Judge.subsets, subsets)
+        return self._collect(
+            [
+                self._count_and_weigh(_count_subset, _weigh_subset, parts, 1, subset)
+                if len(subset) > 1
+                else self._submit(1, Judge.subsets, [subset])
+                for subset in subsets
+            ]
+        )
+
+    def _n_tasks(self) -> int:
+        return TASKS_PER_THREAD * max(1, sum(self.client.nthreads().values()))
+
+    def _parts(self, n_jobs: int) -> list[Part]:
+        n_parts = min(-(-self._n_tasks() // n_jobs), count_blocks(self.judge.table.n_rows))
+        return [(i, n_parts) for i in range(n_parts)]
+
+    def _spread(self, task: Callable[..., list[Verdict]], items: Sequence[Any], *first: Any) -> list[Verdict]:
+        n_runs = min(len(items), self._n_tasks())
+        runs = [items[share(len(items), (i, n_runs))] for i in range(n_runs)]
+        return self._collect([self._submit(len(run), task, *first, run) for run in runs])
+
+    def _count_and_weigh(
+        self,
+        count: Callable[..., Counts],
+        weigh: Callable[..., Any],
+        parts: list[Part],
+        progress: int,
+        *what: Any,
+    ) -> "Future[Any]":
+        counted = [self._submit(progress / len(parts), count, *what, part) for part in parts]
+        return self._submit(0, weigh, *what, *counted)
+
+    def _submit(self, progress: float, task: Callable[..., Any], *arguments: Any) -> "Future[Any]":
+        key = f"nbfast{task.__name__}-{uuid.uuid4().hex}"
+        future: Future[Any] = self.client.submit(_on_worker, self.name, task, *arguments, key=key)
+        self.pending[future] = progress
+        return future
+
+    def _collect(self, results: "list[Future[Any]]") -> list[Verdict]:
+        # Each future is let go as it ends, so that the workers can drop the counts once they are weighed.
+        for future in as_completed(list(self.pending), loop=self.client.loop):
+            self.judge.workers.report(self.pending.pop(future))
+        return [verdict for future in results for verdict in future.result()]

@@ -1,0 +1,99 @@
+"""A selector that chooses its radius and its size by held-out score."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from nbfast._arrays import LabelsLike, TableLike
+from nbfast._criteria import Criterion
+from nbfast._estimators.base import Selector
+from nbfast._options import ColumnList, check_count, check_metric, check_number
+from nbfast._selection.folds import Folds
+from nbfast._selection.search import TIE
+from nbfast._selection.select import select_features
+from nbfast._table import read_table
+
+DEFAULT_RELATIVE_RADII = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3)
+
+
+class NeighborhoodSelectorCV(Selector):
+    """Runs a forward search in each fold at each radius, and scores every prefix on the held-out rows.
+
+    It then selects on all rows, with the radius and the size that scored best. docs/api.md lists the options.
+    """
+
+    __module__ = "nbfast"  # pickles name the public path
+
+    def __init__(
+        self,
+        *,
+        relative_radii: Iterable[float] | None = None,
+        radii: Iterable[float] | None = None,
+        max_features: int | None = 30,
+        cv: Any = 5,
+        random_state: Any = 0,
+        criterion: Criterion = "auc",
+        on_empty: str = "prior",
+        metric: str = "euclidean",
+        scale: str | None = "minmax",
+        categorical_features: ColumnList | None = None,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.relative_radii = relative_radii
+        self.radii = radii
+        self.max_features = max_features
+        self.cv = cv
+        self.random_state = random_state
+        self.criterion = criterion
+        self.on_empty = on_empty
+        self.metric = metric
+        self.scale = scale
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+
+    def fit(self, X: TableLike, y: LabelsLike, groups: LabelsLike | None = None) -> Self:
+        """Rows with the same label in `groups` stay in the same fold."""
+        option, grid = self._grid()
+        table = read_table(X, y, check_metric(self.metric), self.scale, self.categorical_features)
+        longest = max(1, len(table.usable))  # with none, the search says why
+        if self.max_features is not None:
+            longest = min(longest, check_count("max_features", self.max_features, 1))
+        options = {
+            name: getattr(self, name)
+            for name in ("criterion", "on_empty", "metric", "scale", "categorical_features", "n_jobs")
+        }
+        folds = Folds(X, table, self.cv, groups, self.random_state)
+        sizes = range(1, longest + 1)
+        scores = folds.score_paths([{**options, option: radius} for radius in grid], longest)
+        means = np.array([score.mean for score in scores])
+        radius_at, size_at = np.repeat(grid, longest), np.tile(sizes, len(grid))
+        # Of those that tie, the smallest subset, and then the first radius.
+        tied = np.flatnonzero(means >= means.max() - TIE)
+        best = int(tied[size_at[tied].argmin()])
+        best_params = {option: float(radius_at[best]), "n_features_to_select": int(size_at[best])}
+
+        self._keep(X, select_features(X, y, **options, **best_params))
+        by_fold = np.array([score.by_fold for score in scores])
+        self.cv_results_ = {
+            option: radius_at,
+            "n_features": size_at,
+            "mean_test_score": means,
+            "std_test_score": by_fold.std(axis=1),
+            **{f"split{i}_test_score": column for i, column in enumerate(by_fold.T)},
+        }
+        self.best_index_, self.best_params_, self.best_score_ = best, best_params, float(means[best])
+        return self
+
+    def _grid(self) -> tuple[str, list[float]]:
+        if self.radii is not None and self.relative_radii is not None:
+            raise ValueError("give radii or relative_radii, not both")
+        relative = self.radii is None
+        name, values = ("relative_radii", self.relative_radii) if relative else ("radii", self.radii)
+        values = DEFAULT_RELATIVE_RADII if values is None else values
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise TypeError(f"{name} must be a list of numbers, not {values!r}")
+        grid = [check_number(f"each of {name}", value, 1 if relative else np.inf) for value in values]
+        if not grid:
+            raise ValueError(f"{name} is empty")
+        return "relative_radius" if relative else "radius", grid
