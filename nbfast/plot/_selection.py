@@ -1,0 +1,134 @@
+"""Plots of `Selection` results."""
+
+from collections.abc import Iterable
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from nbfast._selection.result import Selection
+from nbfast.plot._canvas import (
+    AS_TYPED,
+    NEUTRAL,
+    ROW_INCHES,
+    add_legend,
+    count_lines,
+    get_axes,
+    name_ticks,
+    shorten,
+    size_in_points,
+)
+
+SCORE_TITLES = {
+    "auc": "neighborhood AUC",
+    "pooled_auc": "pooled AUC",
+    "mutual_information": "mutual information",
+}
+MOST_INCHES = 14.0
+MOST_RADIUS_TICKS = 8
+
+
+def selection_path(selection: Selection, *, ax: Axes | None = None) -> Axes:
+    """The score as each selected attribute joins those above it, against the score of all attributes."""
+    _check_selection("selection", selection)
+    n_steps = len(selection.names)
+    lines = max(count_lines([shorten(name)]) for name in selection.names)
+    ax = get_axes(ax, height=min(MOST_INCHES, max(3.2, 1 + 1.2 * ROW_INCHES * lines * n_steps)))
+
+    (path,) = ax.plot(
+        selection.scores, range(1, n_steps + 1), marker="o", markersize=6 if n_steps < 40 else 3
+    )
+    full = ax.axvline(selection.full_score, color=NEUTRAL, linestyle="--", linewidth=1, zorder=1.8)
+    ax.set_ylim(n_steps + 0.5, 0.5)
+    name_ticks(ax.yaxis, selection.names, size_in_points(ax)[1], first=1)
+    ax.set_xlabel(_score_title(selection), **AS_TYPED)
+    backward = selection.settings.get("direction") == "backward"
+    ax.set_ylabel("attributes kept, in column order" if backward else "attribute added")
+    ax.locator_params(axis="x", nbins=6)
+    ax.grid(alpha=0.3)
+    texts = [f"{n_steps} selected: {selection.score:.4f}", f"all attributes: {selection.full_score:.4f}"]
+    add_legend(ax, [path, full], texts, loc="best")
+    return ax
+
+
+def radius_sweep(selections: Iterable[Selection], *, ax: Axes | None = None) -> Axes:
+    """The score and the attribute count of selections made at different radii.
+
+    The counts are on a twin of the returned Axes, with their scale on the right.
+    """
+    option, by_radius = _sort_by_radius(selections)
+    radii, ordered = list(by_radius), list(by_radius.values())
+    counts = [len(selection.features) for selection in ordered]
+    ax = get_axes(ax)
+
+    (selected,) = ax.plot(radii, [selection.score for selection in ordered], color="C0", marker="o")
+    (full,) = ax.plot(
+        radii, [selection.full_score for selection in ordered], "--.", color=NEUTRAL, linewidth=1
+    )
+    ax.set_xlabel(option.replace("_", " "))
+    ax.set_ylabel(_score_title(ordered[0]), **AS_TYPED)
+    ax.xaxis.set_major_locator(MaxNLocator(MOST_RADIUS_TICKS, steps=[1, 2, 5, 10]))
+    ax.grid(alpha=0.3)
+
+    twin = ax.twinx()
+    (sizes,) = twin.plot(radii, counts, ":s", color="C1", markerfacecolor="none")
+    twin.set_ylim(0, 1.1 * max(counts))
+    twin.yaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    twin.set_ylabel("attributes selected", color="C1")
+    twin.tick_params(axis="y", labelcolor="C1")
+    twin.grid(False)
+    # Above the plot, since "best" would not avoid the twin's line.
+    add_legend(
+        ax,
+        [selected, full, sizes],
+        ["score, selected", "score, all attributes", "attributes selected"],
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=3,
+        fontsize="small",
+        frameon=False,
+    )
+    return ax
+
+
+def _check_selection(name: str, selection: object) -> None:
+    if not isinstance(selection, Selection):
+        raise TypeError(
+            f"{name} must be a Selection, from select_features or a fitted selector's selection_, "
+            f"not {type(selection).__name__}"
+        )
+
+
+def _score_title(selection: Selection) -> str:
+    criterion = selection.settings.get("criterion", "score")
+    return shorten(SCORE_TITLES.get(criterion, criterion))
+
+
+def _sort_by_radius(selections: Iterable[Selection]) -> tuple[str, dict[float, Selection]]:
+    """The name of the radius option, and the selections in order of its value."""
+    if not isinstance(selections, Iterable):
+        raise TypeError(
+            f"selections must be a list, with a Selection a radius, not {type(selections).__name__}"
+        )
+    given = list(selections)
+    if not given:
+        raise ValueError("selections is empty; give a Selection for each radius")
+    for i, selection in enumerate(given):
+        _check_selection(f"selections[{i}]", selection)
+
+    first = given[0].settings
+    option = "relative_radius" if first.get("radius") is None else "radius"
+    by_radius: dict[float, Selection] = {}
+    for i, selection in enumerate(given):
+        radius, criterion = selection.settings.get(option), selection.settings.get("criterion")
+        if radius is None:
+            raise ValueError(
+                f"selections[{i}] has no {option}; radius and relative_radius cannot share an axis"
+            )
+        if criterion != first.get("criterion"):
+            raise ValueError(
+                f"selections[{i}] has criterion={criterion!r}, but selections[0] has {first.get('criterion')!r}"
+            )
+        if radius in by_radius:
+            raise ValueError(f"selections[{i}] repeats {option}={radius:g}; give one Selection a radius")
+        by_radius[radius] = selection
+    return option, dict(sorted(by_radius.items()))
