@@ -1,0 +1,43 @@
+"""The hinge loss."""
+
+import numpy as np
+
+from nbfast._arrays import LabelsLike
+from nbfast.metrics._classes import Label, find_positive, read_target
+from nbfast.metrics._numbers import NumbersLike, read_numbers, read_weights, refuse_cells
+from nbfast.metrics._scores import find_scored_classes, refuse_vector_for_many
+
+
+def hinge_loss(
+    y_true: LabelsLike,
+    decision: NumbersLike,
+    *,
+    labels: LabelsLike | None = None,
+    pos_label: Label | None = None,
+    sample_weight: NumbersLike | None = None,
+) -> float:
+    """The mean of max(0, 1 - margin).
+
+    For a vector, the margin is the decision in rows of `pos_label` and its negative in the others.
+    `pos_label` defaults to 1 for labels within {0, 1}, {-1, 1} or bools, and is required for any others.
+
+    For a matrix, the margin is the true class's decision minus the highest other (Crammer and Singer).
+    `labels` names the class of each column in order; by default, the classes of `y_true`, sorted.
+    """
+    truth = read_target(y_true, "y_true")
+    values = read_numbers(decision, "decision", len(truth))
+    refuse_cells(np.isinf(values), "decision", "an infinite value")
+    weights = read_weights(sample_weight, len(truth))
+    classes = find_scored_classes(truth, values, labels, "decision")
+    if values.ndim == 1:
+        refuse_vector_for_many(classes, pos_label, "decision")
+        margins = np.where(truth.rows_of(find_positive(pos_label, classes)), values, -values)
+    elif pos_label is not None:
+        raise ValueError("pos_label goes with one decision a row; labels names the columns of a matrix")
+    else:
+        own = np.arange(len(truth)), truth.indices_in(classes)
+        rivals = values.copy()
+        rivals[own] = -np.inf
+        margins = values[own] - rivals.max(axis=1)
+    losses = np.maximum(1 - margins, 0)
+    return float(np.average(losses, weights=None if weights is None else weights / weights.max()))

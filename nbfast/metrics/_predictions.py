@@ -1,0 +1,79 @@
+"""Predicted labels beside the true ones, and the four outcomes of each class."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nbfast._arrays import Floats, LabelsLike
+from nbfast.metrics._classes import Label, check_comparable, list_classes, read_class_list, read_target
+from nbfast.metrics._numbers import NumbersLike, check_length, read_weights
+
+
+class Outcomes(NamedTuple):
+    """Each holds a value for each class, taken against the rest."""
+
+    tp: Floats
+    fp: Floats
+    fn: Floats
+    tn: Floats
+
+    @property
+    def support(self) -> Floats:
+        return self.tp + self.fn
+
+    def pooled(self) -> "Outcomes":
+        return Outcomes(*(counts.sum(keepdims=True) for counts in self))
+
+
+class Predictions:
+    """`classes` are those that `labels` lists, and then any others that occur."""
+
+    def __init__(
+        self,
+        y_true: LabelsLike,
+        y_pred: LabelsLike,
+        labels: LabelsLike | None,
+        sample_weight: NumbersLike | None,
+    ) -> None:
+        self.truth = read_target(y_true, "y_true")
+        self.predicted = read_target(y_pred, "y_pred")
+        check_length("y_pred", len(self.predicted), len(self.truth))
+        check_comparable("y_pred", self.predicted.classes[0], self.truth.classes[0])
+        self.weights = read_weights(sample_weight, len(self.truth))
+
+        occurring = {*self.truth.classes, *self.predicted.classes}
+        self.listed = sorted(occurring) if labels is None else read_class_list(labels, self.truth)
+        if occurring.isdisjoint(self.listed):
+            raise ValueError(
+                f"none of labels occurs in y_true or y_pred, which hold {list_classes(sorted(occurring))}"
+            )
+        self.classes = self.listed + sorted(occurring.difference(self.listed))
+
+    def count_pairs(self, positive: Label) -> NDArray[Any]:
+        """tp, fp, fn and tn of one class."""
+        cells = 2 * self.predicted.rows_of(positive).view(np.uint8) + self.truth.rows_of(positive)
+        return np.bincount(cells, self.weights, minlength=4)[::-1]
+
+    def outcomes(self) -> Outcomes:
+        """Of the listed classes, and without the confusion matrix, which grows with their square."""
+        n_classes = len(self.classes)
+        true, predicted = self.truth.indices_in(self.classes), self.predicted.indices_in(self.classes)
+        right = true == predicted
+        tp, fn = np.bincount(2 * true + ~right, self.weights, 2 * n_classes).reshape(-1, 2).T
+        fp = np.bincount(2 * predicted + right, self.weights, 2 * n_classes)[::2]
+        tn = np.maximum(_sum_of_others(tp + fn) - fp, 0)
+        return Outcomes(*(counts[: len(self.listed)].astype(np.float64) for counts in (tp, fp, fn, tn)))
+
+    def accuracy(self) -> float:
+        right = self.truth.indices_in(self.classes) == self.predicted.indices_in(self.classes)
+        n_wrong, n_right = np.bincount(right, self.weights, minlength=2)
+        return float(n_right / (n_right + n_wrong))
+
+
+def _sum_of_others(values: NDArray[Any]) -> NDArray[Any]:
+    """Added up from both sides: taking a heavy class off the total would lose the light ones to rounding."""
+    others = np.zeros_like(values)
+    others[1:] += np.cumsum(values[:-1])
+    others[:-1] += np.cumsum(values[:0:-1])[::-1]
+    return others

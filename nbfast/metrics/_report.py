@@ -1,0 +1,87 @@
+"""A table of the metrics by class."""
+
+import numpy as np
+
+from nbfast._arrays import Floats, LabelsLike
+from nbfast._text import format_table
+from nbfast.metrics import _formulas
+from nbfast.metrics._averaging import average_classes
+from nbfast.metrics._classes import Label
+from nbfast.metrics._formulas import check_zero_division, evaluate
+from nbfast.metrics._numbers import NumbersLike, read_numbers
+from nbfast.metrics._predictions import Predictions
+from nbfast.metrics._roc import roc_auc
+
+
+def report(
+    y_true: LabelsLike,
+    y_pred: LabelsLike,
+    *,
+    scores: NumbersLike | None = None,
+    beta: float = 1.0,
+    labels: LabelsLike | None = None,
+    pos_label: Label | None = None,
+    sample_weight: NumbersLike | None = None,
+    zero_division: float = 0.0,
+) -> str:
+    """A table to print: each class's rates against the rest, their averages, and the accuracy.
+
+    The classes are `labels` in its order, or else all that occur, sorted. `scores` adds the AUC: a matrix
+    with a column for each of those classes or, for two classes, a vector of scores for `pos_label`.
+    The other options are those of `f_measure`.
+    """
+    zero_division = check_zero_division(zero_division)
+    f_measure = _formulas.make_f_measure(beta)
+    formulas = {
+        "precision": _formulas.precision,
+        "recall": _formulas.recall,
+        "specificity": _formulas.specificity,
+        "FPR": _formulas.false_positive_rate,
+        f"F{float(beta):g}": f_measure,
+    }
+    predictions = Predictions(y_true, y_pred, labels, sample_weight)
+    counts = predictions.outcomes()
+    support = counts.support
+    columns = {name: evaluate(formula, counts, zero_division) for name, formula in formulas.items()}
+    values = None if scores is None else read_numbers(scores, "scores", len(predictions.truth))
+    if pos_label is not None and (values is None or values.ndim != 1):
+        raise ValueError("pos_label names the class of a vector of scores; the report shows every class")
+    if values is not None:
+        columns["AUC"] = _areas(y_true, values, predictions, pos_label)
+
+    rows = [
+        [_format_label(label), *(_format_rate(rates[k]) for rates in columns.values()), _format_support(n)]
+        for k, (label, n) in enumerate(zip(predictions.listed, support, strict=True))
+    ]
+    blank = [""] * (len(columns) + 2)
+    rows.append(blank)
+    for average in ("macro", "weighted"):
+        means = [average_classes(rates, support, average, zero_division) for rates in columns.values()]
+        rows.append([f"{average} average", *map(_format_rate, means), _format_support(support.sum())])
+    table = format_table(["class", *columns, "support"], rows)
+    return f"{table}\n\naccuracy {_format_rate(predictions.accuracy())}"
+
+
+def _areas(y_true: LabelsLike, scores: Floats, predictions: Predictions, pos_label: Label | None) -> Floats:
+    classes, weights = predictions.listed, predictions.weights
+    if scores.ndim == 2:
+        return np.asarray(roc_auc(y_true, scores, labels=classes, average=None, sample_weight=weights))
+    if len(classes) > 2:
+        raise ValueError(f"the report has {len(classes)} classes, so scores needs a column for each")
+    # Two classes rank the same pairs.
+    area = roc_auc(y_true, scores, labels=classes, pos_label=pos_label, sample_weight=weights)
+    return np.full(2, area)
+
+
+def _format_label(label: Label) -> str:
+    """Quoted where it would be invisible, or would break the line."""
+    text = str(label)
+    return text if text and text.isprintable() and text == text.strip() else repr(label)
+
+
+def _format_rate(value: float) -> str:
+    return "-" if np.isnan(value) else f"{value:.3f}"
+
+
+def _format_support(value: float) -> str:
+    return f"{value:,.0f}" if value.is_integer() and value < 1e15 else f"{value:,.6g}"
