@@ -11,7 +11,7 @@ from nbfast._kernels._tree import BLOCK_ROWS
 from nbfast._kernels._window import count_windows
 from nbfast._kernels.index import Index, Rule
 from nbfast._kernels.threads import LONGEST_CHUNK, Workers
-from nbfast._kernels.tree import Blocks, Points, Tree, arrange_queries, build_tree, count_blocks, order_rows
+from nbfast._kernels.tree import Blocks, Points, Tree, build_tree, count_blocks, order_rows
 from nbfast._limits import require_memory
 from nbfast._table import Table
 

@@ -12,8 +12,8 @@ from nbfast._counting import Additions, Counts, count_subset
 from nbfast._criteria import CRITERIA, Criterion, Tallies, call_criterion, check_criterion, heeds_on_empty
 from nbfast._kernels._twins import Twins
 from nbfast._kernels._votes import add_up
-from nbfast._kernels.threads import Workers
 from nbfast._kernels.index import Rule
+from nbfast._kernels.threads import Workers
 from nbfast._table import Table
 
 Subset = tuple[int, ...]

@@ -3,6 +3,7 @@
 import importlib
 import os
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from nbfast._kernels._cpu import supported_isas
 
@@ -25,4 +26,9 @@ def load(isa: str) -> ModuleType:
 
 
 ISA = choose_isa(os.environ.get("NBFAST_ISA"))
-pairs = load(ISA)
+if TYPE_CHECKING:
+    from nbfast._kernels import _pairs_baseline
+
+    pairs = _pairs_baseline
+else:
+    pairs = load(ISA)

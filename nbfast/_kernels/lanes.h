@@ -9,7 +9,7 @@
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
 
-#if defined(__x86_64__) || defined(_M_X64)
+#if (defined(__x86_64__) || defined(_M_X64)) && !defined(NBFAST_PORTABLE)
 #include <immintrin.h>
 #define F32 ps
 #define F64 pd
@@ -68,7 +68,7 @@ typedef __m128i int_reg;
 #define reg_add_count(to, count) X86(PASTE(storeu_si, BITS))( \
     (WHOLE *)(to), X86(add_epi32)(X86(PASTE(loadu_si, BITS))((WHOLE *)(to)), (WHOLE)count))
 
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) && !defined(NBFAST_PORTABLE)
 #include <arm_neon.h>
 #define F32 f32
 #define F64 f64

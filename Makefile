@@ -1,0 +1,66 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
+PIP := $(BIN)/python -m pip install --quiet
+KERNELS := $(wildcard $(addprefix nbfast/_kernels/*.,pyx pxi pxd h))
+
+.PHONY: demo build test lint bench experiment quality dist wheels sanitize emulate clean
+
+demo: build $(VENV)/.pandas
+	$(BIN)/python examples/demo.py
+
+build: $(VENV)/.built
+
+test: build $(VENV)/.extras
+	$(BIN)/python -m pytest -q
+
+lint: $(VENV)/.extras $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint $(filter-out %.h,$(KERNELS))
+	$(BIN)/mypy
+
+# DATA=folder runs these three on the CSV files in a folder. ARGS passes further arguments on.
+bench: build $(VENV)/.extras
+	$(BIN)/python -m pytest -q bench $(if $(DATA),--data=$(DATA)) $(ARGS)
+
+experiment quality: build $(VENV)/.pandas
+	$(BIN)/python bench/$@.py $(DATA) $(ARGS)
+
+dist: $(VENV)/.dist
+	.ci/dist
+
+wheels: dist
+	.ci/try-wheel
+
+sanitize: build $(VENV)/.extras
+	.ci/sanitize
+
+emulate: build $(VENV)/.extras
+	.ci/emulate $(ARGS)
+
+clean:
+	rm -rf build dist *.egg-info nbfast/_kernels/*.so $(VENV)/.built
+
+$(VENV)/.created: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) "pip>=25.1"
+	$(PIP) --group build
+	touch $@
+
+$(VENV)/.built: $(VENV)/.created setup.py $(KERNELS)
+	$(PIP) --no-build-isolation --editable .
+	touch $@
+
+$(VENV)/.pandas: $(VENV)/.created
+	$(PIP) pandas
+	touch $@
+
+$(VENV)/.extras: $(VENV)/.created
+	$(PIP) --group test $$($(BIN)/python .ci/requirements.py)
+	touch $@
+
+$(VENV)/.lint $(VENV)/.dist: $(VENV)/.%: $(VENV)/.created
+	$(PIP) --group $*
+	touch $@

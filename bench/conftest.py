@@ -1,0 +1,83 @@
+"""Options, timing against a baseline, and the closing table."""
+
+import json
+import math
+from pathlib import Path
+from statistics import geometric_mean
+
+import pytest
+from threadpoolctl import threadpool_limits
+from workloads import tables
+
+from nbfast._diagnosis import silenced
+from nbfast._text import format_table
+
+RESULTS = Path(__file__).parents[1] / "build" / "bench.json"
+SIZES = {"small_set": (0, 1000), "large_set": (4000, math.inf)}
+ROWS = []
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--data", type=Path, help="a folder of CSV files, each with its label in the last column"
+    )
+
+
+def pytest_generate_tests(metafunc):
+    found = tables(metafunc.config.getoption("data"))
+    for fixture, (low, high) in SIZES.items():
+        if fixture in metafunc.fixturenames:
+            chosen = [(name, X, y) for name, (X, y) in found.items() if low <= len(y) < high]
+            metafunc.parametrize(fixture, chosen, ids=[name for name, *_ in chosen])
+
+
+@pytest.fixture(autouse=True)
+def one_quiet_thread():
+    with threadpool_limits(1), silenced():
+        yield
+
+
+@pytest.fixture
+def record(benchmark):
+    """Adds a row to the closing table, and to pytest-benchmark's JSON."""
+
+    def add(work, data, seconds, baseline=None, note=""):
+        row = {"work": work, "data": data, "seconds": seconds, "baseline": baseline, "note": note}
+        benchmark.extra_info.update(row)
+        ROWS.append(row)
+
+    return add
+
+
+@pytest.fixture
+def race(benchmark, record):
+    """Times a job in turns with a baseline that returns its seconds, so that both see the same load."""
+
+    def run(work, data, job, baseline=None, rounds=3, note=""):
+        times = []
+        benchmark.pedantic(job, setup=baseline and (lambda: times.append(baseline())), rounds=rounds)
+        record(work, data, benchmark.stats.stats.min, min(times, default=None), note)
+
+    return run
+
+
+def pytest_terminal_summary(terminalreporter):
+    lines = []
+    for work in dict.fromkeys(row["work"] for row in ROWS):
+        ratios = []
+        lines.append([work, "", "", "", ""])
+        for row in (row for row in ROWS if row["work"] == work):
+            against = ["", ""]
+            if row["baseline"]:
+                ratios.append(row["baseline"] / row["seconds"])
+                against = [f"{row['baseline']:.4g}", f"{ratios[-1]:.2f}x"]
+            lines.append([f"  {row['data']}", f"{row['seconds']:.4g}", *against, row["note"]])
+        if len(ratios) > 1:
+            lines.append(["  geometric mean", "", "", f"{geometric_mean(ratios):.2f}x", ""])
+    if lines:
+        terminalreporter.section("best of the rounds, on one thread unless stated")
+        terminalreporter.write_line(
+            format_table(["", "nbfast s", "baseline s", "ratio", ""], lines, left=[0, 4])
+        )
+        RESULTS.parent.mkdir(exist_ok=True)
+        RESULTS.write_text(json.dumps(ROWS, indent=1))

@@ -1,0 +1,1 @@
+from nbfast._kernels._pairs_baseline import *  # noqa: F403

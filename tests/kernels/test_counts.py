@@ -1,0 +1,123 @@
+import numpy as np
+import oracle
+import pytest
+from awkward import SEEDS, THREADS, problems
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import nbfast
+from nbfast import _counting
+from nbfast._columns import Columns
+from nbfast._kernels.threads import Workers
+from nbfast._options import make_rule
+from nbfast._prediction import Ballot, Electorate
+from nbfast._table import read_table
+
+CRITERIA = ["auc", "pooled_auc", "accuracy", "dependency", "mutual_information", "discrimination"]
+
+
+def candidate_counts(X, y, selected, candidates, **options):
+    """The counts that scoring hands to a criterion, for each candidate."""
+    seen = []
+    scorer = nbfast.SubsetScorer(X, y, criterion=lambda counts, _: seen.append(counts) or 0, **options)
+    scorer.add(selected)
+    scorer.score_candidates(candidates)
+    assert len(seen) == len(candidates)
+    return seen
+
+
+def check_candidates(X, y, n_selected, options, n_jobs=1):
+    usable = oracle.usable_columns(X)[::-1]
+    selected, candidates = usable[:n_selected], usable[n_selected:]
+    found = candidate_counts(X, y, selected, candidates, n_jobs=n_jobs, **options)
+    for j, counts in zip(candidates, found, strict=True):
+        assert_array_equal(counts, oracle.counts(X, y, [*selected, j], **options))
+
+
+@settings(max_examples=150)
+@given(problems(max_columns=24), THREADS)
+def test_leave_one_out_counts(isa, problem, n_jobs):
+    X, y, _, options = problem
+    votes = nbfast.leave_one_out(X, y, n_jobs=n_jobs, **options)
+    expected = oracle.counts(X, y, **options)
+    assert_array_equal(votes.counts, expected)
+    assert_array_equal(votes.labels, np.unique(y)[oracle.proba(expected, y).argmax(axis=1)])
+
+
+@settings(max_examples=150)
+@given(problems(), st.integers(1, 4), THREADS)
+def test_candidates_from_shared_sums(isa, problem, n_selected, n_jobs):
+    X, y, _, options = problem
+    check_candidates(X, y, n_selected, options, n_jobs)
+
+
+@settings(max_examples=150)
+@given(problems(max_columns=4), THREADS)
+def test_first_step_by_sliding_window(problem, n_jobs):
+    X, y, _, options = problem
+    check_candidates(X, y, 0, options, n_jobs)
+
+
+@pytest.mark.parametrize("seconds", [1e-6, 1.0], ids=["threads across candidates", "threads within one"])
+@settings(max_examples=25)
+@given(problem=problems(max_columns=5), n_jobs=THREADS)
+def test_a_tree_for_each_candidate(isa, monkeypatch, seconds, problem, n_jobs):
+    monkeypatch.setattr(_counting.Additions, "_seconds_apart", lambda *_: seconds)
+    X, y, _, options = problem
+    check_candidates(X, y, 1, options, n_jobs)
+
+
+@settings(max_examples=20)
+@given(problems(), st.integers(0, 1))
+def test_candidates_in_batches(monkeypatch, problem, n_selected):
+    monkeypatch.setattr(_counting, "MAX_BATCH", 3)
+    X, y, _, options = problem
+    check_candidates(X, y, n_selected, options)
+
+
+@settings(max_examples=100)
+@given(problems(), THREADS)
+def test_votes_on_new_rows(isa, problem, n_jobs):
+    X, y, new, options = problem
+    on_empty = options.get("on_empty", "prior")
+    rule = make_rule(options.get("radius"), options.get("relative_radius"), options["metric"], on_empty)
+    table = read_table(X, y, rule.metric, options["scale"], options["categorical_features"])
+    electorate = Electorate(table.encoding, table.points.columns, table.labels)
+    found = Ballot(electorate, Columns(new), rule, on_empty, Workers(n_jobs)).proba()
+    assert_array_equal(found, oracle.proba(oracle.counts(X, y, queries=new, **options), y))
+
+
+@settings(max_examples=120)
+@given(problems(max_columns=4), st.sampled_from(["auc", "auc", *CRITERIA]), st.integers(0, 2), THREADS)
+def test_scores(problem, criterion, n_selected, n_jobs):
+    X, y, _, options = problem
+    selected, candidates = list(range(X.shape[1]))[:n_selected], list(range(X.shape[1]))[n_selected:]
+    scorer = nbfast.SubsetScorer(X, y, criterion=criterion, n_jobs=n_jobs, **options)
+    scorer.add(selected)
+    found = [scorer.score(), *scorer.score_candidates(candidates)]
+    subsets = [selected, *([*selected, j] for j in candidates)]
+    expected = [oracle.score(X, y, subset, criterion=criterion, **options) for subset in subsets]
+    assert_allclose(found, expected, rtol=0, atol=1e-13)
+
+
+@settings(max_examples=40)
+@given(problems(), st.sampled_from(CRITERIA), SEEDS)
+def test_scores_ignore_the_order_of_the_rows(isa, problem, criterion, seed):
+    X, y, _, options = problem
+    order = np.random.default_rng(seed).permutation(len(y))
+    scores = [
+        nbfast.neighborhood_score(X[rows], y[rows], criterion=criterion, **options) for rows in (order, ...)
+    ]
+    assert scores[0] == scores[1]
+
+
+@pytest.mark.parametrize("options", [{"radius": 0.2}, {"relative_radius": 0.1}], ids=str)
+@pytest.mark.parametrize("levels", [3, 11, 10_000])
+def test_a_table_large_enough_to_time_both_ways(isa, monkeypatch, options, levels):
+    """Deep trees, many outer blocks and, with few levels, runs of equal blocks."""
+    monkeypatch.setattr(_counting, "FEWEST_ROWS_APART", 1000)
+    monkeypatch.setattr(_counting, "TREE_SECONDS", 0)
+    random = np.random.default_rng(levels)
+    X = np.floor(levels * random.beta(2, 3, (1500, 4)))
+    check_candidates(X, random.integers(0, 3, len(X)), 1 if levels == 11 else 2, options, n_jobs=2)
