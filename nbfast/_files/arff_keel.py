@@ -1,6 +1,5 @@
 """Weka's ARFF, dense or sparse, and KEEL's dialect of it."""
 
-import io
 import re
 from collections.abc import Iterator
 
@@ -10,7 +9,7 @@ import numpy as np
 from .source import check_cells, parsing
 from .table import Table
 
-_OPENING = re.compile(r"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
+_OPENING = re.compile(r"(?:\s|%[^\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""@attribute\s+('(?:\\.|[^'\\])*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.IGNORECASE)
 _OUTPUTS = re.compile(r"@outputs?\s+(.*)", re.IGNORECASE)
 _NUMERIC = re.compile(r"(?:integer|real|numeric)\b", re.IGNORECASE)
@@ -21,7 +20,7 @@ def is_arff(text: str) -> bool:
 
 
 def read_arff(text: str) -> Table:
-    lines = [line.strip() for line in io.StringIO(text, newline=None)]
+    lines = [line.strip() for line in text.split("\n")]
     start = next((n for n, line in enumerate(lines, 1) if line.lower().startswith("@data")), None)
     if start is None:
         raise ValueError("the ARFF file has no @data line")

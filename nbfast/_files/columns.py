@@ -1,6 +1,7 @@
 """Cells to numeric or categorical columns."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -18,7 +19,7 @@ _FRACTION = re.compile(r"\d[.,]\d")
 _MOST_CODES = 10
 
 
-def convert(table: Table, index: int, categorical: bool, missing: tuple[str, ...]) -> Column:
+def convert(table: Table, index: int, categorical: bool, missing: Sequence[str]) -> Column:
     """Type one column. One that mixes numbers and text is refused unless it is said to be categorical."""
     cells = table.columns[index]
     markers = ALWAYS_MISSING.union(missing or table.missing)

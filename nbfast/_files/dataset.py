@@ -1,7 +1,7 @@
 """A file read as attributes and labels."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,9 @@ from .arff_keel import is_arff, read_arff
 from .columns import Column, convert, looks_like_id
 from .delimited import read_delimited
 from .matlab import read_matlab
-from .options import ReadOptions
+from .options import LAYOUT_OPTIONS, ReadOptions
 from .source import decode, read_bytes
-from .table import Table, abridge
+from .table import Table, abridge, column_title, find_column
 from .target import default_target, to_labels
 from .xlsx import read_xlsx
 
@@ -25,12 +25,28 @@ from .xlsx import read_xlsx
 class Dataset:
     X: pd.DataFrame  # float64 and category columns, NaN where missing.
     y: NDArray[Any]  # int64, or str objects.
+    groups: NDArray[Any] | None  # A code a row.
+    names: Sequence[str]  # Of all the file's columns.
     target: str
     target_number: int
     column_numbers: tuple[int, ...]  # Where each column of X is in the file, from 1.
+    row_numbers: Sequence[int]  # Where each row is, and whether that counts lines or rows.
+    row_word: str
     encoding: str | None  # None for binary formats.
     form: str
-    warnings: tuple[str, ...]
+    warnings: list[str]
+
+    def find_attribute(self, column: str | int, flag: str) -> int:
+        """Return the position in X of one of the file's columns."""
+        index = find_column(self.names, column, flag, self.warnings)
+        if index + 1 not in self.column_numbers:
+            state = "the target" if index + 1 == self.target_number else "left out"
+            raise ValueError(f"{flag}: {column_title(self.names, index)} is {state}, so it is no attribute")
+        return self.column_numbers.index(index + 1)
+
+    def title(self, position: int) -> str:
+        """Name a column of X as the file's reader knows it."""
+        return column_title(self.names, self.column_numbers[position] - 1)
 
     @property
     def classes(self) -> dict[int | str, int]:
@@ -49,6 +65,7 @@ class Dataset:
             "attributes": f"{self.X.shape[1]} ({self.X.shape[1] - len(categorical)} numeric)",
             "target": f"{self.target} (column {self.target_number})",
             "classes": f"{len(classes)} ({abridge(classes)})",
+            "groups": None if self.groups is None else self.groups.max() + 1,
             "categorical": abridge(categorical) or "none",
             "missing cells": int(self.X.isna().to_numpy().sum()),
         }
@@ -63,6 +80,13 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
     dropped = {table.find(column, "--drop") for column in options.drop}
     if target in dropped:
         raise ValueError("--target and --drop name the same column")
+    groups = None
+    if options.groups is not None:
+        grouping = table.find(options.groups, "--groups")
+        if grouping == target:
+            raise ValueError("--target and --groups name the same column")
+        groups = _group_codes(table, grouping, options)
+        dropped.add(grouping)
     categorical = table.categorical | {table.find(column, "--categorical") for column in options.categorical}
 
     columns: dict[int, Column] = {}
@@ -87,12 +111,16 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
     return Dataset(
         X=pd.DataFrame({table.names[index]: column for index, column in columns.items()}),
         y=y,
+        groups=groups,
+        names=table.names,
         target=table.names[target],
         target_number=target + 1,
         column_numbers=tuple(index + 1 for index in columns),
+        row_numbers=table.row_numbers,
+        row_word=table.row_word,
         encoding=table.encoding,
         form=", ".join(table.form),
-        warnings=tuple(table.warnings),
+        warnings=table.warnings,
     )
 
 
@@ -100,14 +128,22 @@ def _read_table(path: Path, options: ReadOptions) -> Table:
     """Go by content: in this field .dat, .data and .txt say nothing of the format."""
     content = read_bytes(path)
     if content.startswith(b"PK\x03\x04"):
+        options.refuse_others("xlsx", "sheet", *LAYOUT_OPTIONS)
         return read_xlsx(content, options)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("old .xls and password-protected workbooks are not read; save it as plain .xlsx")
     # Version 4 has no signature.
     if content.startswith((b"MATLAB 5.0", b"MATLAB 7.3")) or path.suffix.lower() == ".mat":
+        options.refuse_others("MATLAB", "variable")
         return read_matlab(content, options)
     text, encoding = decode(content, options.encoding)
-    table = read_arff(text) if is_arff(text) else read_delimited(text, options)
+    del content
+    if is_arff(text):
+        options.refuse_others("ARFF or KEEL", "encoding")
+        table = read_arff(text)
+    else:
+        options.refuse_others("delimited text", "encoding", "delimiter", *LAYOUT_OPTIONS)
+        table = read_delimited(text, options)
     table.encoding = encoding
     if options.encoding is None and not encoding.startswith(("ascii", "utf")):
         sample = abridge([name for name in table.names if not name.isascii()], 3) or "the text"
@@ -115,6 +151,15 @@ def _read_table(path: Path, options: ReadOptions) -> Table:
             f"the encoding {encoding} is a guess; if {sample} looks garbled, give --encoding"
         )
     return table
+
+
+def _group_codes(table: Table, index: int, options: ReadOptions) -> NDArray[Any]:
+    codes, _ = pd.factorize(pd.Series(convert(table, index, True, options.missing)), sort=True)
+    if (codes < 0).any():
+        raise ValueError(
+            f"{table.place(int(codes.argmin()), index)} is missing, but --groups needs every row's group"
+        )
+    return codes
 
 
 def _doubts(table: Table, columns: dict[int, Column], target: int) -> Iterator[str]:

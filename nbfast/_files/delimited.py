@@ -1,7 +1,6 @@
 """Delimited text."""
 
 import csv
-import io
 import re
 from collections import Counter
 
@@ -9,7 +8,7 @@ import clevercsv
 
 from .layout import Row, arrange, trim
 from .options import ReadOptions
-from .source import check_cells
+from .source import TEXT_CELL_BYTES, check_cells
 from .table import Table
 
 _NAMES = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "pipe"}
@@ -19,12 +18,17 @@ _SAMPLE_LENGTH = 20_000
 
 
 def read_delimited(text: str, options: ReadOptions) -> Table:
+    check_cells(
+        2 * text.count("\n")
+    )  # The fewest that a table can have, checked before the lines take memory.
     # Ctrl-Z ends files from DOS.
-    lines = trim(list(enumerate(io.StringIO(text.rstrip("\x1a"), newline=None), 1)), options)
-    if not any(line.strip() for _, line in lines):
+    lines = trim(text.rstrip("\x1a").removesuffix("\n").split("\n"), options)
+    if not any(map(str.strip, lines)):
         raise ValueError("the file has no data rows")
-    delimiter, quote = _dialect([line for _, line in lines], options.delimiter)
-    rows = _split(lines, delimiter, quote)
+    delimiter, quote = _dialect(lines, options.delimiter)
+    widths = (len(line.split()) if delimiter == " " else line.count(delimiter) + 1 for line in lines)
+    check_cells(sum(widths), TEXT_CELL_BYTES)
+    rows = _split(lines, (options.skip_rows or 0) + 1, delimiter, quote)
     if delimiter == "\t":
         rows = _close_alignment_gaps(rows)
     table = arrange(rows, options, f"{_NAMES.get(delimiter, repr(delimiter))}-separated text", "line")
@@ -41,14 +45,14 @@ def _dialect(lines: list[str], given: str | None) -> tuple[str, str]:
         given = {"\\t": "\t", **{name: mark for mark, name in _NAMES.items()}}.get(given, given)
         if len(given) != 1 or given in "\"'\r\n":
             raise ValueError(f"--delimiter is one character, 'tab' or 'space', not {given!r}")
-    filled = [line for line in lines if not line.isspace()]
+    filled = [line for line in lines if line.strip()]
     # The middle of a file is free of titles and footnotes.
     start = max(0, (len(filled) - _SAMPLE_LINES) // 2)
     sample = ""
     for count, line in enumerate(filled[start : start + _SAMPLE_LINES]):
         if count >= 2 and len(sample) > _SAMPLE_LENGTH:
             break
-        sample += re.sub(" *([,;|\t ]) *", r"\1", line[:_SAMPLE_LINE_LENGTH].strip(" \n")) + "\n"
+        sample += re.sub(" *([,;|\t ]) *", r"\1", line[:_SAMPLE_LINE_LENGTH].strip(" ")) + "\n"
     dialect = clevercsv.Detector().detect(sample, delimiters=[given] if given else list(_NAMES))
     delimiter = given or (dialect and dialect.delimiter)
     if not delimiter:
@@ -56,21 +60,19 @@ def _dialect(lines: list[str], given: str | None) -> tuple[str, str]:
     return delimiter, "'" if dialect and dialect.quotechar == "'" else '"'
 
 
-def _split(lines: list[tuple[int, str]], delimiter: str, quote: str) -> list[Row]:
-    texts = (line.replace("\t", " ").strip() if delimiter == " " else line for _, line in lines)
+def _split(lines: list[str], first_number: int, delimiter: str, quote: str) -> list[Row]:
+    texts = (line.replace("\t", " ").strip() if delimiter == " " else line + "\n" for line in lines)
     reader = csv.reader(texts, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
     rows = []
-    lines_read = cells_read = 0
+    lines_read = 0
     try:
         for cells in reader:
-            cells_read += len(cells)
-            check_cells(cells_read)
             spans_lines = reader.line_num > lines_read + 1
-            rows.append(Row(lines[lines_read][0], list(map(str.strip, cells)), spans_lines))
+            rows.append(Row(first_number + lines_read, list(map(str.strip, cells)), spans_lines))
             lines_read = reader.line_num
     except csv.Error as error:
         raise ValueError(
-            f"line {lines[lines_read][0]} has a stray or unclosed quote ({error}); "
+            f"line {first_number + lines_read} has a stray or unclosed quote ({error}); "
             "mend it, or check --delimiter and --skip-rows"
         ) from error
     return [row for row in rows if any(row.cells)]

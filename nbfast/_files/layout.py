@@ -31,7 +31,7 @@ class Row(NamedTuple):
 
 
 def trim(rows: list[_Item], options: ReadOptions) -> list[_Item]:
-    return rows[options.skip_rows : max(0, len(rows) - options.skip_footer)]
+    return rows[options.skip_rows : max(0, len(rows) - (options.skip_footer or 0))]
 
 
 def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> Table:
@@ -46,7 +46,7 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
         if len(row.cells) < width or row.extent > width:
             raise _wrong_width(row, width, row_word)
 
-    markers = options.missing or USUALLY_MISSING
+    markers = tuple(options.missing) or USUALLY_MISSING
     missing = ALWAYS_MISSING.union(markers)
     warnings: list[str] = []
     names = _align_names(first, body, width, length, warnings)

@@ -1,6 +1,9 @@
 """What the user says about a file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+LAYOUT_OPTIONS = ("decimal", "header", "skip_rows", "skip_footer")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -8,20 +11,28 @@ class ReadOptions:
     """One field per flag; None means inferred. A column is a name, or its number in the file from 1."""
 
     target: str | int | None = None
-    drop: tuple[str | int, ...] = ()
-    categorical: tuple[str | int, ...] = ()
-    missing: tuple[str, ...] = ()
+    groups: str | int | None = None
+    drop: Sequence[str | int] = ()
+    categorical: Sequence[str | int] = ()
+    missing: Sequence[str] = ()
     encoding: str | None = None
     delimiter: str | None = None
     decimal: str | None = None
     header: bool | None = None
     skip_rows: int | None = None
-    skip_footer: int = 0
+    skip_footer: int | None = None
     sheet: str | int | None = None
     variable: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"--decimal is '.' or ',', not {self.decimal!r}")
-        if (self.skip_rows or 0) < 0 or self.skip_footer < 0:
+        if (self.skip_rows or 0) < 0 or (self.skip_footer or 0) < 0:
             raise ValueError("--skip-rows and --skip-footer cannot be negative")
+
+    def refuse_others(self, kind: str, *heeded: str) -> None:
+        """A flag that a format cannot obey is an error, so that nobody believes it was obeyed."""
+        for name in ("encoding", "delimiter", *LAYOUT_OPTIONS, "sheet", "variable"):
+            if name not in heeded and (value := getattr(self, name)) is not None:
+                flag = "--no-header" if value is False else f"--{name.replace('_', '-')}"
+                raise ValueError(f"{flag} does not apply to this file, which is {kind}")

@@ -9,8 +9,11 @@ from pathlib import Path
 
 import chardet
 
+from nbfast._limits import require_memory
+
 MAX_BYTES = 256 * 2**20
 MAX_CELLS = 50_000_000
+TEXT_CELL_BYTES = 40  # The least that a cell of text takes; an estimate must not refuse what would fit.
 
 # A table of numbers gives the detector few letters, and among all code pages it then picks exotic ones.
 _ENCODINGS = [
@@ -32,9 +35,10 @@ def check_bytes(count: int) -> None:
         raise ValueError(f"the file holds, or unpacks to, more than the limit of {MAX_BYTES // 2**20} MiB")
 
 
-def check_cells(count: int) -> None:
+def check_cells(count: int, bytes_each: int = 0) -> None:
     if count > MAX_CELLS:
         raise ValueError(f"the table has more than the limit of {MAX_CELLS:,} cells")
+    require_memory(count * bytes_each, f"reading {count:,} cells", "use fewer rows or columns")
 
 
 @contextmanager
@@ -69,14 +73,14 @@ def _read_bounded(file: io.BufferedIOBase) -> bytes:
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
-    """Return the text and the name of its encoding."""
+    """Return the text, with every kind of line end as a line feed, and the name of its encoding."""
     encoding = (
         encoding or chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
     )
     if encoding is None:
         raise ValueError("the file is in no known format; if it is text, give --encoding")
     try:
-        text = content.decode(encoding)
+        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"cannot read the file as {encoding!r} ({error}); check --encoding") from error
     if "\0" in text:

@@ -40,26 +40,32 @@ class Table:
             self.names[index] = unique
 
     def find(self, column: str | int, flag: str) -> int:
-        """Return the index of a column given by number or name."""
-        text = str(column).strip()
-        if text.isdecimal() and 1 <= int(text) <= len(self.names):
-            index = int(text) - 1
-            if text in self.names and self.names[index] != text:
-                self.warnings.append(f"{flag} {text} means {self.title(index)}, not the one named {text!r}")
-            return index
-        if text in self.names:
-            return self.names.index(text)
-        raise ValueError(
-            f"{flag}: no column {text!r}; give a number from 1 to {len(self.names)} or one of "
-            + abridge(self.names)
-        )
+        return find_column(self.names, column, flag, self.warnings)
 
     def title(self, index: int) -> str:
-        name = self.names[index]
-        return f"column {index + 1}" + ("" if name == f"column_{index + 1}" else f" ({name!r})")
+        return column_title(self.names, index)
 
     def place(self, row: int, index: int) -> str:
         return f"{self.row_word} {self.row_numbers[row]}, {self.title(index)}"
+
+
+def find_column(names: Sequence[str], column: str | int, flag: str, warnings: list[str]) -> int:
+    """Return the index of a column given by number or name."""
+    text = str(column).strip()
+    if text.isdecimal() and 1 <= int(text) <= len(names):
+        index = int(text) - 1
+        if text in names and names[index] != text:
+            warnings.append(f"{flag} {text} means {column_title(names, index)}, not the one named {text!r}")
+        return index
+    if text in names:
+        return names.index(text)
+    raise ValueError(
+        f"{flag}: no column {text!r}; give a number from 1 to {len(names)} or one of {abridge(names)}"
+    )
+
+
+def column_title(names: Sequence[str], index: int) -> str:
+    return f"column {index + 1}" + ("" if names[index] == f"column_{index + 1}" else f" ({names[index]!r})")
 
 
 def abridge(items: Sequence[object], most: int = 12) -> str:

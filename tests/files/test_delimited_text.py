@@ -174,7 +174,7 @@ def test_encodings(read):
 
 def test_description(read):
     dataset = read("Title\n" + with_cell(0, 0, "?"))
-    assert dataset.warnings == ("skipped as a title or comment: line 1",)
+    assert dataset.warnings == ["skipped as a title or comment: line 1"]
     assert dataset.describe().splitlines() == [
         "format:        comma-separated text, header on line 2",
         "encoding:      ascii",

@@ -1,0 +1,60 @@
+"""The `nbfast` command: flags -> dataset -> one library call -> report."""
+
+import importlib
+import warnings
+from collections.abc import Sequence
+
+from . import console
+from .flags import UsageError, parse
+
+# The last two are what a shell reports for SIGINT and SIGPIPE.
+FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Return the exit status. Whatever goes wrong is one line on standard error."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: console.warn(str(message))
+            _run(argv)
+    except UsageError as error:
+        return console.fail(str(error), MISUSED)
+    except KeyboardInterrupt:
+        return console.fail("interrupted", INTERRUPTED)
+    except BrokenPipeError:
+        return console.fail("the output's reader closed the pipe", PIPE_CLOSED)
+    except MemoryError as error:
+        error.__traceback__ = None  # Its frames hold the memory that printing needs.
+        return console.fail("out of memory" + (f": {error}" if str(error) else ""), FAILED)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        return console.fail(f"{where}{error.strerror or error}", FAILED)
+    except (ValueError, ImportError) as error:
+        return console.fail(str(error), FAILED)
+    except Exception as error:
+        return console.fail(f"unexpected {type(error).__name__}: {error}", FAILED)
+    return 0
+
+
+def _run(argv: Sequence[str] | None) -> None:
+    flags = parse(argv)
+    needs = {"cli": "nbfast._files"}
+    if flags.get("plot") is not None:
+        needs["plot"] = "matplotlib"
+    if missing := [extra for extra, module in needs.items() if not _is_installed(module)]:
+        extras = ",".join(missing)
+        raise ImportError(
+            f'this needs the extra [{extras}]; in a checkout of nbfast, run: pip install ".[{extras}]"'
+        )
+
+    from . import commands
+
+    {"select": commands.select, "evaluate": commands.evaluate}[flags.pop("command")](**flags)
+
+
+def _is_installed(module: str) -> bool:
+    try:
+        importlib.import_module(module)
+    except ModuleNotFoundError:
+        return False
+    return True

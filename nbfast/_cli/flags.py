@@ -1,0 +1,166 @@
+"""The command line. It imports nothing slow or optional, so that --help is quick and always works."""
+
+import argparse
+import inspect
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from nbfast._criteria import CRITERIA
+from nbfast._options import DEFAULT_RELATIVE_RADIUS, METRICS, ON_EMPTY, SCALES
+from nbfast._selection.select import select_features
+from nbfast._version import __version__
+
+from . import console
+
+_COLUMNS = "A COLUMN is a name, or its number in the file from 1. COLUMNS are separated by commas."
+
+
+class UsageError(Exception):
+    """The flags are wrong, whatever the file holds."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # Absent flags are left to the library's defaults. Abbreviations would break as flags are added.
+        super().__init__(**settings, argument_default=argparse.SUPPRESS, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see {self.prog} --help")
+
+    def print_help(self, file: object = None) -> None:
+        console.say(self.format_help().rstrip())
+
+
+def parse(argv: Sequence[str] | None) -> dict[str, Any]:
+    """Return the flags that were given, under the names of the library's options."""
+    parser = _Parser(prog="nbfast", description="Select attributes by neighborhood classification AUC.")
+    parser.add_argument("--version", action="version", version=f"nbfast {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="{select,evaluate}")
+    for name, summary, add_own_flags in (
+        ("select", "choose the attributes that classify a file's rows best", _add_outputs),
+        ("evaluate", "score that selection on held-out rows", _add_folds),
+    ):
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            usage="%(prog)s FILE [flags]",
+            epilog=_COLUMNS,
+            prog=f"nbfast {name}",
+        )
+        command.add_argument("file", metavar="FILE", help="delimited text, ARFF, KEEL, MATLAB or xlsx")
+        for add_flags in (_add_columns, add_own_flags, _add_neighborhoods, _add_search, _add_reading):
+            add_flags(command)
+    namespace, unknown = parser.parse_known_args(argv)
+    if unknown:
+        commands.choices[namespace.command].error(f"unrecognized arguments: {' '.join(unknown)}")
+    flags = vars(namespace)
+    if flags.get("scale") == "none":
+        flags["scale"] = None
+    return flags
+
+
+def _default(option: str) -> str:
+    return f"(default: {inspect.signature(select_features).parameters[option].default})"
+
+
+def _add_columns(parser: _Parser) -> None:
+    add = parser.add_argument_group("columns").add_argument
+    add("--target", metavar="COLUMN", help="the labels (default: as the file declares, else the last column)")
+    add("--drop", metavar="COLUMN", action="append", help="leave a column out; repeatable")
+    add(
+        "--categorical",
+        "--categorical-features",
+        metavar="COLUMN",
+        action="append",
+        help="read a column as categories; repeatable",
+    )
+
+
+def _add_outputs(parser: _Parser) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add("--json", action="store_true", dest="as_json", help="print the selection as JSON, and nothing else")
+    add("--output", metavar="PATH", help="write the reduced table: .csv, .tsv or .xlsx")
+    add("--plot", metavar="PATH", help="draw the selection path: .png, .svg or .pdf")
+
+
+def _add_folds(parser: _Parser) -> None:
+    add = parser.add_argument_group("folds").add_argument
+    add("--cv", type=int, metavar="N", help="the number of stratified folds (default: 5)")
+    add("--groups", metavar="COLUMN", help="keep rows that agree in this column in one fold")
+    add("--random-state", type=seed, metavar="N", help="the seed that shuffles the rows (default: 0)")
+
+
+def seed(text: str) -> int:
+    if not 0 <= int(text) < 2**32:
+        raise argparse.ArgumentTypeError(f"must be from 0 to {2**32 - 1}, not {text}")
+    return int(text)
+
+
+def _add_neighborhoods(parser: _Parser) -> None:
+    group = parser.add_argument_group("neighborhoods")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--radius", type=float, metavar="R", help="one radius for all rows")
+    add(
+        "--relative-radius",
+        type=float,
+        metavar="W",
+        help=f"each row's own: 0 reaches its nearest row, 1 all (default: {DEFAULT_RELATIVE_RADIUS})",
+    )
+    add = group.add_argument
+    add("--metric", choices=METRICS, help=f"the distance {_default('metric')}")
+    add(
+        "--scale",
+        choices=[scale or "none" for scale in SCALES],
+        help=f"for numeric columns {_default('scale')}",
+    )
+    add("--on-empty", choices=ON_EMPTY, help=f"for a row with no neighbor {_default('on_empty')}")
+    add("--n-jobs", type=int, metavar="N", help=f"threads; -1 is every core {_default('n_jobs')}")
+
+
+def _add_search(parser: _Parser) -> None:
+    add = parser.add_argument_group("search").add_argument
+    add(
+        "--criterion", choices=CRITERIA, metavar="NAME", help=f"{', '.join(CRITERIA)} {_default('criterion')}"
+    )
+    add(
+        "--stop",
+        choices=("no_gain", "match_full"),
+        help=f"when no step gains, or on matching all attributes {_default('stop')}",
+    )
+    add(
+        "--tol",
+        type=float,
+        metavar="T",
+        help=f"the difference in score that --stop ignores {_default('tol')}",
+    )
+    add("--n-features-to-select", type=int, metavar="N", help="select exactly N attributes")
+    add("--max-features", type=int, metavar="N", help="select at most N attributes")
+    add(
+        "--direction",
+        choices=("forward", "backward"),
+        help=f"add or remove attributes {_default('direction')}",
+    )
+    add("--floating", action="store_true", help="undo earlier steps where that gains")
+    add("--patience", type=int, metavar="N", help=f"try N more steps that do not gain {_default('patience')}")
+    add("--prune", action="store_true", help="remove redundant attributes after a forward search")
+    add("--fixed-features", metavar="COLUMNS", action="append", help="always select these; repeatable")
+    add(
+        "--feature-groups",
+        metavar="COLUMNS",
+        action="append",
+        help="select these together or not at all; once a group",
+    )
+
+
+def _add_reading(parser: _Parser) -> None:
+    add = parser.add_argument_group("reading the file (each overrides what is inferred)").add_argument
+    add("--missing", metavar="TEXT", action="append", help="a marker for a missing value; repeatable")
+    add("--encoding", metavar="NAME", help="such as utf-8, cp1252 or gbk")
+    add("--delimiter", metavar="MARK", help="one character, tab or space")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, . or ,")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
+    add("--skip-rows", type=int, metavar="N", help="lines to skip at the top")
+    add("--skip-footer", type=int, metavar="N", help="lines to skip at the end")
+    add("--sheet", help="a sheet's name, or its number from 1")
+    add("--variable", metavar="NAME", help="the MATLAB matrix")
