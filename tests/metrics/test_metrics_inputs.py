@@ -156,7 +156,7 @@ def test_bad_truth(metric, y, error, message):
         ([1e308] * 3, ValueError, "scale it down"),
         ([0, 0, 0], ValueError, "zero in every row"),
         ([1, 1], ValueError, "sample_weight has 2"),
-        (2, ValueError, "a row for each label"),
+        (2, ValueError, "sample_weight must"),
         (np.ones((3, 2)), ValueError, "one number a row"),
         ([1, "2", 1], TypeError, "row 1 has '2'"),
     ],
