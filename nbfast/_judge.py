@@ -1,7 +1,7 @@
 """Scores subsets of one table: counts first, then the criterion."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -46,6 +46,24 @@ def refuse_empty(n_empty: int, n_rows: int, where: str = "") -> None:
         )
 
 
+class TwinFinder:
+    """Remembers the last subset's twins, since a search mostly asks next for a subset that extends it."""
+
+    def __init__(self, table: Table) -> None:
+        self.columns = table.points.columns
+        self.everyone = Twins.everyone(table.labels, table.n_classes)
+        self.last: tuple[Subset, Twins] = (), self.everyone
+
+    def find(self, subset: Subset) -> Twins:
+        known, twins = self.last
+        if subset[: len(known)] != known:
+            known, twins = (), self.everyone
+        for j in subset[len(known) :]:
+            twins = twins.split(self.columns[j])
+        self.last = subset, twins
+        return twins
+
+
 @dataclass(frozen=True)
 class Judge:
     table: Table
@@ -61,13 +79,17 @@ class Judge:
             rule, on_empty = replace(rule, reach_nearest=False), "prior"
         return cls(table, rule, criterion, on_empty, workers)
 
+    def __getstate__(self) -> dict[str, object]:
+        """Without the caches, which hold compiled objects."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     @cached_property
     def counter(self) -> Additions:
         return Additions(self.table, self.rule, self.workers)
 
     @cached_property
-    def _last_twins(self) -> list[tuple[Subset, Twins]]:
-        return [((), Twins.everyone(self.table.labels, self.table.n_classes))]
+    def _twin_finder(self) -> TwinFinder:
+        return TwinFinder(self.table)
 
     def additions(self, selected: Subset, candidates: Sequence[int]) -> list[Verdict]:
         verdicts: list[Verdict] = []
@@ -84,16 +106,7 @@ class Judge:
         ]
 
     def twins(self, subset: Subset) -> Twins | None:
-        if self.criterion != "auc":
-            return None
-        # A search mostly asks for a subset that extends the one before.
-        known, twins = self._last_twins[0]
-        if subset[: len(known)] != known:
-            known, twins = (), Twins.everyone(self.table.labels, self.table.n_classes)
-        for j in subset[len(known) :]:
-            twins = twins.split(self.table.points.columns[j])
-        self._last_twins[0] = subset, twins
-        return twins
+        return self._twin_finder.find(subset) if self.criterion == "auc" else None
 
     def weigh_additions(self, counts: Counts, selected: Subset, candidates: Sequence[int]) -> list[Verdict]:
         twins = self.twins(selected)

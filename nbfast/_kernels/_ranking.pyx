@@ -110,7 +110,8 @@ cdef inline long long wins_over(Ranks ranks, double score) noexcept nogil:
             half = n_left >> 1
             rank += half * (ranks.scores[rank + half] < high)
             n_left -= half
-    return ranks.at_least[rank + (ranks.scores[rank] < low)] + ranks.at_least[rank + (ranks.scores[rank] < high)]
+    score = ranks.scores[rank]
+    return ranks.at_least[rank + (score < low)] + ranks.at_least[rank + (score < high)]
 
 
 cdef inline bint all_zero(const int* votes) noexcept nogil:
@@ -161,7 +162,8 @@ cdef void list_members(
 def count_wins(const int[:, :, ::1] counts, const int[:, ::1] all_totals, const int[:, ::1] labels):
     """From counts[candidate][class][row], each class's wins over the others, by candidate.
 
-    `labels` has one row for all candidates, or one for each. A row without votes scores the class's share of all rows.
+    `labels` has one row for all candidates, or one for each.
+    A row without votes scores the class's share of all rows.
     """
     cdef Py_ssize_t n_rows = labels.shape[1], n_classes = counts.shape[1]
     class_sizes = np.bincount(labels[0], minlength=n_classes)

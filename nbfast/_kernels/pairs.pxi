@@ -14,8 +14,11 @@ from nbfast._kernels.layout cimport (
 
 include "lanes.pxi"
 include "metric.pxi"
+include "scratch.pxi"
 include "scan.pxi"
 include "extremes.pxi"
+include "farthest.pxi"
+include "tiles.pxi"
 include "neighbors.pxi"
 include "distances.pxi"
 

@@ -6,9 +6,6 @@ cdef double ROUNDOFF = 1.25 * 2.0 ** -24
 # More than underflow can take from a float32 distance.
 cdef double UNDERFLOW = 1e-15
 
-cdef enum:
-    MOST_PIECES = 24
-
 cdef struct Scan:
     Py_ssize_t n_rows, n_columns, n_shared, n_candidates
     Py_ssize_t leaf_blocks  # a node this small is read whole
@@ -29,30 +26,6 @@ cdef struct Scan:
     int turn  # counts the blocks of queries
     int* turn_read  # [block]
     float* rough_ranges  # [block][LOW or HIGH][lane]
-
-
-@cython.final
-cdef class Scratch:
-    """Owns one call's working memory, in pieces that start on a cache line."""
-    cdef void* pieces[MOST_PIECES]
-    cdef int n_pieces
-
-    def __dealloc__(self):
-        cdef int i
-        for i in range(self.n_pieces):
-            free(self.pieces[i])
-
-    cdef void* take(self, size_t n_bytes) except NULL:
-        assert self.n_pieces < MOST_PIECES
-        cdef void* piece = malloc(n_bytes + 63)
-        if piece == NULL:
-            raise MemoryError(f"could not allocate {n_bytes:,} bytes of working memory")
-        self.pieces[self.n_pieces] = piece
-        self.n_pieces += 1
-        return <void*>((<size_t>piece + 63) & ~<size_t>63)
-
-    cdef void* take_zeros(self, size_t n_bytes) except NULL:
-        return memset(self.take(n_bytes), 0, n_bytes)
 
 
 cdef Scan start_scan(tree, Scratch scratch) except *:
@@ -131,11 +104,17 @@ cdef void rough_shared_sums(
         rough_sums(metric, scan.rough_queries, rows, scan.n_columns, NULL, scan.n_shared, sums)
 
 
-cdef void exact_shared_sums(Metric* metric, const Scan* scan, const double* rows, double* sums) noexcept nogil:
+cdef void exact_shared_sums(
+    Metric* metric, const Scan* scan, const double* rows, double* sums
+) noexcept nogil:
     if scan.shared_capped:
         exact_sums(metric, scan.queries, rows, scan.caps, scan.n_shared, sums)
     else:
         exact_sums(metric, scan.queries, rows, NULL, scan.n_shared, sums)
+
+
+cdef inline bint was_read(const Scan* scan, Py_ssize_t block) noexcept nogil:
+    return scan.turn_read[block] == scan.turn
 
 
 cdef inline Floats rough_extreme(Metric* metric, const Scan* scan, Py_ssize_t block, int end) noexcept nogil:
@@ -144,7 +123,7 @@ cdef inline Floats rough_extreme(Metric* metric, const Scan* scan, Py_ssize_t bl
     cdef float* ends = scan.rough_ranges + block * 2 * LANES
     cdef Floats low, high
     cdef Py_ssize_t row
-    if scan.turn_read[block] != scan.turn:
+    if not was_read(scan, block):
         scan.turn_read[block] = scan.turn
         rough_shared_sums(metric, scan, block, sums)
         low = high = load_f(sums)

@@ -75,9 +75,11 @@ def order_rows(points: Points, shared: Sequence[int], workers: Workers) -> Ints:
             split(node, depth)
 
     while True:
-        level_work = len(nodes[0]) * SPLIT_WORK
+        level_work = len(nodes[0]) * (SPLIT_WORK + len(shared) / 4)
         work = level_work * count_blocks(len(nodes[0])).bit_length()
-        if work < (WORTH_A_THREAD if len(nodes) < workers.n_threads else LONGEST_CHUNK):
+        # Nodes are halved a level at a time until each thread has one, and none keeps Ctrl-C waiting.
+        limit = WORTH_A_THREAD if len(nodes) < workers.n_threads else LONGEST_CHUNK
+        if work < limit or len(nodes[0]) < 4 * BLOCK_ROWS:
             workers.run(partial(split_nodes, -1), len(nodes), work)
             return keyed[:, 1].copy()
         workers.run(partial(split_nodes, 1), len(nodes), level_work)
