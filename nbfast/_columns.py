@@ -1,9 +1,11 @@
 """Reads the containers that X comes in, column by column, without importing pandas."""
 
 import sys
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -48,17 +50,31 @@ def is_sparse(X: object) -> bool:
     return sparse is not None and bool(sparse.issparse(X))
 
 
+def _is_masked_type(kind: type) -> bool:
+    masked = sys.modules.get("numpy.ma")
+    return masked is not None and issubclass(kind, masked.MaskedArray)
+
+
 def as_array(data: Any, name: str) -> Labels:
     """Like np.asarray, but numbers beside text stay numbers, and a masked cell is missing."""
-    if isinstance(data, np.ma.MaskedArray) and data.mask.any():
+    is_list = isinstance(data, list | tuple)
+    if is_list and any(map(_is_masked_type, set(map(type, data)))):
+        data = [np.ma.asarray(row, object).tolist() if _is_masked_type(type(row)) else row for row in data]
+    elif _is_masked_type(type(data)) and data.dtype.kind != "V" and data.mask.any():
+        if data.dtype.kind == "f":
+            return np.asarray(data.filled(np.nan))
         return np.where(data.mask, np.array(None), data.data.astype(object))
     try:
         array = np.asarray(data)
     except ValueError as error:
         raise ValueError(f"the rows of {name} differ in length") from error
-    if array.dtype.kind in "US" and isinstance(data, list | tuple):
-        cells = np.array(data, dtype=object)
-        if not all(isinstance(cell, str | bytes) for cell in cells.flat):
+    if array.ndim == 0 and data is not array:
+        raise ValueError(f"{name} must be an array, a list or a pandas object, not {type(data).__name__}")
+    if hasattr(array.dtype, "na_object"):  # NumPy's variable-width text, whose missing values compare oddly
+        return array.astype(object)
+    if array.dtype.kind in "US" and is_list:
+        cells, text = np.array(data, dtype=object), str if array.dtype.kind == "U" else bytes
+        if not all(isinstance(cell, text) for cell in cells.flat):
             return cells
     return array
 
@@ -70,7 +86,7 @@ def _plain(cell: Any) -> Cell | None:
     if isinstance(cell, bool | np.bool_):
         return bool(cell)
     if isinstance(cell, Integral):
-        return int(cell)
+        return None if isinstance(cell, np.timedelta64) else int(cell)
     return float(cell) if isinstance(cell, Real | Decimal) else None
 
 
@@ -79,16 +95,17 @@ def factorize(cells: Labels, where: str) -> Factor:
     seen: dict[Any, int] = {}
     codes = np.array([seen.setdefault(item, len(seen)) if item.__hash__ else -1 for item in items], np.intp)
     known = [item for item in seen if not is_missing(item)]
-    odd_rows = [*np.flatnonzero(codes < 0)[:1]]
-    odd_rows += [np.argmax(codes == seen[item]) for item in known if _plain(item) is None][:1]
-    if odd_rows:
+    values = list(map(_plain, known))
+    odd = codes == seen[known[values.index(None)]] if None in values else codes < 0
+    if odd.any():
+        row = int(odd.argmax())
         raise TypeError(
-            f"{where} holds a {type(items[odd_rows[0]]).__name__} in row {odd_rows[0]}; "
+            f"{where} holds a value of type {type(items[row]).__name__} in row {row}; "
             "each cell of the argument must be a string, a number or missing"
         )
     renumbered = np.full(len(seen), -1, np.intp)
     renumbered[[seen[item] for item in known]] = np.arange(len(known))
-    return Factor([plain for item in known if (plain := _plain(item)) is not None], renumbered[codes])
+    return Factor([value for value in values if value is not None], renumbered[codes])
 
 
 class Columns:
@@ -96,8 +113,12 @@ class Columns:
 
     def __init__(self, X: TableLike, name: str = "X") -> None:
         self.name = name
-        self.source = X if is_frame(X) or is_sparse(X) else as_array(X, name)
+        self.source: Any = X if is_frame(X) or is_sparse(X) else as_array(X, name)
         shape = self.source.shape
+        if len(shape) == 1 and self.source.dtype.names:
+            raise TypeError(f"{name} is a structured array; pass pandas.DataFrame({name}) instead")
+        if shape == (0,):
+            shape = (0, 0)
         if len(shape) != 2:
             raise ValueError(
                 f"{name} must be a table of rows and columns (2-D), not of shape {shape}. "
@@ -123,7 +144,7 @@ class Columns:
         for j, dtype in enumerate(dtypes):
             if dtype.kind == "c":
                 raise ValueError(f"Complex data not supported, as in {self.describe(j)}")
-            if dtype.kind in "mMV":
+            if dtype.kind in "mMV" or type(dtype).__name__ == "PeriodDtype":
                 raise TypeError(f"{self.describe(j)} is of type {dtype}; convert it to numbers or text")
         if not is_frame(X):
             dtypes *= self.n_columns
@@ -131,12 +152,21 @@ class Columns:
         self.declared_categorical = {j for j in self.non_numeric if dtypes[j].name == "category"}
 
     def describe(self, j: int) -> str:
-        return f"column {j if self.labels is None else self.labels[j]!r} of {self.name}"
+        if self.labels is None or self.names[j] == str(j):
+            return f"column {j if self.labels is None else self.labels[j]!r} of {self.name}"
+        label = self.labels[j]
+        is_plain = isinstance(label, str) and self._name_counts[self.names[j]] == 1
+        return f"column {label!r}{'' if is_plain else f' (position {j})'} of {self.name}"
+
+    @cached_property
+    def _name_counts(self) -> Counter[str]:
+        return Counter(self.names)
 
     def numbers(self) -> Floats:
         """A new [column][row] array, filled where the column's type is numeric."""
         if is_sparse(self.source):
-            return np.asarray(self.source.T.astype(np.float64).toarray(order="C"))
+            # Dense first: in some versions of SciPy, `astype` sorts the caller's entries in place.
+            return np.asarray(self.source.T.toarray(order="C"), np.float64)
         numbers = np.empty((self.n_columns, self.n_rows))
         if not is_frame(self.source):
             if not self.non_numeric:

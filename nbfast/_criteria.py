@@ -11,7 +11,7 @@ import numpy as np
 from nbfast._arrays import Floats, Indices, Ints, Longs
 from nbfast._kernels._ranking import count_wins
 from nbfast._kernels._votes import elect, own_votes
-from nbfast._options import check_choice
+from nbfast._options import as_float, check_choice
 
 Criterion: TypeAlias = str | Callable[[Any, Any], float]
 VOTE_BASED = ("auc", "pooled_auc", "accuracy")
@@ -98,7 +98,8 @@ def call_criterion(criterion: Callable[[Any, Any], Any], counts: Ints, labels: I
         score = score.item()
     if not isinstance(score, Real):
         raise TypeError(f"criterion {name_of(criterion)} must return one number, not {type(score).__name__}")
-    if not math.isfinite(score):
-        value = "NaN" if math.isnan(score) else score
+    number = as_float(score)
+    if not math.isfinite(number):
+        value = "NaN" if math.isnan(number) else number
         raise ValueError(f"criterion {name_of(criterion)} returned {value}; a score must be finite")
-    return float(score)
+    return number

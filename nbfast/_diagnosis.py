@@ -1,12 +1,12 @@
 """Warns about a radius that does not suit the data."""
 
-import math
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
+from decimal import ROUND_CEILING, Context
 from pathlib import Path
 from types import FrameType
 
@@ -14,8 +14,8 @@ import numpy as np
 
 from nbfast._counting import sample_neighborhoods
 from nbfast._judge import occupancy
-from nbfast._kernels.threads import Workers
 from nbfast._kernels.index import Rule
+from nbfast._kernels.threads import Workers
 from nbfast._table import Table
 
 MANY_VALUES = 10  # a column with fewer splits the rows into large groups at any radius
@@ -55,8 +55,8 @@ def diagnose(
             "" if table.encoding.scale == "rank" else ', or scale="rank" if outliers squeeze the columns'
         )
         return (
-            f"On {where}, the neighborhoods cover most rows at {option}={rule.radius:g}: the median one holds "
-            f"more than half of them, which biases the score low. Use a smaller {option}{outliers}."
+            f"On {where}, the neighborhoods cover most rows at {option}={rule.radius:g}: the median one "
+            f"holds more than half of them, which biases the score low. Use a smaller {option}{outliers}."
         )
     return None
 
@@ -100,5 +100,5 @@ def _is_many_valued(table: Table, j: int) -> bool:
 
 def _round_up(value: float) -> float:
     """To two digits."""
-    unit = 10.0 ** (math.floor(math.log10(value)) - 1)
-    return math.ceil(value / unit * (1 - 2e-9)) * unit
+    # Within the neighbors' margin, a distance of 0.30000000000000004 is covered by 0.3.
+    return float(Context(prec=2, rounding=ROUND_CEILING).create_decimal(value * (1 - 5e-10)))

@@ -39,6 +39,7 @@ class Encoding:
         for j in sorted({*columns.non_numeric, *self.categories}):
             factor = columns.factor(j)
             if j in self.categories:
+                _refuse_infinite_category(factor, columns.describe(j))
                 codes = {category: code for code, category in enumerate(self.categories[j])}
                 # An unseen category equals nothing, just as a missing one.
                 values[j] = factor.lookup(codes.get(value, np.nan) for value in factor.values)
@@ -75,6 +76,7 @@ def fit_encoding(
     for j in sorted(listed.union(columns.non_numeric)):
         factor = columns.factor(j)
         if j in listed or _is_categorical(factor, columns.describe(j)):
+            _refuse_infinite_category(factor, columns.describe(j))
             categories[j] = factor.values
             values[j] = factor.lookup(range(len(factor.values)))
         else:
@@ -139,10 +141,17 @@ def _is_categorical(factor: Factor, where: str) -> bool:
     if all(is_text):
         # One "?" makes a file reader keep a whole column of numbers as text.
         is_text = [not _reads_as_number(value) for value in factor.values]
-        if not 0 < np.nanmean(factor.lookup(is_text)) < 0.5:
+        words_are_few = np.nanmean(factor.lookup(is_text)) < 0.5 or 2 * sum(is_text) < len(is_text)
+        if not (any(is_text) and words_are_few):
             return True
     word = factor.values[is_text.index(True)]
     raise ValueError(f"{where} mixes numbers and text: {word!r} in row {factor.first_row(word)}. {LIST_IT}")
+
+
+def _refuse_infinite_category(factor: Factor, where: str) -> None:
+    for infinity in (math.inf, -math.inf):
+        if infinity in factor.values:
+            raise ValueError(f"{where} holds infinity in row {factor.first_row(infinity)}")
 
 
 def _as_numbers(factor: Factor, where: str) -> Floats:

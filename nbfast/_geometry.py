@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from nbfast._arrays import Bools, Floats, TableLike
 from nbfast._columns import Columns
 from nbfast._counting import subset_tree
-from nbfast._kernels.index import Index, Rule
 from nbfast._encoding import as_points, plain_numbers
 from nbfast._kernels import dispatch
+from nbfast._kernels.index import Index, Rule
 from nbfast._kernels.tree import Points, arrange_queries, copy_blocks
 from nbfast._limits import require_memory
-from nbfast._options import check_metric, check_number, make_workers
+from nbfast._options import check_metric, check_number, make_workers, refuse_reordered
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -83,6 +83,8 @@ def _read_both(X: TableLike, Y: TableLike | None) -> tuple[Columns, Columns]:
     others = rows if Y is None else Columns(Y, "Y")
     if rows.n_columns != others.n_columns:
         raise ValueError(f"X has {rows.n_columns} columns, but Y has {others.n_columns}")
+    if rows.labels is not None and others.labels is not None:
+        refuse_reordered(others.names, rows.names, "Y")
     return rows, others
 
 

@@ -3,8 +3,11 @@
 import numpy as np
 
 from nbfast._arrays import Ints, Labels, LabelsLike
-from nbfast._columns import as_array, factorize, is_sparse
+from nbfast._columns import Factor, as_array, factorize, is_sparse
 from nbfast._limits import MAX_CLASSES
+
+EXACT_INTEGERS = 2**53  # from here on, float64 merges neighboring integers
+KINDS: dict[type, str] = {str: "text", bytes: "bytes"}
 
 
 def read_labels(y: LabelsLike, name: str = "y") -> tuple[Labels, Ints]:
@@ -21,17 +24,13 @@ def read_labels(y: LabelsLike, name: str = "y") -> tuple[Labels, Ints]:
     if labels.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, as in {name}")
 
+    if labels.dtype.kind == "f" and isinstance(y, list | tuple) and (abs(labels) >= EXACT_INTEGERS).any():
+        labels = np.array(y, object).reshape(-1)
+
     if labels.dtype == object:
         factor = factorize(labels, name)
         _refuse_missing(factor.codes < 0, name)
-        text = [value for value in factor.values if isinstance(value, str)]
-        if 0 < len(text) < len(factor.values):
-            other = next(value for value in factor.values if not isinstance(value, str))
-            raise TypeError(
-                f"{name} mixes text and numbers: {text[0]!r} in row {factor.first_row(text[0])} "
-                f"and {other!r} in row {factor.first_row(other)}"
-            )
-        classes, rank = np.unique(np.array(factor.values, object if text else None), return_inverse=True)
+        classes, rank = np.unique(_distinct_labels(factor, name), return_inverse=True)
         indices = rank[factor.codes]
     else:
         _refuse_missing(labels != labels, name)
@@ -42,11 +41,29 @@ def read_labels(y: LabelsLike, name: str = "y") -> tuple[Labels, Ints]:
         if fractional.any():
             row = np.argmax(fractional[indices])
             raise ValueError(
-                f"Unknown label type: continuous. {name} must hold class labels, but row {row} is {labels[row]}"
+                f"Unknown label type: continuous. {name} must hold class labels, "
+                f"but row {row} is {labels[row]}"
             )
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"{name} has {len(classes):,} classes; the limit is {MAX_CLASSES:,}")
     return classes, indices.astype(np.intc)
+
+
+def _distinct_labels(factor: Factor, name: str) -> Labels:
+    """In the array type that keeps them apart."""
+    examples = {KINDS.get(type(value), "numbers"): value for value in reversed(factor.values)}
+    kinds = [kind for kind in (*KINDS.values(), "numbers") if kind in examples]
+    if len(kinds) > 1:
+        first, second = (
+            f"{examples[kind]!r} in row {factor.first_row(examples[kind])}" for kind in kinds[:2]
+        )
+        raise TypeError(f"{name} mixes {kinds[0]} and {kinds[1]}: {first} and {second}")
+    if kinds != ["numbers"]:
+        return np.array(factor.values, object if kinds else None)
+    numbers = np.array(factor.values)
+    if numbers.dtype.kind == "f" and all(isinstance(value, int) for value in factor.values):
+        return np.array(factor.values, object)  # no integer type holds them all
+    return numbers
 
 
 def _refuse_missing(missing: Labels, name: str) -> None:

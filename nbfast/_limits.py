@@ -47,5 +47,9 @@ def available_memory() -> float:
 def require_memory(n_bytes: int, what: str, remedy: str) -> None:
     if n_bytes > ALWAYS_FITS and n_bytes > (available := available_memory()):
         raise MemoryError(
-            f"{what} would take {n_bytes / 1e9:,.1f} GB, and {available / 1e9:,.1f} GB is available; {remedy}"
+            f"{what} would take {_size(n_bytes)}, and {_size(available)} is available; {remedy}"
         )
+
+
+def _size(n_bytes: float) -> str:
+    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{max(0, n_bytes) / 1e6:.0f} MB"

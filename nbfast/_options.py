@@ -1,7 +1,8 @@
 """Checks the options that the public functions share."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -27,10 +28,19 @@ def check_choice(name: str, value: object, choices: Collection[str | None]) -> N
 def check_number(name: str, value: Any, highest: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    if not (0 <= float(value) <= highest and math.isfinite(value)):
+    number = as_float(value)
+    if not (0 <= number <= highest and math.isfinite(number)):
         allowed = "finite and not negative" if highest == math.inf else f"between 0 and {highest}"
         raise ValueError(f"{name} must be {allowed}, not {value}")
-    return float(value)
+    return number
+
+
+def as_float(value: Any) -> float:
+    """An integer too large for float64 becomes an infinity."""
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
 
 
 def check_count(name: str, value: Any, lowest: int) -> int:
@@ -76,6 +86,16 @@ def make_workers(n_jobs: Any) -> Workers:
     return Workers(count if count > 0 else max(1, usable_cores() + 1 + count))
 
 
+def refuse_reordered(given: Sequence[str], names: Sequence[str], what: str) -> None:
+    """Columns are paired by position, which cannot be meant where X has the same labels elsewhere."""
+    if tuple(given) != tuple(names) and sorted(given) == sorted(names):
+        j = next(j for j, name in enumerate(names) if given[j] != name)
+        raise ValueError(
+            f"{what} has the columns of X in another order: "
+            f"at position {j} it has {given[j]!r}, and X has {names[j]!r}"
+        )
+
+
 def find_column(option: str, column: Any, names: Sequence[str]) -> int:
     """A string is a name, and an integer is a position."""
     if isinstance(column, str):
@@ -94,10 +114,16 @@ def find_columns(option: str, columns: Any, names: Sequence[str]) -> tuple[int, 
     """Distinct columns from names, indices or a mask, or from one name or index."""
     if columns is None:
         return ()
+    if isinstance(columns, bytes | Mapping):
+        raise TypeError(f"{option} must be column names, indices or a mask, not {type(columns).__name__}")
+    if isinstance(columns, np.ndarray):
+        columns = columns.tolist()
     items = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         if len(items) != len(names):
             raise ValueError(f"{option}: the mask has {len(items)} entries, but X has {len(names)} columns")
+        if (pandas := sys.modules.get("pandas")) and isinstance(columns, pandas.Series):
+            refuse_reordered(tuple(map(str, columns.index)), names, f"{option}: the mask")
         return tuple(j for j, chosen in enumerate(items) if chosen)
     found = tuple(find_column(option, item, names) for item in items)
     if len(set(found)) < len(found):

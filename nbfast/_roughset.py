@@ -1,6 +1,7 @@
 """Neighborhood rough sets: which rows certainly, and which possibly, belong to each class."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -39,8 +40,9 @@ def approximations(
     A row is in a class's lower approximation when the class holds at least `beta` of its neighborhood,
     the row included, and in the upper one when the class holds more than 1 - `beta`.
     """
-    if not 0.5 < check_number("beta", beta) <= 1:
+    if isinstance(beta, Real) and not 0.5 < beta <= 1:
         raise ValueError(f"beta must be above 0.5 and at most 1, not {beta}")
+    beta = check_number("beta", beta)
     rule, workers = make_rule(radius, relative_radius, metric), make_workers(n_jobs)
     table = read_table(X, y, rule.metric, scale, categorical_features)
     counts = count_subset(table, rule, table.usable, workers).in_row_order()

@@ -37,7 +37,7 @@ def shares(counts: Ints, class_sizes: Indices) -> Floats:
 def winners(counts: Counts, class_sizes: Indices) -> Ints:
     """The predicted class indices, in row order."""
     rows = counts.rows[0]
-    elected = np.empty_like(rows)
+    elected: Ints = np.empty_like(rows)
     elected[rows] = elect(counts.by_class, len(rows), int(class_sizes.argmax()))[0]
     return elected
 
