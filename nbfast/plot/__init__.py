@@ -10,6 +10,9 @@ except ModuleNotFoundError as _error:
         name="matplotlib",
     ) from None
 
+from nbfast.plot._confusion import confusion_matrix
+from nbfast.plot._regions import regions
+from nbfast.plot._roc import roc_curves
 from nbfast.plot._selection import radius_sweep, selection_path
 
-__all__ = ["radius_sweep", "selection_path"]
+__all__ = ["confusion_matrix", "radius_sweep", "regions", "roc_curves", "selection_path"]

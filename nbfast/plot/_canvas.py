@@ -1,7 +1,6 @@
-"""What the plots share: the Axes, the look of each class, and users' names as plain text."""
+"""What the plots share: the Axes, the look of each class, named ticks and legends."""
 
 import math
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,12 +10,16 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.font_manager import FontProperties
 
-AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+from nbfast.plot._names import AS_TYPED, count_lines, longest_line, most_lines, shorten_apart
+
 NEUTRAL = "0.35"
-NAME_WIDTH = 32  # characters to a line
 SMALLEST_FONT = 6.0
 LINE_HEIGHT = 1.3  # in font sizes
+LEGEND_LINE_HEIGHT = 1.4  # likewise
+CHARACTER_WIDTH = 0.65  # likewise
 ROW_INCHES = 0.19  # a line of a list of names
+CHARACTER_INCHES = 0.07
+MOST_INCHES = 14.0
 LEGEND_LINES = 30
 
 
@@ -31,25 +34,6 @@ def get_axes(ax: Axes | None, width: float = 6.4, height: float = 4.4) -> Axes:
     return ax
 
 
-def shorten(name: object, lines: int = 2, width: int = NAME_WIDTH) -> str:
-    """Wrapped; if that is not enough, the middle goes, as similar names tend to differ at an end."""
-    text = str(name)
-    if len(text) <= width and "\n" not in text:
-        return text
-    wrapped = textwrap.wrap(text, width)
-    if len(wrapped) <= lines:
-        return "\n".join(wrapped)
-    text, room = " ".join(text.splitlines()), lines * width
-    if len(text) > room:
-        head = (room - 1) // 2
-        text = f"{text[:head]}…{text[head + 1 - room :]}"
-    return "\n".join(text[start : start + width] for start in range(0, len(text), width))
-
-
-def count_lines(texts: Sequence[str]) -> int:
-    return sum(text.count("\n") + 1 for text in texts)
-
-
 def size_in_points(ax: Axes) -> tuple[float, float]:
     scale = 72 / ax.figure.dpi
     return ax.bbox.width * scale, ax.bbox.height * scale
@@ -59,14 +43,21 @@ def tick_font_size() -> float:
     return FontProperties(size=mpl.rcParams["ytick.labelsize"]).get_size_in_points()
 
 
-def name_ticks(axis: Axis, names: Sequence[object], room: float, first: int = 0, **style: Any) -> None:
+def name_ticks(axis: Axis, names: Sequence[object], room: float, first: int = 0) -> None:
     """One name a position, fitted into `room` points: on one line, then smaller, then only every nth."""
     each = room / len(names) / LINE_HEIGHT
     size = max(SMALLEST_FONT, min(tick_font_size(), each))
     lines = 2 if each >= 2 * size else 1
     shown = range(0, len(names), math.ceil(size / each - 1e-9))
-    texts = [shorten(names[i], lines) for i in shown]
-    axis.set_ticks([first + i for i in shown], texts, fontsize=size, **AS_TYPED, **style)
+    texts = shorten_apart(names, lines)[:: shown.step]
+    style = dict(AS_TYPED)
+    if axis is axis.axes.xaxis and longest_line(texts) * CHARACTER_WIDTH * size > room / len(shown):
+        # Slanted lines lie closer together than upright ones.
+        can_slant = each * shown.step >= math.sqrt(2) * size * most_lines(texts)
+        style.update(rotation=45 if can_slant else 90, ha="right", va="center", rotation_mode="anchor")
+    elif axis is axis.axes.xaxis:
+        style.update(rotation=0, ha="center", va="top")
+    axis.set_ticks([first + i for i in shown], texts, fontsize=size, **style)
 
 
 def class_style(k: int) -> tuple[str, int]:
@@ -84,13 +75,16 @@ def add_legend(ax: Axes, handles: Sequence[Artist], texts: Sequence[str], **opti
 def side_legend_size(texts: Sequence[str]) -> tuple[float, float]:
     """About the inches that `add_side_legend` takes."""
     columns = _legend_columns(texts)
-    longest = max(len(line) for text in texts for line in text.split("\n"))
-    return columns * (0.6 + 0.07 * longest), ROW_INCHES * count_lines(texts) / columns
+    return columns * (0.6 + CHARACTER_INCHES * longest_line(texts)), ROW_INCHES * count_lines(texts) / columns
 
 
 def add_side_legend(
     ax: Axes, handles: Sequence[Artist], texts: Sequence[str], title: str | None = None
 ) -> None:
+    columns = _legend_columns(texts)
+    rows = math.ceil(count_lines(texts) / columns) + bool(title)
+    fitting = size_in_points(ax)[1] / rows / LEGEND_LINE_HEIGHT
+    size = max(SMALLEST_FONT, min(fitting, FontProperties(size="small").get_size_in_points()))
     add_legend(
         ax,
         handles,
@@ -99,9 +93,9 @@ def add_side_legend(
         loc="upper left",
         bbox_to_anchor=(1.02, 1),
         borderaxespad=0,
-        ncols=_legend_columns(texts),
-        fontsize="small",
-        title_fontsize="small",
+        ncols=columns,
+        fontsize=size,
+        title_fontsize=size,
         alignment="left",
         labelspacing=0.35,
         frameon=False,

@@ -7,32 +7,33 @@ from matplotlib.ticker import MaxNLocator
 
 from nbfast._selection.result import Selection
 from nbfast.plot._canvas import (
-    AS_TYPED,
+    CHARACTER_INCHES,
+    MOST_INCHES,
     NEUTRAL,
     ROW_INCHES,
     add_legend,
-    count_lines,
     get_axes,
     name_ticks,
-    shorten,
     size_in_points,
 )
+from nbfast.plot._names import AS_TYPED, longest_line, most_lines, shorten, shorten_apart
 
 SCORE_TITLES = {
     "auc": "neighborhood AUC",
     "pooled_auc": "pooled AUC",
     "mutual_information": "mutual information",
 }
-MOST_INCHES = 14.0
 MOST_RADIUS_TICKS = 8
+ONE_ROW_LEGEND = 340  # the width in points that it needs
 
 
 def selection_path(selection: Selection, *, ax: Axes | None = None) -> Axes:
     """The score as each selected attribute joins those above it, against the score of all attributes."""
     _check_selection("selection", selection)
     n_steps = len(selection.names)
-    lines = max(count_lines([shorten(name)]) for name in selection.names)
-    ax = get_axes(ax, height=min(MOST_INCHES, max(3.2, 1 + 1.2 * ROW_INCHES * lines * n_steps)))
+    names = shorten_apart(selection.names)
+    height = min(MOST_INCHES, max(3.2, 1 + 1.2 * ROW_INCHES * most_lines(names) * n_steps))
+    ax = get_axes(ax, 5.2 + CHARACTER_INCHES * longest_line(names), height)
 
     (path,) = ax.plot(
         selection.scores, range(1, n_steps + 1), marker="o", markersize=6 if n_steps < 40 else 3
@@ -83,7 +84,7 @@ def radius_sweep(selections: Iterable[Selection], *, ax: Axes | None = None) -> 
         ["score, selected", "score, all attributes", "attributes selected"],
         loc="lower center",
         bbox_to_anchor=(0.5, 1),
-        ncols=3,
+        ncols=3 if size_in_points(ax)[0] >= ONE_ROW_LEGEND else 1,
         fontsize="small",
         frameon=False,
     )
@@ -126,7 +127,7 @@ def _sort_by_radius(selections: Iterable[Selection]) -> tuple[str, dict[float, S
             )
         if criterion != first.get("criterion"):
             raise ValueError(
-                f"selections[{i}] has criterion={criterion!r}, but selections[0] has {first.get('criterion')!r}"
+                f"selections[{i}] has criterion={criterion!r}, but the first has {first.get('criterion')!r}"
             )
         if radius in by_radius:
             raise ValueError(f"selections[{i}] repeats {option}={radius:g}; give one Selection a radius")

@@ -1,0 +1,114 @@
+"""The rough-set regions of a table with two attributes."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from nbfast._arrays import Floats, LabelsLike, TableLike
+from nbfast._columns import Cell, Columns
+from nbfast._encoding import fit_encoding
+from nbfast._labels import read_labels
+from nbfast._options import ColumnList, find_columns
+from nbfast._roughset import approximations
+from nbfast.plot._canvas import (
+    NEUTRAL,
+    add_side_legend,
+    class_style,
+    get_axes,
+    name_ticks,
+    side_legend_size,
+    size_in_points,
+)
+from nbfast.plot._names import AS_TYPED, shorten, shorten_apart
+
+MARKERS = "os^Dv<>p"
+SPREAD = 0.3  # under a half, so that a mark still rounds to its value
+FEW_VALUES = 20
+TITLE_WIDTH = 44
+
+
+def regions(
+    X: TableLike,
+    y: LabelsLike,
+    *,
+    beta: float = 1.0,
+    radius: float | None = None,
+    relative_radius: float | None = None,
+    metric: str = "euclidean",
+    scale: str | None = "minmax",
+    categorical_features: ColumnList | None = None,
+    n_jobs: int | None = -1,
+    ax: Axes | None = None,
+) -> Axes:
+    """The rows of a two-column X by class: filled in the positive region, and hollow in the boundary.
+
+    The options are those of `nbfast.approximations`.
+    """
+    columns = Columns(X)
+    if columns.n_columns != 2:
+        raise ValueError(f"X must have the two columns to draw, but has {columns.n_columns}")
+    listed = find_columns("categorical_features", categorical_features, columns.names)
+    found = approximations(
+        X,
+        y,
+        beta=beta,
+        radius=radius,
+        relative_radius=relative_radius,
+        metric=metric,
+        scale=scale,
+        categorical_features=listed,
+        n_jobs=n_jobs,
+    )
+    labels, positive = read_labels(y)[1], found.positive_region
+    categories = {
+        j: sorted(
+            values, key=lambda value: (str(value), 0) if isinstance(value, str | bytes) else ("", value)
+        )
+        for j, values in fit_encoding(columns, scale, listed)[0].categories.items()
+    }
+    points = np.column_stack([_positions(columns, j, categories.get(j)) for j in range(2)])
+    drawn = ~np.isnan(points).any(axis=1)
+
+    texts = [f"positive region ({positive.sum():,})", f"boundary ({(~positive).sum():,})"]
+    handles = [_key(NEUTRAL, "o"), _key(NEUTRAL, "o", filled=False)]
+    if not drawn.all():
+        texts.append(f"missing, not drawn ({(~drawn).sum():,})")
+        handles.append(_key(NEUTRAL, ""))
+    texts += shorten_apart(found.classes, 1)
+    legend_width, legend_height = side_legend_size(texts)
+    ax = get_axes(ax, 5.6 + legend_width, max(4.6, legend_height + 0.4))
+
+    area = float(np.clip(12_000 / len(labels), 12, 30))  # smaller marks for more rows
+    for k in range(len(found.classes)):
+        color, lap = class_style(k)
+        marker, rows = MARKERS[lap % len(MARKERS)], drawn & (labels == k)
+        certain, doubtful = points[rows & positive].T, points[rows & ~positive].T
+        ax.scatter(certain[0], certain[1], area, color=color, marker=marker, linewidths=0.8, zorder=2.1)
+        ax.scatter(
+            doubtful[0], doubtful[1], area, facecolors="none", edgecolors=color, marker=marker, linewidths=0.8
+        )
+        handles.append(_key(color, marker))
+    for j, axis in enumerate((ax.xaxis, ax.yaxis)):
+        axis.set_label_text(shorten(columns.names[j], width=TITLE_WIDTH), **AS_TYPED)
+        if categories.get(j):
+            name_ticks(axis, categories[j], size_in_points(ax)[j])
+    add_side_legend(ax, handles, texts)
+    return ax
+
+
+def _positions(columns: Columns, j: int, categories: list[Cell] | None) -> Floats:
+    """A column in its own units, or as places of its categories; NaN where it is missing."""
+    factor = columns.factor(j)
+    if categories is None:
+        positions = factor.lookup(factor.values)
+        if len(factor.values) > FEW_VALUES or (positions % 1 > 0).any():
+            return positions
+    else:
+        place = {category: i for i, category in enumerate(categories)}
+        positions = factor.lookup(place[value] for value in factor.values)
+    # Rows on a few whole numbers would hide each other.
+    return positions + np.random.RandomState(j).uniform(-SPREAD, SPREAD, columns.n_rows)
+
+
+def _key(color: str, marker: str, filled: bool = True) -> Line2D:
+    return Line2D([], [], color=color, marker=marker, linestyle="", fillstyle="full" if filled else "none")

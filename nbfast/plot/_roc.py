@@ -1,0 +1,70 @@
+"""ROC curves by class."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from nbfast._arrays import LabelsLike
+from nbfast.metrics import roc_auc, roc_curve
+from nbfast.metrics._classes import Label, find_positive, read_target
+from nbfast.metrics._numbers import NumbersLike, read_numbers
+from nbfast.metrics._scores import find_scored_classes
+from nbfast.plot._canvas import NEUTRAL, add_legend, add_side_legend, class_style, get_axes, side_legend_size
+from nbfast.plot._names import longest_line, shorten_apart
+
+LINE_STYLES = ("-", "--", ":", "-.")
+INSIDE_CURVES, INSIDE_CHARACTERS = 6, 24  # the largest legend that fits under the curves
+
+
+def roc_curves(
+    y_true: LabelsLike,
+    scores: NumbersLike,
+    *,
+    labels: LabelsLike | None = None,
+    pos_label: Label | None = None,
+    sample_weight: NumbersLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The ROC curve of each class against the rest, with its AUC in the legend.
+
+    The options are those of `nbfast.metrics.roc_auc`. A vector of scores, or `pos_label`, gives one curve.
+    A class that is absent from `y_true` has none.
+    """
+    truth = read_target(y_true, "y_true")
+    values = read_numbers(scores, "scores", len(truth))
+    classes = find_scored_classes(truth, values, labels, "scores")
+    by_class = values.ndim == 2 and pos_label is None
+    found = roc_auc(
+        y_true,
+        values,
+        labels=labels,
+        pos_label=pos_label,
+        average=None if by_class else "auto",
+        sample_weight=sample_weight,
+    )
+    if by_class:
+        areas = {label: area for label, area in zip(classes, found, strict=True) if not np.isnan(area)}
+    else:
+        areas = {classes[classes.index(find_positive(pos_label, classes))]: found}
+
+    names = shorten_apart(areas, 1)
+    texts = [f"{name} ({area:.3f})" for name, area in zip(names, areas.values(), strict=True)]
+    inside = len(texts) <= INSIDE_CURVES and longest_line(texts) <= INSIDE_CHARACTERS
+    legend_width, legend_height = (0, 0) if inside else side_legend_size(texts)
+    side = max(4.8, legend_height + 0.6)
+    ax = get_axes(ax, side + 0.2 + legend_width, side)
+
+    ax.plot([0, 1], [0, 1], color=NEUTRAL, linewidth=0.8, alpha=0.5)
+    curves = []
+    for label in areas:
+        k = classes.index(label)
+        column = values[:, k] if values.ndim == 2 else values
+        fpr, tpr, _ = roc_curve(y_true, column, pos_label=label, sample_weight=sample_weight)
+        color, lap = class_style(k)
+        curves += ax.plot(fpr, tpr, color=color, linestyle=LINE_STYLES[lap % len(LINE_STYLES)])
+    ax.set(xlabel="false positive rate", ylabel="true positive rate", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    ax.grid(alpha=0.3)
+    if inside:
+        add_legend(ax, curves, texts, title="class (AUC)", loc="lower right", alignment="left")
+    else:
+        add_side_legend(ax, curves, texts, title="class (AUC)")
+    return ax
