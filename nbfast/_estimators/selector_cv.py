@@ -5,22 +5,23 @@ from typing import Any, Self
 
 import numpy as np
 
-from nbfast._arrays import LabelsLike, TableLike
+from nbfast._arrays import Floats, Indices, LabelsLike, TableLike
 from nbfast._criteria import Criterion
 from nbfast._estimators.base import Selector
 from nbfast._options import ColumnList, check_count, check_metric, check_number
-from nbfast._selection.folds import Folds
+from nbfast._selection.folds import Folds, Options
 from nbfast._selection.search import TIE
 from nbfast._selection.select import select_features
 from nbfast._table import read_table
 
-DEFAULT_RELATIVE_RADII = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3)
+DEFAULT_RELATIVE_RADII = (0.02, 0.05, 0.1, 0.15)
 
 
 class NeighborhoodSelectorCV(Selector):
     """Runs a forward search in each fold at each radius, and scores every prefix on the held-out rows.
 
-    It then selects on all rows, with the radius and the size that scored best. docs/api.md lists the options.
+    It takes the smallest size that scores within one standard error of the best, and that size's best
+    radius, and then selects on all rows. docs/evaluation.md lists the options.
     """
 
     __module__ = "nbfast"  # pickles name the public path
@@ -64,17 +65,15 @@ class NeighborhoodSelectorCV(Selector):
             for name in ("criterion", "on_empty", "metric", "scale", "categorical_features", "n_jobs")
         }
         folds = Folds(X, table, self.cv, groups, self.random_state)
-        sizes = range(1, longest + 1)
+        sizes = np.arange(1, longest + 1)
         scores = folds.score_paths([{**options, option: radius} for radius in grid], longest)
         means = np.array([score.mean for score in scores])
         radius_at, size_at = np.repeat(grid, longest), np.tile(sizes, len(grid))
-        # Of those that tie, the smallest subset, and then the first radius.
-        tied = np.flatnonzero(means >= means.max() - TIE)
-        best = int(tied[size_at[tied].argmin()])
-        best_params = {option: float(radius_at[best]), "n_features_to_select": int(size_at[best])}
+        by_fold = np.array([score.by_fold for score in scores])
+        best = _smallest_near_best(means, by_fold, size_at)
+        best_params: Options = {option: float(radius_at[best]), "n_features_to_select": int(size_at[best])}
 
         self._keep(X, select_features(X, y, **options, **best_params))
-        by_fold = np.array([score.by_fold for score in scores])
         self.cv_results_ = {
             option: radius_at,
             "n_features": size_at,
@@ -97,3 +96,13 @@ class NeighborhoodSelectorCV(Selector):
         if not grid:
             raise ValueError(f"{name} is empty")
         return "relative_radius" if relative else "radius", grid
+
+
+def _smallest_near_best(means: Floats, by_fold: Floats, sizes: Indices) -> int:
+    """The one-standard-error rule. Scores level off as a subset grows, so their very peak is mostly luck."""
+    peak = by_fold[means.argmax()]
+    has_spread = len(peak) > 1 and not np.isnan(peak).any()
+    standard_error = peak.std(ddof=1) / np.sqrt(len(peak)) if has_spread else 0.0
+    size = sizes[means >= means.max() - standard_error - TIE].min()
+    of_that_size = np.where(sizes == size, means, -np.inf)
+    return int(np.argmax(of_that_size >= of_that_size.max() - TIE))

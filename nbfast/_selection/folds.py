@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -43,54 +43,58 @@ def weighted_auc(labels: Ints, proba: Floats) -> float:
 
 
 @dataclass(frozen=True)
+class Outcome:
+    """How one subset did on one fold."""
+
+    auc: float
+    votes: Floats | None  # only if the folds are pooled: a path's votes can outweigh the table
+
+
+@dataclass(frozen=True)
 class Fold:
     X: TableLike
     labels: Ints
     categorical: list[int]  # as found on all rows, so that every fold reads a column the same way
     train: Indices
     test: Indices
+    pooled: bool
 
-    def select(self, options: Options) -> tuple[Selection, list[Floats]]:
-        """The selection, and the held-out votes on it and on all attributes."""
-        selection = self._select(options)
-        vote = self._voter(options)
-        return selection, [vote(selection.features), vote(None)]
+    def select(self, options: Options) -> tuple[Selection, Outcome, Outcome]:
+        """The selection, its outcome, and that of all attributes."""
+        trial = _Trial(self, options)
+        selection = trial.select()
+        return selection, trial.outcome(selection.features), trial.outcome(None)
 
-    def walk(self, options: Options, longest: int) -> list[Floats]:
-        """The held-out votes on each prefix of a forward search, which may run out of columns early."""
-        size = max(1, min(longest, len(self._table(options).usable)))
-        path = self._select({**options, "n_features_to_select": size}).features
-        vote = self._voter(options)
-        return [vote(path[:size]) for size in range(1, longest + 1)]
+    def walk(self, options: Options, longest: int) -> list[Outcome]:
+        """The outcome of each prefix of a forward search, which may run out of columns early."""
+        trial = _Trial(self, options)
+        path = trial.select(n_features_to_select=max(1, min(longest, trial.n_usable))).features
+        return [trial.outcome(path[:size]) for size in range(1, longest + 1)]
 
-    def _select(self, options: Options) -> Selection:
-        options = {**options, "categorical_features": self.categorical}
-        with silenced():
-            return select_features(take_rows(self.X, self.train), self.labels[self.train], **options)
 
-    def _table(self, options: Options) -> Table:
-        metric = make_rule(None, None, options.get("metric", "euclidean")).metric
-        X, y = take_rows(self.X, self.train), self.labels[self.train]
-        return read_table(X, y, metric, options.get("scale", "minmax"), self.categorical)
+class _Trial:
+    """A fold under one set of options, with its rows encoded for voting."""
 
-    def _voter(self, options: Options) -> Callable[[Sequence[int] | None], Floats]:
-        table, on_empty = self._table(options), options.get("on_empty", "prior")
-        rule = make_rule(
-            options.get("radius"),
-            options.get("relative_radius"),
-            options.get("metric", "euclidean"),
-            on_empty,
-        )
+    def __init__(self, fold: Fold, options: Options) -> None:
+        self.fold, self.options = fold, {**options, "categorical_features": fold.categorical}
+        self.X, self.y = take_rows(fold.X, fold.train), fold.labels[fold.train]
+        metric, on_empty = options.get("metric", "euclidean"), options.get("on_empty", "prior")
+        rule = make_rule(options.get("radius"), options.get("relative_radius"), metric, on_empty)
+        table = read_table(self.X, self.y, rule.metric, options.get("scale", "minmax"), fold.categorical)
+        self.classes, self.n_usable = table.classes, len(table.usable)
         electorate = Electorate(table.encoding, table.points.columns, table.labels)
-        held_out = Columns(take_rows(self.X, self.test))
-        ballot = Ballot(electorate, held_out, rule, on_empty, make_workers(options.get("n_jobs", -1)))
+        held_out = Columns(take_rows(fold.X, fold.test))
+        self.ballot = Ballot(electorate, held_out, rule, on_empty, make_workers(options.get("n_jobs", -1)))
 
-        def vote(subset: Sequence[int] | None) -> Floats:
-            proba = np.zeros((len(self.test), self.labels.max() + 1))  # a class may have no training row
-            proba[:, table.classes] = ballot.proba(subset)
-            return proba
+    def select(self, **more: Any) -> Selection:
+        with silenced():
+            return select_features(self.X, self.y, **self.options, **more)
 
-        return vote
+    def outcome(self, subset: Sequence[int] | None) -> Outcome:
+        fold = self.fold
+        votes = np.zeros((len(fold.test), fold.labels.max() + 1))  # a class may have no training row
+        votes[:, self.classes] = self.ballot.proba(subset)
+        return Outcome(weighted_auc(fold.labels[fold.test], votes), votes if fold.pooled else None)
 
 
 class Folds:
@@ -99,40 +103,45 @@ class Folds:
     ) -> None:
         if not table.usable:
             raise ValueError("no column is usable: every column of X is constant, so there is none to select")
-        X = X.tocsr() if is_sparse(X) else X if hasattr(X, "columns") else Columns(X).source
-        categorical = list(table.encoding.categories)
-        self.folds = [
-            Fold(X, table.labels, categorical, train, test)
-            for train, test in _split(X, table, cv, groups, random_state)
-        ]
-        self.truths = [table.labels[fold.test] for fold in self.folds]
-        if len(np.unique(np.concatenate(self.truths))) < 2:
+        X = _with_row_access(X)
+        splits = _split(X, table, cv, groups, random_state)
+        truths = [table.labels[test] for _, test in splits]
+        self.truth = np.concatenate(truths)
+        if len(np.unique(self.truth)) < 2:
             raise ValueError("cv holds out rows of only one class, which have no AUC")
+        self.pooled = any(len(np.unique(truth)) < 2 for truth in truths)
+        categorical = list(table.encoding.categories)
+        self.folds = [Fold(X, table.labels, categorical, train, test, self.pooled) for train, test in splits]
 
     def select(self, options: Options) -> tuple[list[Selection], HeldOut, HeldOut]:
         """Each fold's selection, their score, and the score of all attributes."""
-        selections, votes = zip(
-            *Parallel()(delayed(fold.select)(options) for fold in self.folds), strict=True
-        )
-        selected, everything = map(self._score, zip(*votes, strict=True))
-        return list(selections), selected, everything
+        results = Parallel()(delayed(fold.select)(options) for fold in self.folds)
+        selections, selected, everything = zip(*results, strict=True)
+        return list(selections), self._combine(selected), self._combine(everything)
 
     def score_paths(self, settings: Sequence[Options], longest: int) -> list[HeldOut]:
         """For each of the settings in turn, the score of each size from 1 to `longest`."""
+        if self.pooled and len(settings) > 1:  # so as to hold the votes of only one at a time
+            return [score for options in settings for score in self.score_paths([options], longest)]
         tasks = (delayed(fold.walk)(options, longest) for options in settings for fold in self.folds)
         walks = iter(Parallel()(tasks))
         return [
-            self._score(votes)
+            self._combine(outcomes)
             for _ in settings
-            for votes in zip(*[next(walks) for _ in self.folds], strict=True)
+            for outcomes in zip(*[next(walks) for _ in self.folds], strict=True)
         ]
 
-    def _score(self, votes: Sequence[Floats]) -> HeldOut:
-        by_fold = tuple(map(weighted_auc, self.truths, votes))
-        mean = float(np.mean(by_fold))
-        if math.isnan(mean):
-            mean = weighted_auc(np.concatenate(self.truths), np.concatenate(votes))
+    def _combine(self, outcomes: Sequence[Outcome]) -> HeldOut:
+        by_fold = tuple(outcome.auc for outcome in outcomes)
+        votes = [outcome.votes for outcome in outcomes if outcome.votes is not None]
+        mean = weighted_auc(self.truth, np.concatenate(votes)) if votes else float(np.mean(by_fold))
         return HeldOut(mean, by_fold)
+
+
+def _with_row_access(X: Any) -> Any:
+    if is_sparse(X):
+        return X.tocsr()
+    return X if hasattr(X, "columns") else Columns(X).source
 
 
 def _split(
