@@ -25,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return console.fail("the output's reader closed the pipe", PIPE_CLOSED)
     except MemoryError as error:
         error.__traceback__ = None  # Its frames hold the memory that printing needs.
-        return console.fail("out of memory" + (f": {error}" if str(error) else ""), FAILED)
+        return console.fail(f"out of memory: {str(error) or 'use fewer rows or columns'}", FAILED)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         return console.fail(f"{where}{error.strerror or error}", FAILED)

@@ -88,7 +88,8 @@ def _draw(selection: nbfast.Selection, path: Path) -> None:
 
     from nbfast.plot import selection_path
 
-    figure = Figure(layout="constrained")
+    height = min(max(4.0, 1 + len(selection.steps) / 4), 14.0)  # In inches, with a line for each step.
+    figure = Figure(figsize=(7.0, height), layout="constrained")
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         selection_path(selection, ax=figure.subplots())
         figure.savefig(path, dpi=150)

@@ -1,7 +1,8 @@
 """Cells to numeric or categorical columns."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -81,6 +82,16 @@ def _parse(table: Table, index: int, cells: NDArray[Any]) -> NDArray[np.float64]
         raise ValueError(
             f"{found} opens a column of numbers with units or signs; remove them, or give {otherwise}"
         )
+    return None
+
+
+def find_lookalikes(values: Iterable[str]) -> tuple[str, str] | None:
+    """Two values that differ only in case, spacing, Unicode form or a final period."""
+    seen: dict[str, str] = {}
+    for value in values:
+        plain = "".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".")
+        if seen.setdefault(plain, value) != value:
+            return seen[plain], value
     return None
 
 

@@ -11,8 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .arff_keel import is_arff, read_arff
-from .columns import Column, convert, looks_like_id
+from .columns import Column, convert, find_lookalikes, looks_like_id
 from .delimited import read_delimited
+from .layout import NO_HEADER
 from .matlab import read_matlab
 from .options import LAYOUT_OPTIONS, ReadOptions
 from .source import decode, read_bytes
@@ -107,6 +108,12 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
         target = default_target(table, columns)
     y = to_labels(table, target, columns[target])
     table.warnings.extend(_doubts(table, columns, target))
+    if options.header is None and NO_HEADER in table.form and (y == y[0]).sum() == 1:
+        # Names such as wavelengths or years pass for data.
+        table.warnings.append(
+            f"{table.row_word} {table.row_numbers[0]} is the only row of class {y[0]}; "
+            "if it holds names, give --header"
+        )
     del columns[target]
     return Dataset(
         X=pd.DataFrame({table.names[index]: column for index, column in columns.items()}),
@@ -154,7 +161,10 @@ def _read_table(path: Path, options: ReadOptions) -> Table:
 
 
 def _group_codes(table: Table, index: int, options: ReadOptions) -> NDArray[Any]:
-    codes, _ = pd.factorize(pd.Series(convert(table, index, True, options.missing)), sort=True)
+    column = pd.Categorical(convert(table, index, True, options.missing))
+    # Numbers sort as numbers, so that the folds are those that the library makes of the same column.
+    order = np.argsort(pd.to_numeric(column.categories, errors="coerce").to_numpy(), kind="stable")
+    codes = column.reorder_categories(column.categories[order]).codes.astype(np.int64)
     if (codes < 0).any():
         raise ValueError(
             f"{table.place(int(codes.argmin()), index)} is missing, but --groups needs every row's group"
@@ -171,7 +181,7 @@ def _doubts(table: Table, columns: dict[int, Column], target: int) -> Iterator[s
             yield f"{title} is declared as an output but used as an attribute; {remedy}"
         elif isinstance(column, pd.Categorical):
             values = column.categories
-            if len({"".join(value.casefold().split()) for value in values}) < len(values):
-                yield f"{title} has values that differ only in case or spacing; they are kept apart"
+            if pair := find_lookalikes(values):
+                yield f"{title} has {pair[0]!r} and {pair[1]!r}, which look alike but are kept apart"
             if index != target and len(values) > max(10, len(column) / 2):
                 yield f"{title} is read as categorical, with {len(values)} different values; {remedy}"

@@ -7,14 +7,16 @@ from collections import Counter
 import clevercsv
 
 from .layout import Row, arrange, trim
+from .numerals import is_number
 from .options import ReadOptions
-from .source import TEXT_CELL_BYTES, check_cells
+from .source import check_cells
 from .table import Table
 
 _NAMES = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "pipe"}
 _SAMPLE_LINES = 40
 _SAMPLE_LINE_LENGTH = 200_000
 _SAMPLE_LENGTH = 20_000
+_CELL_BYTES, _ROW_BYTES = 40, 160  # On the low side, so as not to refuse what would fit.
 
 
 def read_delimited(text: str, options: ReadOptions) -> Table:
@@ -27,7 +29,8 @@ def read_delimited(text: str, options: ReadOptions) -> Table:
         raise ValueError("the file has no data rows")
     delimiter, quote = _dialect(lines, options.delimiter)
     widths = (len(line.split()) if delimiter == " " else line.count(delimiter) + 1 for line in lines)
-    check_cells(sum(widths), TEXT_CELL_BYTES)
+    cells = sum(widths)
+    check_cells(cells, memory=cells * _CELL_BYTES + len(lines) * _ROW_BYTES)
     rows = _split(lines, (options.skip_rows or 0) + 1, delimiter, quote)
     if delimiter == "\t":
         rows = _close_alignment_gaps(rows)
@@ -53,11 +56,18 @@ def _dialect(lines: list[str], given: str | None) -> tuple[str, str]:
         if count >= 2 and len(sample) > _SAMPLE_LENGTH:
             break
         sample += re.sub(" *([,;|\t ]) *", r"\1", line[:_SAMPLE_LINE_LENGTH].strip(" ")) + "\n"
-    dialect = clevercsv.Detector().detect(sample, delimiters=[given] if given else list(_NAMES))
+    marks = [mark for mark in _NAMES if mark != "," or not _commas_are_decimal(sample)]
+    dialect = clevercsv.Detector().detect(sample, delimiters=[given] if given else marks)
     delimiter = given or (dialect and dialect.delimiter)
     if not delimiter:
         raise ValueError("cannot tell what separates the columns; give --delimiter")
     return delimiter, "'" if dialect and dialect.quotechar == "'" else '"'
+
+
+def _commas_are_decimal(sample: str) -> bool:
+    """Whether another mark splits every line, and leaves commas only inside numbers, as in 0,5 1,25 a."""
+    rows = [re.split(r"[;|\t ]", line) for line in sample.splitlines()]
+    return all(len(row) > 1 and all(is_number(cell) for cell in row if "," in cell) for row in rows)
 
 
 def _split(lines: list[str], first_number: int, delimiter: str, quote: str) -> list[Row]:

@@ -10,6 +10,7 @@ from .numerals import infer_decimal, is_number
 from .options import ReadOptions
 from .table import ALWAYS_MISSING, USUALLY_MISSING, Table, abridge
 
+NO_HEADER = "no header"
 _Item = TypeVar("_Item")
 _SAMPLE_CELLS = 20_000
 _FEWEST_SAMPLE_ROWS = 10
@@ -73,7 +74,7 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
     for index, row in enumerate(body):
         cells[index] = (row.cells + [""] * (width - len(row.cells)))[:width]
     decimal = options.decimal or infer_decimal(cell for row in _sample(body) for cell in row.cells)
-    phrases = [form, f"header on {row_word} {first.number}" if has_header else "no header"]
+    phrases = [form, f"header on {row_word} {first.number}" if has_header else NO_HEADER]
     if decimal == ",":
         phrases.append("decimal commas")
     if skipped:

@@ -13,7 +13,6 @@ from nbfast._limits import require_memory
 
 MAX_BYTES = 256 * 2**20
 MAX_CELLS = 50_000_000
-TEXT_CELL_BYTES = 40  # The least that a cell of text takes; an estimate must not refuse what would fit.
 
 # A table of numbers gives the detector few letters, and among all code pages it then picks exotic ones.
 _ENCODINGS = [
@@ -35,10 +34,10 @@ def check_bytes(count: int) -> None:
         raise ValueError(f"the file holds, or unpacks to, more than the limit of {MAX_BYTES // 2**20} MiB")
 
 
-def check_cells(count: int, bytes_each: int = 0) -> None:
+def check_cells(count: int, memory: int = 0) -> None:
     if count > MAX_CELLS:
         raise ValueError(f"the table has more than the limit of {MAX_CELLS:,} cells")
-    require_memory(count * bytes_each, f"reading {count:,} cells", "use fewer rows or columns")
+    require_memory(memory, f"reading {count:,} cells", "use fewer rows or columns")
 
 
 @contextmanager

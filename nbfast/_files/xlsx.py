@@ -18,6 +18,10 @@ def read_xlsx(content: bytes, options: ReadOptions) -> Table:
     with parsing("xlsx"), zipfile.ZipFile(io.BytesIO(content)) as archive:
         # zipfile never unpacks more than a member's declared size.
         unpacked = sum(member.file_size for member in archive.infolist())
+    if "[Content_Types].xml" not in archive.namelist():
+        raise ValueError(
+            "the file is a zip archive but no xlsx workbook; unpack it, or save it as .xlsx or .csv"
+        )
     check_bytes(unpacked)
     with parsing("xlsx"), closing(_open(content, data_only=False)) as book:
         titles = [sheet.title for sheet in book.worksheets]

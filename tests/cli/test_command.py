@@ -92,11 +92,12 @@ def test_evaluate(table):
 
 def test_group_column_makes_the_folds_and_is_no_attribute(tmp_path):
     # As the last column, it must not be taken for the target either.
-    TABLE[["noise", "strong", "weak", "kind", "ward"]].to_csv(tmp_path / "wards.csv", index=False)
+    wards = TABLE["id"] % 13
+    TABLE[["noise", "strong", "weak", "kind"]].assign(ward=wards).to_csv(tmp_path / "wards.csv", index=False)
     result = run("evaluate", tmp_path / "wards.csv", "--groups", "5", "--cv", "3")
-    expected = nbfast.evaluate(X.iloc[:, :3], Y, cv=3, groups=X["ward"])
+    expected = nbfast.evaluate(X.iloc[:, :3], Y, cv=3, groups=wards)
     assert repr(expected).split("\n\n")[0] in result.out
-    assert "groups:        6" in result.out
+    assert "groups:        13" in result.out
 
 
 def test_radius_warning_is_one_line_that_names_flags(table):

@@ -1,6 +1,8 @@
 """One small table, saved in many ways, and the ways that must be refused."""
 
 import gzip
+import io
+import zipfile
 
 import numpy as np
 import pytest
@@ -19,6 +21,12 @@ def with_cell(row, column, cell):
     rows = [list(cells) for cells in ROWS]
     rows[row][column] = cell
     return lines([NAMES, *rows])
+
+
+def zipped(text):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr(zipfile.ZipInfo("table.csv"), text)
+    return content.getvalue()
 
 
 BODY = lines(ROWS)
@@ -50,6 +58,7 @@ FORMS = {
     "gzip": gzip.compress(CLEAN.encode()),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "thousands": CLEAN.replace(",", ";").replace(".", ",").replace(";10", ";1.0"),
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
     "pipes": CLEAN.replace(",", "|"),
     "runs of spaces": "  " + CLEAN.replace(",", "   "),
     "doubled tabs": CLEAN.replace(",", "\t").replace("\tr", "\t\tr"),
@@ -104,6 +113,9 @@ def test_no_header(read, content):
         ("a,b\n" + "1.5%,x\n2.5%,y\n" * 3, {}, "units"),
         ("a\nb\nc\n", {}, "--delimiter"),
         (gzip.compress(CLEAN.encode())[:-9], {}, "gzip"),
+        (zipped(CLEAN), {}, "zip archive.*unpack it"),
+        (CLEAN, {"variable": "X"}, "--variable does not apply"),
+        ("@relation r\n@attribute a real\n@data\n1\n", {"header": False}, "--no-header does not apply"),
         (bytes(range(256)) * 4, {}, "--encoding"),
         (CLEAN, {"encoding": "nonsense"}, "--encoding"),
         (CLEAN, {"delimiter": "ab"}, "--delimiter"),
@@ -153,6 +165,23 @@ def test_short_header_leaves_row_names_unnamed(read):
     dataset = read(lines([NAMES, *([str(i + 1), *row] for i, row in enumerate(ROWS))]))
     assert list(dataset.X.columns) == ["column_1", *NAMES[:3]]
     assert "one name short" in dataset.warnings[0] and "row id" in dataset.warnings[1]
+
+
+def test_decimal_commas_are_not_taken_for_the_delimiter(read):
+    dataset = read("0,25 1,5 0\n0,75 2,5 1\n" * 3)
+    assert dataset.X.to_numpy().tolist() == [[0.25, 1.5], [0.75, 2.5]] * 3
+
+
+def test_header_of_numbers_is_suspected(read):
+    content = "400,410,420\n" + "1.5,2,0\n2.5,3,1\n" * 4
+    assert read(content).warnings == ["line 1 is the only row of class 420; if it holds names, give --header"]
+    assert read(content, header=False).warnings == []
+
+
+@pytest.mark.parametrize("label", ["NO", "n o", "no.", "\uff4e\uff4f"])
+def test_labels_that_look_alike_are_pointed_out(read, label):
+    (warning,) = read(with_cell(0, 3, label)).warnings
+    assert "look alike" in warning and repr(label) in warning
 
 
 def test_repeated_names_are_made_unique(read):
