@@ -163,7 +163,7 @@ def _read_table(path: Path, options: ReadOptions) -> Table:
 def _group_codes(table: Table, index: int, options: ReadOptions) -> NDArray[Any]:
     column = pd.Categorical(convert(table, index, True, options.missing))
     # Numbers sort as numbers, so that the folds are those that the library makes of the same column.
-    order = np.argsort(pd.to_numeric(column.categories, errors="coerce").to_numpy(), kind="stable")
+    order = np.argsort(pd.to_numeric(column.categories.to_numpy(), errors="coerce"), kind="stable")
     codes = column.reorder_categories(column.categories[order]).codes.astype(np.int64)
     if (codes < 0).any():
         raise ValueError(
