@@ -1,5 +1,6 @@
 """A tree with all else that the pair kernels need to find neighbors under one rule."""
 
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ from nbfast._kernels.threads import Workers
 from nbfast._kernels.tree import Blocks, OuterRows, Tree, find_outer_rows
 
 WIDEST_WHOLE_BOX = 16  # columns; with more, hardly a box lies wholly inside a radius
+
+# Other processes must not sway an estimate, but on Windows a thread's clock is too coarse.
+own_time = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 
 @dataclass(frozen=True)
@@ -53,9 +57,9 @@ class Index:
         for first in (n_blocks // 8, n_blocks // 2, n_blocks * 3 // 4):
             count = partial(dispatch.pairs.count_neighbors, self, None, range(first, n_blocks), counts, None)
             count(0, 1)  # warms the caches, as the block before always has
-            start = time.perf_counter()
+            start = own_time()
             count(1, run + 1)
-            seconds += time.perf_counter() - start
+            seconds += own_time() - start
         return seconds * n_blocks / (3 * run) / self.n_candidates
 
     def list_neighbors(self, queries: Blocks, check_size: Callable[[int], None]) -> tuple[Longs, Ints]:

@@ -4,7 +4,7 @@ import math
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -32,6 +32,13 @@ def usable_cores() -> int:
     if outermost.isdecimal() and int(outermost) > 0:
         cores = min(cores, int(outermost))
     return int(min(cores, _container_quota()))
+
+
+def _start(pool: ThreadPoolExecutor, job: Callable[[], None]) -> Future[None]:
+    try:
+        return pool.submit(job)
+    except RuntimeError as error:
+        raise MemoryError("there is no room for another thread; use a smaller n_jobs") from error
 
 
 class Workers:
@@ -83,10 +90,10 @@ class Workers:
                 errors.append(error)
 
         pool = self._pool or (ThreadPoolExecutor(n_threads - 1, "nbfast") if n_threads > 1 else None)
-        helpers = []
+        helpers: list[Future[None]] = []
         try:
             if pool:
-                helpers += [pool.submit(assist) for _ in range(n_threads - 1)]
+                helpers.extend(_start(pool, assist) for _ in range(n_threads - 1))
             while take_chunk():
                 done = taken
                 self.report(progress * (done - reported) / n_items)
