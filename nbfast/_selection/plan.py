@@ -1,5 +1,6 @@
 """The options of a search, checked against each other and against the table."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -37,21 +38,22 @@ class Plan:
                 vars(self)[name] = check_count(name, getattr(self, name), 1)
 
         size, cap = self.n_features_to_select, self.max_features
-        conflicts = {
-            'prune=True follows a forward search, so it cannot go with direction="backward"': (
-                self.prune and self.direction == "backward"
-            ),
-            "prune=True would undo n_features_to_select; use max_features with it": self.prune and size,
-            "patience has no effect with n_features_to_select, which never stops early": self.patience
-            and size,
-            'patience has no effect with stop="match_full", which never stops early in a forward search': (
-                self.patience and self.stop == "match_full" and self.direction == "forward"
-            ),
-            f"n_features_to_select={size} is more than max_features={cap}": size and cap and size > cap,
-        }
-        for message, applies in conflicts.items():
-            if applies:
-                raise ValueError(message)
+        if self.prune and self.direction == "backward":
+            raise ValueError('prune=True follows a forward search, so it cannot go with direction="backward"')
+        if self.prune and size:
+            raise ValueError("prune=True would undo n_features_to_select; use max_features with it")
+        if self.patience and size:
+            raise ValueError("patience has no effect with n_features_to_select, which never stops early")
+        if self.patience and self.stop == "match_full" and self.direction == "forward":
+            raise ValueError(
+                'patience has no effect with stop="match_full", which never stops early in a forward search'
+            )
+        if size and cap and size > cap:
+            raise ValueError(f"n_features_to_select={size} is more than max_features={cap}")
+
+    @property
+    def size_cap(self) -> float:
+        return self.max_features or math.inf
 
     @property
     def matches_full(self) -> bool:

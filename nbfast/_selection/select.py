@@ -11,10 +11,11 @@ from nbfast._criteria import Criterion, name_of
 from nbfast._diagnosis import warn
 from nbfast._options import ColumnList, check_flag, find_columns
 from nbfast._scorer import SubsetScorer
+from nbfast._selection.moves import Moves
 from nbfast._selection.plan import Plan, find_groups, make_pool
 from nbfast._selection.progress import ProgressBar
 from nbfast._selection.result import Selection, Step
-from nbfast._selection.search import Search
+from nbfast._selection.search import SEARCHES
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -56,7 +57,7 @@ def select_features(
         raise TypeError(f"callback must be a function of one step, not {callback!r}")
     bar = ProgressBar() if check_flag("progress", progress) else None
     if isinstance(categorical_features, Iterable) and not isinstance(categorical_features, str):
-        categorical_features = list(categorical_features)  # type: ignore[assignment]  # it is read twice
+        categorical_features = list(categorical_features)  # it is read twice
     scorer = SubsetScorer(
         X,
         y,
@@ -100,8 +101,11 @@ def select_features(
         full_score = scorer._verdict(table.usable).score
         full_empty_share = scorer._empty_share(table.usable)
         full_finding = scorer._diagnose(table.usable) if plan.matches_full else None
-        found, stop_reason = Search(scorer, plan, pool, full_score, callback, bar).run()
+        search = SEARCHES[plan.direction](Moves(scorer, plan, pool, bar), full_score, callback)
+        found, stop_reason = search.run()
         features = found.subset
+        if bar:  # after any search but a plain forward one, the prefixes are new subsets
+            bar.begin("scoring the result", len(features))
         scores = scorer._score_subsets([features[:size] for size in range(1, len(features) + 1)]).tolist()
         selection = Selection(
             features=features,

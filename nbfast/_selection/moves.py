@@ -1,0 +1,83 @@
+"""The moves open to a subset, and the best of them."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from nbfast._judge import Subset
+from nbfast._scorer import SubsetScorer
+from nbfast._selection.plan import Plan, Pool, can_make
+from nbfast._selection.progress import ProgressBar
+from nbfast._selection.result import Step
+
+TIE = 1e-12  # scores this close count as equal
+
+
+class Position(NamedTuple):
+    """A subset, and the moves that led to it."""
+
+    subset: Subset
+    score: float
+    steps: tuple[Step, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.subset)
+
+    def beats(self, other: "Position", margin: float = 0.0) -> bool:
+        return self.score > other.score + margin + TIE
+
+
+class Moves:
+    """A move adds or removes one unit of the pool."""
+
+    def __init__(self, scorer: SubsetScorer, plan: Plan, pool: Pool, bar: ProgressBar | None) -> None:
+        self.scorer, self.plan, self.pool, self.bar = scorer, plan, pool, bar
+
+    def start(self) -> Position:
+        subset = self.pool.fixed
+        if self.plan.direction == "backward":
+            subset = tuple(sorted([*subset, *(j for unit in self.pool.units for j in unit)]))
+        # The empty subset loses to any other, so that the first step is always taken.
+        return Position(subset, self.scorer._verdict(subset).score if subset else -np.inf, ())
+
+    def possible(self, action: str, here: Position) -> list[Subset]:
+        inside = set(here.subset)
+        if action == "add":
+            return [unit for unit in self.pool.units if unit[0] not in inside]
+        return [unit for unit in self.pool.units if unit[0] in inside and len(unit) < len(inside)]
+
+    def allowed(self, action: str, here: Position) -> list[Subset]:
+        """The moves after which more of their kind can still end at a size that the plan allows."""
+        units, target, cap = self.possible(action, here), self.plan.n_features_to_select, self.plan.size_cap
+        if target is not None:
+            to_go, sizes = abs(target - here.size), Counter(map(len, units))
+            fitting = {size for size in sizes if can_make(to_go - size, sizes - Counter([size]))}
+            return [unit for unit in units if len(unit) in fitting]
+        if action == "add":
+            room = cap - here.size
+            return [unit for unit in units if len(unit) <= room]
+        small_enough = [unit for unit in units if len(unit) <= cap]
+        if len(small_enough) == 1 and not self.pool.fixed:  # nothing else could be the result
+            units.remove(small_enough[0])
+        return units
+
+    def best(self, action: str, here: Position, units: list[Subset]) -> Position | None:
+        """Where the best of these moves leads. The first wins a tie."""
+        if not units:
+            return None
+        if self.bar:
+            self.bar.start(len(here.steps) + 1, action, len(units), here.score)
+        scorer = self.scorer
+        scorer._selected = here.subset
+        scores = scorer._score_additions(units) if action == "add" else scorer._score_removals(units)
+        best = int(np.argmax(scores >= scores.max() - TIE))
+        by_column = scorer._by_column(
+            [j for unit in units for j in unit], np.repeat(scores, list(map(len, units)))
+        )
+        step = Step(action, units[best], float(scores[best]), tuple(by_column.tolist()))
+        subset = scorer._with(step.columns) if action == "add" else scorer._without(step.columns)
+        if self.plan.direction == "backward":
+            subset = tuple(sorted(subset))
+        return Position(subset, step.score, (*here.steps, step))
