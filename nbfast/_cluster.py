@@ -14,6 +14,7 @@ from nbfast._kernels.threads import Workers
 from nbfast._kernels.tree import count_blocks, order_rows
 
 try:
+    from dask.sizeof import sizeof
     from distributed import Client, Future, WorkerPlugin, as_completed, get_worker
 except ImportError as error:
     raise ImportError('client needs Dask; in a checkout of nbfast, run: pip install ".[dask]"') from error
@@ -22,11 +23,22 @@ TASKS_PER_THREAD = 3  # parts of the rows differ in cost, and more tasks even th
 Part = tuple[int, int]
 
 
+def _size_in_bytes(counts: Counts) -> int:
+    return counts.by_class.nbytes + counts.rows.nbytes
+
+
+# Dask places a task near its largest inputs, and spills to disk, by the sizes that it knows.
+sizeof.register(Counts, _size_in_bytes)  # type: ignore[no-untyped-call]
+
+
 class TablePlugin(WorkerPlugin):
     """Holds the table on each worker. Unlike scattered data, it also reaches one that joins or restarts."""
 
     def __init__(self, judge: Judge) -> None:
-        self.judge = replace(judge, workers=Workers(1))  # Dask runs one task on each of a worker's threads
+        # The ranks serve only to scale new rows, and can be twice the size of the table.
+        table = replace(judge.table, encoding=replace(judge.table.encoding, ranks={}))
+        # Dask runs one task on each of a worker's threads.
+        self.judge = replace(judge, table=table, workers=Workers(1))
 
 
 def _on_worker(plugin_name: str, task: Callable[..., Any], *arguments: Any) -> Any:
@@ -70,9 +82,11 @@ class ClusterBench:
     def __init__(self, client: Client, judge: Judge) -> None:
         if not isinstance(client, Client) or client.asynchronous:
             raise TypeError(f"client must be a synchronous dask.distributed.Client, not {client!r}")
-        self.client, self.judge = client, judge
+        self.client: Any = client  # most of its methods have no annotations
+        self.judge = judge
         self.name = f"nbfast-{uuid.uuid4().hex}"
         self.pending: dict[Future[Any], float] = {}  # each task, and the candidates' worth of progress it is
+        self.awaited: list[Future[Any]] = []  # after an error, its traceback would keep these alive
 
     def __enter__(self) -> Self:
         self.client.register_plugin(TablePlugin(self.judge), name=self.name)
@@ -80,7 +94,7 @@ class ClusterBench:
 
     def __exit__(self, *_: object) -> None:
         with suppress(OSError, RuntimeError):  # a cluster that has gone holds nothing
-            self.client.cancel(list(self.pending))
+            self.client.cancel([*self.pending, *self.awaited])
             self.client.unregister_worker_plugin(self.name)
 
     def additions(self, selected: Subset, candidates: Sequence[int]) -> list[Verdict]:
@@ -142,7 +156,8 @@ class ClusterBench:
         return future
 
     def _collect(self, results: "list[Future[Any]]") -> list[Verdict]:
+        self.awaited = results
         # Each future is let go as it ends, so that the workers can drop the counts once they are weighed.
-        for future in as_completed(list(self.pending), loop=self.client.loop):
+        for future in as_completed(list(self.pending), loop=self.client.loop):  # type: ignore[no-untyped-call]
             self.judge.workers.report(self.pending.pop(future))
         return [verdict for future in results for verdict in future.result()]

@@ -4,13 +4,14 @@ import inspect
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nbfast._arrays import Bools, TableLike
-from nbfast._columns import Columns
+from nbfast._columns import NUMERIC_KINDS, Columns, is_frame
 from nbfast._selection.result import Selection
 from nbfast._selection.storage import check_version
 
@@ -61,7 +62,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             state["selection_"] = Selection._from_document(state["selection_"])
         # An option that is newer than the pickle takes its default.
         options = inspect.signature(type(self)).parameters.values()
-        vars(self).update({option.name: option.default for option in options}, **state)
+        self.__dict__.update({option.name: option.default for option in options}, **state)
 
 
 class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
@@ -83,4 +84,14 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
     def transform(self, X: TableLike) -> Any:
         """The selected columns of X, in their order in X, with their values unchanged."""
         columns = self._check_columns(X)
+        if is_frame(X) and columns.non_numeric and not self._outputs_frames():
+            # scikit-learn would first convert every column to one type, which fails for some mixtures.
+            kept = columns.source.iloc[:, self.get_support()]
+            if all(dtype.kind in NUMERIC_KINDS + "b" for dtype in kept.dtypes):
+                return check_array(kept, dtype=None, ensure_all_finite=False, copy=True)
+            return kept.to_numpy(copy=True)
         return super().transform(columns.source if columns.labels is None else X)
+
+    def _outputs_frames(self) -> bool:
+        chosen = getattr(self, "_sklearn_output_config", {})  # where `set_output` keeps its choice
+        return bool(chosen.get("transform", get_config()["transform_output"]) != "default")

@@ -1,5 +1,6 @@
 """An honest estimate of how well a selection classifies rows that it has not seen."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
@@ -77,10 +78,14 @@ def evaluate(
     `cv` takes what scikit-learn's does; an integer means shuffled stratified folds, which keep the rows of
     each of `groups` together. The folds run on joblib's active backend.
     """
+    if isinstance(options.get("categorical_features"), Iterator):  # it is read twice
+        options["categorical_features"] = list(options["categorical_features"])
     metric = check_metric(options.get("metric", "euclidean"))
     table = read_table(X, y, metric, options.get("scale", "minmax"), options.get("categorical_features"))
     folds = Folds(X, table, cv, groups, random_state)
     selection = select_features(X, y, **options)
+    # These may have been iterators too, and the selection has them as lists.
+    options |= {name: selection.settings[name] for name in ("fixed_features", "feature_groups")}
     selections, selected, everything = folds.select(options)
     subsets = [set(fold.features) for fold in selections]
     overlaps = [len(a & b) / len(a | b) for a, b in combinations(subsets, 2)]

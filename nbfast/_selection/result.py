@@ -66,7 +66,7 @@ class Selection:
     settings: dict[str, Any]
 
     def __repr__(self) -> str:
-        criterion = self.settings.get("criterion", "score")
+        criterion = str(self.settings.get("criterion", "score"))
         rows = [
             [str(j), name, f"{score:.4f}", "" if math.isnan(gain) else f"{gain:+.4f}"]
             for j, name, score, gain in zip(
@@ -81,7 +81,8 @@ class Selection:
         ]
         if self.empty_share or self.full_empty_share:
             lines.append(
-                f"Rows without a neighbor: {self.empty_share:.0%} ({self.full_empty_share:.0%} on all attributes)."
+                f"Rows without a neighbor: {self.empty_share:.0%} "
+                f"({self.full_empty_share:.0%} on all attributes)."
             )
         if self.constant:
             lines.append(f"Constant columns ignored: {len(self.constant)}.")

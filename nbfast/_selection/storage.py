@@ -105,6 +105,8 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
+    if isinstance(value, str):  # an option may be a NumPy string, from a grid of settings
+        return str(value)
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
@@ -119,12 +121,8 @@ def from_document(document: Any) -> dict[str, Any]:
         fields: dict[str, Any] = _read_selection(document)
     except ValueError as error:
         raise ValueError(f"the selection is damaged: it {error}") from None
-    if (
-        not len(set(fields["features"]))
-        == len(fields["features"])
-        == len(fields["names"])
-        == len(fields["scores"])
-    ):
+    features = fields["features"]
+    if not 0 < len(features) == len(set(features)) == len(fields["names"]) == len(fields["scores"]):
         raise ValueError("the selection is damaged: its features, names and scores do not pair up")
     return fields
 
