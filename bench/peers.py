@@ -50,7 +50,8 @@ def f_test(X: Encoded, y: np.ndarray, size: int) -> list[int]:
     """ANOVA F. A categorical attribute scores as its best indicator."""
     varies = np.ptp(X.values, axis=0) > 0
     scores = np.zeros(X.n_attributes)
-    np.maximum.at(scores, X.owners[varies], f_classif(X.values[:, varies], y)[0])
+    with np.errstate(divide="ignore"):  # F is infinite for a column that is constant within each class
+        np.maximum.at(scores, X.owners[varies], f_classif(X.values[:, varies], y)[0])
     return _highest(scores, size)
 
 
