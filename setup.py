@@ -21,7 +21,7 @@ FLAGS = (
 LINK_FLAGS = []
 if SANITIZE:
     LINK_FLAGS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    FLAGS += [*LINK_FLAGS, "-O1", "-g", "-fno-wrapv"]
+    FLAGS += [*LINK_FLAGS, "-O1", "-g1", "-fno-wrapv"]
 elif not MSVC:
     FLAGS += ["-g0"]  # debug information would name the build folder
 
@@ -71,6 +71,7 @@ setup(
             "wraparound": False,
             "cdivision": True,
             "auto_pickle": False,
+            "show_performance_hints": not SANITIZE,
         },
     ),
     cmdclass={"build_ext": BuildKernels},

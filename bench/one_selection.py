@@ -1,4 +1,4 @@
-"""Runs one selection on generated data, and prints its seconds, its features and the process's peak memory."""
+"""Runs one selection on generated data, and prints its seconds, its features and the peak memory."""
 
 import json
 import re

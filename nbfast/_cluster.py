@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from typing import Any, Self
 
@@ -41,9 +42,9 @@ class TablePlugin(WorkerPlugin):
         self.judge = replace(judge, table=table, workers=Workers(1))
 
 
-def _on_worker(plugin_name: str, task: Callable[..., Any], *arguments: Any) -> Any:
+def _on_worker(plugin_name: str, grows: bool, task: Callable[..., Any], *arguments: Any) -> Any:
     plugin: Any = get_worker().plugins[plugin_name]
-    return task(plugin.judge, *arguments)
+    return task(plugin.judge if grows else plugin.judge.without_growth(), *arguments)
 
 
 def _counts_apart(judge: Judge, selected: Subset, batch: Sequence[int]) -> bool:
@@ -84,6 +85,7 @@ class ClusterBench:
             raise TypeError(f"client must be a synchronous dask.distributed.Client, not {client!r}")
         self.client: Any = client  # most of its methods have no annotations
         self.judge = judge
+        self.grows = True
         self.name = f"nbfast-{uuid.uuid4().hex}"
         self.pending: dict[Future[Any], float] = {}  # each task, and the candidates' worth of progress it is
         self.awaited: list[Future[Any]] = []  # after an error, its traceback would keep these alive
@@ -126,6 +128,11 @@ class ClusterBench:
             ]
         )
 
+    def without_growth(self) -> Self:
+        bench = copy(self)  # it shares the plugin, and the lists of tasks to cancel
+        bench.grows = False
+        return bench
+
     def _n_tasks(self) -> int:
         return TASKS_PER_THREAD * max(1, sum(self.client.nthreads().values()))
 
@@ -151,12 +158,12 @@ class ClusterBench:
 
     def _submit(self, progress: float, task: Callable[..., Any], *arguments: Any) -> "Future[Any]":
         key = f"nbfast{task.__name__}-{uuid.uuid4().hex}"
-        future: Future[Any] = self.client.submit(_on_worker, self.name, task, *arguments, key=key)
+        future: Future[Any] = self.client.submit(_on_worker, self.name, self.grows, task, *arguments, key=key)
         self.pending[future] = progress
         return future
 
     def _collect(self, results: "list[Future[Any]]") -> list[Verdict]:
-        self.awaited = results
+        self.awaited[:] = results
         # Each future is let go as it ends, so that the workers can drop the counts once they are weighed.
         for future in as_completed(list(self.pending), loop=self.client.loop):  # type: ignore[no-untyped-call]
             self.judge.workers.report(self.pending.pop(future))

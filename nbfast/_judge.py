@@ -32,6 +32,9 @@ class Bench(Protocol):
 
     def subsets(self, subsets: Sequence[Subset]) -> list[Verdict]: ...
 
+    def without_growth(self) -> "Bench":
+        """The same, but empty neighborhoods stay empty, and only the shares of its verdicts are of use."""
+
 
 def occupancy(totals: Ints, n_rows: int) -> tuple[Floats, Floats]:
     """The empty share and the crowded share, along the last axis."""
@@ -104,6 +107,9 @@ class Judge:
             self.weigh_subset(count_subset(self.table, self.rule, subset, self.workers), subset)
             for subset in subsets
         ]
+
+    def without_growth(self) -> "Judge":
+        return replace(self, rule=replace(self.rule, reach_nearest=False), criterion="dependency")
 
     def twins(self, subset: Subset) -> Twins | None:
         return self._twin_finder.find(subset) if self.criterion == "auc" else None

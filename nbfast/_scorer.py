@@ -1,7 +1,6 @@
 """The backend for any search over subsets of attributes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -46,6 +45,7 @@ class SubsetScorer:
         self._selected: Subset = ()
         self._verdicts: dict[Subset, Verdict] = {}
         self._remembered = 0
+        self._empty_shares: dict[Subset, float] = {}
 
     @property
     def selected(self) -> tuple[int, ...]:
@@ -143,11 +143,12 @@ class SubsetScorer:
 
     def _empty_share(self, subset: Subset) -> float:
         """Before `on_empty="nearest"` fills the empty neighborhoods."""
-        judge = self._judge
-        if not judge.rule.reach_nearest:
+        if not self._judge.rule.reach_nearest:
             return self._verdict(subset).empty_share
-        plain = replace(judge, rule=replace(judge.rule, reach_nearest=False), criterion="dependency")
-        return plain.subsets([self._effective(subset)])[0].empty_share
+        if subset not in self._empty_shares:
+            (verdict,) = self._bench.without_growth().subsets([self._effective(subset)])
+            self._empty_shares[subset] = verdict.empty_share
+        return self._empty_shares[subset]
 
     def _diagnose(self, subset: Subset) -> str | None:
         judge = self._judge

@@ -129,7 +129,7 @@ typedef int int_reg;
 #endif
 
 /* The kernels pass constants to their `cdef inline` functions, and count on those being folded. */
-#if defined(__GNUC__) && defined(CYTHON_INLINE)
+#if defined(__GNUC__) && defined(CYTHON_INLINE) && !defined(__SANITIZE_ADDRESS__)
 #undef CYTHON_INLINE
 #define CYTHON_INLINE inline __attribute__((always_inline))
 #endif

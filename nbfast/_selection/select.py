@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
@@ -56,7 +56,7 @@ def select_features(
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function of one step, not {callback!r}")
     bar = ProgressBar() if check_flag("progress", progress) else None
-    if isinstance(categorical_features, Iterable) and not isinstance(categorical_features, str):
+    if isinstance(categorical_features, Iterator):
         categorical_features = list(categorical_features)  # it is read twice
     scorer = SubsetScorer(
         X,

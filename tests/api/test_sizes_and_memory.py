@@ -95,35 +95,34 @@ def test_an_address_space_cap_counts_as_the_memory_there_is():
 
 
 @linux_only
-@pytest.mark.parametrize("n_jobs", [1, 2])
-def test_a_failed_allocation_is_a_memory_error(n_jobs):
-    """Each job gets more and more room, so that its allocations fail one after another."""
+def test_a_failed_allocation_is_a_memory_error():
+    """The allocations that fail are large: within a few kB of a cap, NumPy and CPython fail worse."""
     done = run_python(
         CAPPED
-        + f"""
+        + """
+        import threading
+        from nbfast import _limits
+
+        _limits.ALWAYS_FITS = float("inf")  # no refusal beforehand
         X = np.random.default_rng(0).random((12_000, 4))
-        y = (X[:, 0] * 5).astype(int)
+        y = np.arange(len(X)) % 2000
         unlimited = resource.getrlimit(resource.RLIMIT_AS)
+        threading.stack_size(2**28)
         for job in (
-            lambda: nbfast.select_features(X, y, n_features_to_select=2, n_jobs={n_jobs}).score,
-            lambda: nbfast.leave_one_out(X, y, radius=0.1, n_jobs={n_jobs}).counts.sum(),
-            lambda: nbfast.radius_graph(X, radius=0.15, n_jobs={n_jobs}).nnz,
+            lambda: nbfast.select_features(X, y, n_features_to_select=1, n_jobs=1).score,
+            lambda: nbfast.leave_one_out(X, y, radius=0.3, n_jobs=1).counts.sum(),
+            lambda: nbfast.radius_mask(X, radius=0.15, n_jobs=1).sum(),
+            lambda: nbfast.radius_graph(X, radius=0.15, n_jobs=2).nnz,  # its thread has no room
         ):
-            found = None
-            for n_failures in range(60):
-                try:
-                    leave_room(0.25 * 1.15**n_failures)
-                    found = job()
-                    break
-                except MemoryError:
-                    pass
-                finally:
-                    resource.setrlimit(resource.RLIMIT_AS, unlimited)
-            print(n_failures > 0, found == job())
-    """,
-        MALLOC_MMAP_THRESHOLD_="16384",  # or freed memory stays mapped, and serves the next job
+            leave_room(60)
+            try:
+                job()
+            except MemoryError:
+                resource.setrlimit(resource.RLIMIT_AS, unlimited)
+                print(job() > 0)
+    """
     )
-    assert done.stdout.split() == ["True"] * 6
+    assert done.stdout.split() == ["True"] * 4
 
 
 @linux_only
