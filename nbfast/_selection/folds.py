@@ -151,6 +151,8 @@ def _split(
         raise ValueError(f"X has {table.n_rows} rows, but groups has {len(groups)} labels")
     if cv is None or isinstance(cv, Integral):
         n_folds = check_count("cv", 5 if cv is None else cv, 2)
+        if n_folds > table.n_rows:
+            raise ValueError(f"cv={n_folds} needs as many rows, but there are {table.n_rows}")
         if groups is not None:
             if n_folds > (n_groups := len(np.unique(np.asarray(groups)))):
                 raise ValueError(f"cv={n_folds} needs as many groups, but there are {n_groups}")
