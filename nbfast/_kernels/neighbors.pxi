@@ -6,30 +6,30 @@ cdef inline void gather_block(
 ) noexcept nogil:
     cdef float sums[LANES * LANES]
     cdef Floats live_limit = load_f(hood.rough_live_limit)
-    cdef unsigned live = 0
-    cdef Py_ssize_t i, slot
+    cdef Floats total
+    cdef Py_ssize_t i, slot, crossed = 0, n_rows = rows_in(scan, block)
     if was_read(scan, block) and not at_most_f(rough_extreme(metric, scan, block, LOW), live_limit):
         return
     rough_shared_sums(metric, scan, block, sums)
-    for i in reversed(range(LANES)):
-        live = 2 * live + (at_most_f(load_f(sums + i * LANES), live_limit) != 0)
-    live &= (1 << rows_in(scan, block)) - 1
 
     # In locals, since the compiler must assume that a vector store changes `hood`.
     cdef const int* labels = hood.labels + block * LANES
-    cdef Py_ssize_t row_length = scan.n_columns, tile_end = hood.tile_size - 1
+    cdef Py_ssize_t row_length = scan.n_columns
     cdef const float* rows = scan.rough + block * LANES * row_length
     cdef Py_ssize_t* next_slot = hood.next_slot
     cdef const float** tile_rows = hood.tile_rows
     cdef float* tile_sums = hood.tile_sums
-    while live:
-        i, live = lowest_bit(live), live & (live - 1)
-        slot = next_slot[labels[i]]
-        next_slot[labels[i]] = slot + 1
+    for i in range(n_rows):
+        # Every row is written and only a live one kept: a branch here would be mispredicted.
+        total, slot = load_f(sums + i * LANES), next_slot[labels[i]]
+        next_slot[labels[i]] = slot + (at_most_f(total, live_limit) != 0)
         tile_rows[slot] = rows + i * row_length
-        store_f(load_f(sums + i * LANES), tile_sums + slot * LANES)
-        if slot & tile_end == tile_end:
-            flush(metric, scan, hood, labels[i])
+        store_f(total, tile_sums + slot * LANES)
+        crossed |= slot ^ (slot + LANES)  # a high bit, if another block might not fit in that tile
+    if crossed >= hood.tile_size:
+        for i in range(n_rows):
+            if next_slot[labels[i]] + LANES > (labels[i] + 1) * hood.tile_size:
+                flush(metric, scan, hood, labels[i])
 
 
 cdef inline void count_whole(Neighbors* hood, Node node, unsigned lanes) noexcept nogil:

@@ -41,7 +41,7 @@ cdef Neighbors start_neighbors(index, const Scan* scan, Scratch scratch) except 
     hood.maybe = <float*>scratch.take(n_limits * sizeof(float))
     # One tile stays in the first cache level, and all of them in the second.
     hood.tile_size = 128
-    while hood.tile_size > 8 and hood.tile_size * n_classes > 4096:
+    while hood.tile_size > 2 * LANES and hood.tile_size * n_classes > 4096:
         hood.tile_size //= 2
     hood.next_slot = <Py_ssize_t*>scratch.take(n_classes * sizeof(Py_ssize_t))
     for label in range(n_classes):
