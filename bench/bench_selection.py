@@ -11,7 +11,7 @@ from nbfast._kernels import dispatch
 from nbfast._kernels.threads import usable_cores
 
 EXTRAPOLATED = f"baseline extrapolated from about {SAMPLED_ROWS} rows"
-SAMPLED_CANDIDATES = 12
+SAMPLED_CANDIDATES = 6
 both_radii = pytest.mark.parametrize("kind", RADII)
 _features = {}
 
@@ -73,7 +73,7 @@ def test_against_scikit_learn(race, small_set):
     note = (
         "" if samples == steps else f"baseline extrapolated from about {SAMPLED_CANDIDATES} candidates a step"
     )
-    race("radius=0.2, against scikit-learn", name, job, baseline, note=note)
+    race("radius=0.2, against scikit-learn", name, job, baseline, 5, note)
 
 
 @both_radii

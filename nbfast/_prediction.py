@@ -7,12 +7,13 @@ import numpy as np
 
 from nbfast._arrays import Floats, Indices, Ints
 from nbfast._columns import Columns
-from nbfast._counting import Counts, count_in_index, subset_tree
+from nbfast._counting import Counts, count_in_index
 from nbfast._encoding import Encoding, as_points
 from nbfast._judge import refuse_empty
 from nbfast._kernels.index import Index, Rule
 from nbfast._kernels.threads import Workers
-from nbfast._kernels.tree import arrange_queries
+from nbfast._kernels.tree import arrange_queries, build_tree, order_rows
+from nbfast._table import Table
 from nbfast._voting import shares, winners
 
 
@@ -23,6 +24,15 @@ class Electorate:
     encoding: Encoding
     values: Floats  # encoded, [column][row]
     labels: Ints
+
+    @classmethod
+    def of(cls, table: Table, workers: Workers) -> "Electorate":
+        """With the rows in tree order on all columns, which saves each vote on all of them the sorting.
+
+        Any other order gives the same votes, so a stored one stays valid whatever the kernels become.
+        """
+        order = order_rows(table.points, table.usable or (0,), workers)
+        return cls(table.encoding, table.points.columns.take(order, axis=1), table.labels[order])
 
 
 class Ballot:
@@ -45,11 +55,14 @@ class Ballot:
         return winners(self._count(None), self.class_sizes)
 
     def _count(self, subset: Sequence[int] | None) -> Counts:
+        in_order = subset is None
         subset = range(len(self.usable)) if subset is None else subset
         # Constant columns are encoded as zeros, so one of them can stand for an empty subset.
         subset = [j for j in subset if self.usable[j]] or subset[:1]
         with self.workers as workers:
-            tree = subset_tree(self.points, subset, workers)
+            rows = np.arange(self.points.n_rows, dtype=np.intc)
+            order = rows if in_order else order_rows(self.points, subset, workers)
+            tree = build_tree(self.points, order, subset, (), workers)
             index = Index(tree, self.labels, len(self.class_sizes), self.rule, workers)
             counts = count_in_index(index, arrange_queries(self.queries, subset, workers))
         if self.on_empty == "error":

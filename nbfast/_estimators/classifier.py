@@ -48,7 +48,8 @@ class NeighborhoodClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         warn(diagnose_sample(table, rule, workers))
         self._remember_columns(X, table.names)
         self.classes_ = table.classes
-        self._encoding, self._values, self._labels = vars(table.encoding), table.points.columns, table.labels
+        kept = Electorate.of(table, workers)
+        self._encoding, self._values, self._labels = vars(kept.encoding), kept.values, kept.labels
         return self
 
     def predict_proba(self, X: TableLike) -> Floats:

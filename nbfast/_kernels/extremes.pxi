@@ -61,7 +61,7 @@ cdef void narrow_down(
         values, so_far = load_d(queries + candidate * LANES), load_d(best + candidate * LANES)
         if Side is Nearest:
             term = least_term(metric, values, boxes + candidate * BOX_FIELDS, caps[candidate])
-            to_beat = max_d(to_beat, so_far)
+            to_beat = max_d(to_beat, room_before(metric, mul_d(so_far, splat_d(1 + 4 * DBL_EPSILON)), term))
         else:
             term = greatest_term(metric, values, boxes + candidate * BOX_FIELDS, caps[candidate])
             to_beat = min_d(to_beat, sub_d(mul_d(so_far, splat_d(1 - 4 * DBL_EPSILON)), term))

@@ -15,7 +15,7 @@ from nbfast._kernels._tree import BLOCK_ROWS, class_totals
 from nbfast._kernels.threads import Workers
 from nbfast._kernels.tree import Blocks, OuterRows, Tree, find_outer_rows
 
-WIDEST_WHOLE_BOX = 16  # columns; with more, hardly a box lies wholly inside a radius
+WIDEST_WHOLE_BOX = 12  # columns; with more, hardly a box lies wholly inside a radius
 
 # Other processes must not sway an estimate, but on Windows a thread's clock is too coarse.
 own_time = time.perf_counter if sys.platform == "win32" else time.thread_time

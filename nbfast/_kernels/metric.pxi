@@ -34,6 +34,14 @@ cdef inline Doubles join(Metric* metric, Doubles total, Doubles term) noexcept n
         return add_d(total, term)
 
 
+cdef inline Doubles room_before(Metric* metric, Doubles total, Doubles term) noexcept nogil:
+    """The greatest sum that, joined with the term, stays within the total; up to rounding."""
+    if Metric is Chebyshev:
+        return total
+    else:
+        return sub_d(total, term)
+
+
 cdef inline Doubles extend(Metric* metric, Doubles total, Doubles difference, double cap) noexcept nogil:
     return join(metric, total, term_of(metric, difference, cap))
 

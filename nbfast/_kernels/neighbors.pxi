@@ -11,6 +11,8 @@ cdef inline void gather_block(
     if was_read(scan, block) and not at_most_f(rough_extreme(metric, scan, block, LOW), live_limit):
         return
     rough_shared_sums(metric, scan, block, sums)
+    if not at_most_f(extreme_of(sums, LOW), live_limit):
+        return
 
     # In locals, since the compiler must assume that a vector store changes `hood`.
     cdef const int* labels = hood.labels + block * LANES

@@ -113,6 +113,16 @@ cdef void exact_shared_sums(
         exact_sums(metric, scan.queries, rows, NULL, scan.n_shared, sums)
 
 
+cdef inline Floats extreme_of(const float* sums, int end) noexcept nogil:
+    """The LOW or the HIGH end of sums[row][lane], in each lane."""
+    cdef Floats a, b, extreme = load_f(sums)
+    cdef Py_ssize_t row
+    for row in range(0, LANES, 2):
+        a, b = load_f(sums + row * LANES), load_f(sums + (row + 1) * LANES)
+        extreme = min_f(extreme, min_f(a, b)) if end == LOW else max_f(extreme, max_f(a, b))
+    return extreme
+
+
 cdef inline bint was_read(const Scan* scan, Py_ssize_t block) noexcept nogil:
     return scan.turn_read[block] == scan.turn
 
@@ -121,16 +131,11 @@ cdef inline Floats rough_extreme(Metric* metric, const Scan* scan, Py_ssize_t bl
     """The LOW or the HIGH end of the shared float32 sums to a block's rows."""
     cdef float sums[LANES * LANES]
     cdef float* ends = scan.rough_ranges + block * 2 * LANES
-    cdef Floats low, high
-    cdef Py_ssize_t row
     if not was_read(scan, block):
         scan.turn_read[block] = scan.turn
         rough_shared_sums(metric, scan, block, sums)
-        low = high = load_f(sums)
-        for row in range(1, LANES):
-            low, high = min_f(low, load_f(sums + row * LANES)), max_f(high, load_f(sums + row * LANES))
-        store_f(low, ends + LOW * LANES)
-        store_f(high, ends + HIGH * LANES)
+        store_f(extreme_of(sums, LOW), ends + LOW * LANES)
+        store_f(extreme_of(sums, HIGH), ends + HIGH * LANES)
     return load_f(ends + end * LANES)
 
 

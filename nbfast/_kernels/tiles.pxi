@@ -10,7 +10,7 @@ cdef struct Neighbors:
     double* limits  # [candidate][lane]: the greatest distance inside
     float* surely  # [candidate][lane]: a float32 sum up to this is inside
     float* maybe  # [candidate][lane]: a float32 sum past this is outside
-    double live_limit[LANES]  # the greatest `maybe`
+    double live_limit[LANES]  # past this shared sum, a row is outside for every candidate
     float rough_live_limit[LANES]
     double box_limit[LANES]  # with `class_totals`: a float64 sum up to this is inside
 
@@ -54,18 +54,20 @@ cdef Neighbors start_neighbors(index, const Scan* scan, Scratch scratch) except 
 
 
 cdef void set_rough_limits(Metric* metric, const Scan* scan, Neighbors* hood) noexcept nogil:
-    cdef Doubles limit, magnitude, error, maybe
+    cdef Doubles values, limit, magnitude, error, maybe, missing
     cdef Doubles live_limit = splat_d(0)
     cdef Py_ssize_t candidate, column
     for candidate in range(scan.n_candidates):
         column = scan.n_shared + candidate
-        limit = load_d(hood.limits + candidate * LANES)
-        magnitude = extend(metric, load_d(scan.magnitude), query_values(scan, column), scan.caps[column])
+        values, limit = query_values(scan, column), load_d(hood.limits + candidate * LANES)
+        magnitude = extend(metric, load_d(scan.magnitude), values, scan.caps[column])
         error = rough_error(metric, scan, magnitude, limit)
         maybe = sum_of(metric, add_d(limit, error))
         store_f(narrow(maybe), hood.maybe + candidate * LANES)
         store_f(narrow(sum_of(metric, sub_d(limit, error))), hood.surely + candidate * LANES)
-        live_limit = max_d(live_limit, maybe)
+        # A query's missing value takes 1 of its limit, whatever the other row holds.
+        missing = term_of(metric, sub_d(values, values), scan.caps[column])
+        live_limit = max_d(live_limit, room_before(metric, mul_d(maybe, splat_d(1 + 4 * ROUNDOFF)), missing))
     store_d(live_limit, hood.live_limit)
     store_f(narrow(live_limit), hood.rough_live_limit)
     # Squaring rounds, or underflows, so stay a little under.

@@ -82,9 +82,9 @@ class _Trial:
         rule = make_rule(options.get("radius"), options.get("relative_radius"), metric, on_empty)
         table = read_table(self.X, self.y, rule.metric, options.get("scale", "minmax"), fold.categorical)
         self.classes, self.n_usable = table.classes, len(table.usable)
-        electorate = Electorate(table.encoding, table.points.columns, table.labels)
+        workers = make_workers(options.get("n_jobs", -1))
         held_out = Columns(take_rows(fold.X, fold.test))
-        self.ballot = Ballot(electorate, held_out, rule, on_empty, make_workers(options.get("n_jobs", -1)))
+        self.ballot = Ballot(Electorate.of(table, workers), held_out, rule, on_empty, workers)
 
     def select(self, **more: Any) -> Selection:
         with silenced():

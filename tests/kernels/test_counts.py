@@ -83,7 +83,7 @@ def test_votes_on_new_rows(isa, problem, n_jobs):
     on_empty = options.get("on_empty", "prior")
     rule = make_rule(options.get("radius"), options.get("relative_radius"), options["metric"], on_empty)
     table = read_table(X, y, rule.metric, options["scale"], options["categorical_features"])
-    electorate = Electorate(table.encoding, table.points.columns, table.labels)
+    electorate = Electorate.of(table, Workers(n_jobs))
     found = Ballot(electorate, Columns(new), rule, on_empty, Workers(n_jobs)).proba()
     assert_array_equal(found, oracle.proba(oracle.counts(X, y, queries=new, **options), y))
 
