@@ -1,5 +1,6 @@
 /* Sixteen floats or doubles as one value, on whatever registers the compiler was told to use.
- * Each instruction set supplies the `reg_` operations; `s` is its suffix for the precision. */
+ * Each instruction set supplies the `reg_` operations; `s` is its suffix for the precision.
+ * On all of them, min(NaN, b) is b and max(a, NaN) is NaN. */
 #ifndef NBFAST_LANES_H
 #define NBFAST_LANES_H
 
@@ -59,6 +60,7 @@ typedef __m128i int_reg;
     highest = X86(max_ps)(highest, X86(and_ps)(in, a)); }
 #endif
 #define REG(name, s) X86(PASTE(name##_, s))
+#define reg_min(s) REG(min, s)
 #define reg_load(s) REG(loadu, s)
 #define reg_store(s) REG(storeu, s)
 #define reg_splat(s) REG(set1, s)
@@ -77,6 +79,7 @@ typedef float32x4_t float_reg;
 typedef float64x2_t double_reg;
 typedef uint32x4_t int_reg;
 #define REG(name, s) PASTE(v##name##q_, s)
+#define reg_min(s) REG(minnm, s)
 #define reg_load(s) REG(ld1, s)
 #define reg_store(s) REG(st1, s)
 #define reg_splat(s) PASTE(vdupq_n_, s)
@@ -107,6 +110,7 @@ typedef int int_reg;
 #define one_max(a, b) ((a) > (b) ? (a) : (b))
 #define one_sqrt sqrt
 #define one_store(to, a) (*(to) = (a))
+#define reg_min(s) one_min
 #define reg_load(s) *
 #define reg_store(s) one_store
 #define reg_splat(s)
@@ -149,7 +153,7 @@ typedef int int_reg;
     INLINE Lanes add_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(add, s)(a.part[p], b.part[p])) \
     INLINE Lanes sub_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(sub, s)(a.part[p], b.part[p])) \
     INLINE Lanes mul_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(mul, s)(a.part[p], b.part[p])) \
-    INLINE Lanes min_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(min, s)(a.part[p], b.part[p])) \
+    INLINE Lanes min_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, reg_min(s)(a.part[p], b.part[p])) \
     INLINE Lanes max_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(max, s)(a.part[p], b.part[p])) \
     INLINE Lanes abs_##x(Lanes a) LANEWISE(Lanes, number, reg_abs(s, a.part[p])) \
     INLINE Lanes sqrt_##x(Lanes a) LANEWISE(Lanes, number, REG(sqrt, s)(a.part[p])) \

@@ -90,6 +90,23 @@ cdef inline unsigned exactly_inside(
     return at_most_d(distance_of(metric, total), load_d(hood.limits + candidate * LANES))
 
 
+cdef inline Floats with_candidate(
+    Metric* metric, Floats shared, Floats difference, bint capped, Floats greatest_term
+) noexcept nogil:
+    """Real candidates come only with the tree's own rows, where a capped term never counts over 1.
+
+    So one minimum does the work of the cap, for NaN too, which it turns into its second argument.
+    """
+    cdef Floats total = extend_roughly(metric, shared, difference, False, 0)
+    if not capped:
+        return total
+    return min_f(total, max_f(shared, greatest_term) if Metric is Chebyshev else add_f(shared, greatest_term))
+
+
+cdef inline Floats greatest_rough_term(const Scan* scan, Py_ssize_t column) noexcept nogil:
+    return splat_f(1 if scan.caps[column] else INFINITY)
+
+
 cdef inline Py_ssize_t row_in(const Scan* scan, const Neighbors* hood, Py_ssize_t slot) noexcept nogil:
     return (hood.tile_rows[slot] - scan.rough) // scan.n_columns
 
@@ -100,7 +117,7 @@ cdef void settle(
     """Go through a tile row by row, to list its neighbors or to take back those counted in error."""
     cdef Py_ssize_t column = scan.n_shared + candidate
     cdef Floats queries = load_f(scan.rough_queries + column * LANES)
-    cdef float cap = <float>scan.caps[column]
+    cdef Floats greatest = greatest_rough_term(scan, column)
     cdef Floats difference, total
     cdef int* counts = hood.counts + (label * scan.n_candidates + candidate) * LANES
     cdef Py_ssize_t slot, lane
@@ -108,7 +125,7 @@ cdef void settle(
     cdef unsigned long long row_number
     for slot in range(label * hood.tile_size, hood.next_slot[label]):
         difference = sub_f(queries, splat_f(hood.tile_rows[slot][column]))
-        total = extend_roughly(metric, load_f(hood.tile_sums + slot * LANES), difference, cap != 0, cap)
+        total = with_candidate(metric, load_f(hood.tile_sums + slot * LANES), difference, True, greatest)
         counted = inside = at_most_f(total, load_f(hood.maybe + candidate * LANES))
         if counted != at_most_f(total, load_f(hood.surely + candidate * LANES)):
             inside = exactly_inside(metric, scan, hood, row_in(scan, hood, slot), candidate)
@@ -128,7 +145,7 @@ cdef inline void count_tile(
     """The inner loop: counts every sum up to `maybe`, for n candidates from the first. n is a constant."""
     cdef Floats queries[AT_ONCE]
     cdef Floats maybe[AT_ONCE]
-    cdef float caps[AT_ONCE]
+    cdef Floats greatest[AT_ONCE]
     cdef Tally tallies[AT_ONCE]
     cdef Py_ssize_t i, slot, column = scan.n_shared + first
     cdef Floats shared, total, surely
@@ -137,12 +154,12 @@ cdef inline void count_tile(
     for i in range(n):
         queries[i] = load_f(scan.rough_queries + (column + i) * LANES)
         maybe[i] = load_f(hood.maybe + (first + i) * LANES)
-        caps[i] = <float>(scan.caps[column + i] or INFINITY)  # which changes no complete number
+        greatest[i] = greatest_rough_term(scan, column + i)
         tallies[i] = empty_tally()
     for slot in range(label * hood.tile_size, hood.next_slot[label]):
         shared, values = load_f(hood.tile_sums + slot * LANES), hood.tile_rows[slot] + column
         for i in range(n):
-            total = extend_roughly(metric, shared, sub_f(queries[i], splat_f(values[i])), capped, caps[i])
+            total = with_candidate(metric, shared, sub_f(queries[i], splat_f(values[i])), capped, greatest[i])
             tallies[i] = tally(tallies[i], total, maybe[i])
     for i in range(n):
         add_counts(tallies[i], hood.counts + (label * scan.n_candidates + first + i) * LANES)

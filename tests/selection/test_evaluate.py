@@ -201,7 +201,7 @@ def test_a_long_list_of_attributes_is_cut_short():
     ("options", "error", "message"),
     [
         ({"cv": 1}, ValueError, "cv must be at least 2"),
-        ({"cv": 61}, ValueError, "n_splits=61"),
+        ({"cv": 61}, ValueError, "cv=61 needs as many rows"),
         ({"cv": "five"}, ValueError, "cv"),
         ({"cv": []}, ValueError, "no fold"),
         ({"groups": [1, 2]}, ValueError, "60 rows, but groups has 2"),
