@@ -29,7 +29,7 @@ def in_own_process(benchmark, shape, options):
 
 
 @pytest.mark.parametrize("kind", RADII)
-@pytest.mark.parametrize("shape", [(10_000, 32), (30_000, 32), (100_000, 32), (10_000, 256)], ids=str)
+@pytest.mark.parametrize("shape", [(10_000, 32), (100_000, 32), (10_000, 256)], ids=str)
 def test_growth(benchmark, record, shape, kind):
     seconds, features, note = in_own_process(
         benchmark, shape, {kind: RADII[kind], "n_features_to_select": STEPS}

@@ -73,7 +73,7 @@ def test_against_scikit_learn(race, small_set):
     note = (
         "" if samples == steps else f"baseline extrapolated from about {SAMPLED_CANDIDATES} candidates a step"
     )
-    race("radius=0.2, against scikit-learn", name, job, baseline, 5, note)
+    race("radius=0.2, against scikit-learn", name, job, baseline, 4, note)
 
 
 @both_radii

@@ -20,7 +20,7 @@ try:
 except ImportError as error:
     raise ImportError('client needs Dask; in a checkout of nbfast, run: pip install ".[dask]"') from error
 
-TASKS_PER_THREAD = 3  # parts of the rows differ in cost, and more tasks even that out
+TASKS_PER_THREAD = 3  # workers differ in speed, and more tasks even that out
 Part = tuple[int, int]
 
 

@@ -68,12 +68,16 @@ def subset_index(table: Table, rule: Rule, subset: Sequence[int], workers: Worke
 
 
 def count_in_index(index: Index, queries: Blocks | None = None, part: tuple[int, int] = WHOLE) -> Counts:
+    """Part (i, of so many) takes every so-manyth block, so that all parts cost the same."""
     order = (queries or index.tree).order
-    n_blocks = count_blocks(len(order))
-    blocks = range(n_blocks)[share(n_blocks, part)]
+    (i, n_parts), n_blocks = part, count_blocks(len(order))
+    # The last part gets the last block, so that joined parts have their padding at the end.
+    blocks = range((n_blocks + i) % n_parts, n_blocks, n_parts)
     counts = new_counts(index.n_candidates, index.n_classes, len(blocks) * BLOCK_ROWS)
     index.count(queries, blocks, counts)
-    return Counts(counts, order[None, blocks.start * BLOCK_ROWS : blocks.stop * BLOCK_ROWS])
+    if n_parts > 1:
+        order = order[np.arange(len(order)) // BLOCK_ROWS % n_parts == blocks.start]
+    return Counts(counts, order[None])
 
 
 def count_columns(table: Table, rule: Rule, columns: Sequence[int], workers: Workers) -> Counts:

@@ -1,6 +1,7 @@
 """A tree with all else that the pair kernels need to find neighbors under one rule."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -65,15 +66,17 @@ class Index:
     def list_neighbors(self, queries: Blocks, check_size: Callable[[int], None]) -> tuple[Longs, Ints]:
         """The offsets and ascending indices of a sparse matrix. `check_size` sees the edges found so far."""
         offsets = np.zeros(len(queries.order) + 1, np.longlong)
-        chunks, sizes = [], []
+        chunks, lock, n_edges = [], threading.Lock(), 0
 
         def find(start: int, stop: int) -> None:
+            nonlocal n_edges
             hits = np.frombuffer(dispatch.pairs.list_hits(self, queries, start, stop), np.ulonglong)
             hits.sort()
             place_edges(hits, queries.order, offsets[1:], None)
-            chunks.append(hits)
-            sizes.append(int(offsets[1:][queries.order[start * BLOCK_ROWS : stop * BLOCK_ROWS]].sum()))
-            check_size(sum(sizes))
+            with lock:
+                chunks.append(hits)
+                n_edges += int(offsets[1:][queries.order[start * BLOCK_ROWS : stop * BLOCK_ROWS]].sum())
+            check_size(n_edges)
 
         def place(start: int, stop: int) -> None:
             for hits in chunks[start:stop]:

@@ -56,10 +56,7 @@ cdef void search(
     Py_ssize_t own_block,
 ) noexcept nogil:
     # On gridded values, a block often repeats the one before it, and so has the same neighbors.
-    if (
-        own_block > 0 and scan.own_block == own_block - 1
-        and memcmp(queries, scan.queries, scan.n_columns * LANES * sizeof(double)) == 0
-    ):
+    if scan.own_block >= 0 and memcmp(queries, scan.queries, scan.n_columns * LANES * sizeof(double)) == 0:
         count_self(metric, scan, hood, +1)
         scan.own_block = own_block
     else:

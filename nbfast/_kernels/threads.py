@@ -12,7 +12,7 @@ from typing import Self
 
 # Work is estimated in rough nanoseconds.
 WORTH_A_THREAD = 150_000
-LONGEST_CHUNK = 50_000_000  # Ctrl-C and the progress bar are served between chunks
+LONGEST_CHUNK = 25_000_000  # Ctrl-C and the progress bar are served between chunks
 
 
 @cache
