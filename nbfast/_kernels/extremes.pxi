@@ -147,7 +147,7 @@ cdef void descend(
                 )
         return
     # In a small node, testing many candidates costs more than it saves.
-    if node.n_blocks > 8 or still_open.n_candidates <= 4:
+    if node.n_blocks > (8 if still_open.n_candidates > 4 else scan.leaf_blocks):
         narrow_down(metric, side, scan, node, bound, best, still_open, &narrowed)
         if narrowed.n_candidates == 0:
             return

@@ -187,6 +187,14 @@ INLINE Tally tally(Tally t, Floats a, Floats limit) {
 
 INLINE void add_counts(Tally t, int *to) { EACH_PART(float) reg_add_count(to + p * WIDTH(float), t.count[p]); }
 
+INLINE void prefetch(const void *address) {
+#if defined(__GNUC__)
+    __builtin_prefetch(address);
+#elif defined(_M_X64)
+    _mm_prefetch((const char *)address, _MM_HINT_T0);
+#endif
+}
+
 INLINE int lowest_bit(unsigned bits) {
 #if defined(_MSC_VER)
     unsigned long index;

@@ -44,6 +44,7 @@ cdef extern from "lanes.h" nogil:
     Tally tally(Tally so_far, Floats values, Floats limit)
     void add_counts(Tally result, int* to)
 
+    void prefetch(const void* address)
     int lowest_bit(unsigned bits)
 
 cdef enum:

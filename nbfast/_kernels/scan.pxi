@@ -98,6 +98,11 @@ cdef void rough_shared_sums(
     Metric* metric, const Scan* scan, Py_ssize_t block, float* sums
 ) noexcept nogil:
     cdef const float* rows = scan.rough + block * LANES * scan.n_columns
+    cdef Py_ssize_t line
+    if scan.n_shared > 12 and block + 1 < scan.root.n_blocks:
+        # With so many columns most blocks are read, and reading rows side by side defeats the hardware.
+        for line in range(scan.n_columns):
+            prefetch(rows + (scan.n_columns + line) * LANES)
     if scan.shared_capped:
         rough_sums(metric, scan.rough_queries, rows, scan.n_columns, scan.caps, scan.n_shared, sums)
     else:
