@@ -9,10 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from nbfast._counting import Counts, additions_index, batches, count_in_index, share, subset_index
+from nbfast._counting import Counts, batches, count_in_index, share
 from nbfast._judge import Judge, Subset, Verdict
 from nbfast._kernels.threads import Workers
-from nbfast._kernels.tree import count_blocks, order_rows
+from nbfast._kernels.tree import count_blocks
 
 try:
     from dask.sizeof import sizeof
@@ -21,6 +21,7 @@ except ImportError as error:
     raise ImportError('client needs Dask; in a checkout of nbfast, run: pip install ".[dask]"') from error
 
 TASKS_PER_THREAD = 3  # workers differ in speed, and more tasks even that out
+PARTS_PER_THREAD = 10  # a part of the rows costs little extra, since a worker keeps its tree
 Part = tuple[int, int]
 
 
@@ -52,14 +53,11 @@ def _counts_apart(judge: Judge, selected: Subset, batch: Sequence[int]) -> bool:
 
 
 def _count_additions(judge: Judge, selected: Subset, batch: Sequence[int], part: Part) -> Counts:
-    order = order_rows(judge.table.points, selected, judge.workers)
-    return count_in_index(
-        additions_index(judge.table, judge.rule, selected, batch, order, judge.workers), None, part
-    )
+    return count_in_index(judge.counter.kept_index(selected, batch), None, part)
 
 
 def _count_subset(judge: Judge, subset: Subset, part: Part) -> Counts:
-    return count_in_index(subset_index(judge.table, judge.rule, subset, judge.workers), None, part)
+    return _count_additions(judge, subset, (), part)
 
 
 def _join(parts: Sequence[Counts]) -> Counts:
@@ -133,15 +131,17 @@ class ClusterBench:
         bench.grows = False
         return bench
 
-    def _n_tasks(self) -> int:
-        return TASKS_PER_THREAD * max(1, sum(self.client.nthreads().values()))
+    def _n_threads(self) -> int:
+        return max(1, sum(self.client.nthreads().values()))
 
     def _parts(self, n_jobs: int) -> list[Part]:
-        n_parts = min(-(-self._n_tasks() // n_jobs), count_blocks(self.judge.table.n_rows))
+        n_threads = self._n_threads()
+        n_parts = 1 if n_jobs >= TASKS_PER_THREAD * n_threads else PARTS_PER_THREAD * n_threads // n_jobs
+        n_parts = min(n_parts, count_blocks(self.judge.table.n_rows))
         return [(i, n_parts) for i in range(n_parts)]
 
     def _spread(self, task: Callable[..., list[Verdict]], items: Sequence[Any], *first: Any) -> list[Verdict]:
-        n_runs = min(len(items), self._n_tasks())
+        n_runs = min(len(items), TASKS_PER_THREAD * self._n_threads())
         runs = [items[share(len(items), (i, n_runs))] for i in range(n_runs)]
         return self._collect([self._submit(len(run), task, *first, run) for run in runs])
 

@@ -68,16 +68,12 @@ def subset_index(table: Table, rule: Rule, subset: Sequence[int], workers: Worke
 
 
 def count_in_index(index: Index, queries: Blocks | None = None, part: tuple[int, int] = WHOLE) -> Counts:
-    """Part (i, of so many) takes every so-manyth block, so that all parts cost the same."""
     order = (queries or index.tree).order
-    (i, n_parts), n_blocks = part, count_blocks(len(order))
-    # The last part gets the last block, so that joined parts have their padding at the end.
-    blocks = range((n_blocks + i) % n_parts, n_blocks, n_parts)
+    n_blocks = count_blocks(len(order))
+    blocks = range(n_blocks)[share(n_blocks, part)]
     counts = new_counts(index.n_candidates, index.n_classes, len(blocks) * BLOCK_ROWS)
     index.count(queries, blocks, counts)
-    if n_parts > 1:
-        order = order[np.arange(len(order)) // BLOCK_ROWS % n_parts == blocks.start]
-    return Counts(counts, order[None])
+    return Counts(counts, order[None, blocks.start * BLOCK_ROWS : blocks.stop * BLOCK_ROWS])
 
 
 def count_columns(table: Table, rule: Rule, columns: Sequence[int], workers: Workers) -> Counts:
@@ -132,6 +128,7 @@ class Additions:
         self.table, self.rule, self.workers = table, rule, workers
         # Every further column favors sharing, so from this size of subset on nothing need be timed.
         self.shares_from = math.inf if table.n_rows >= FEWEST_ROWS_APART else 0
+        self._kept: tuple[object, Index] | None = None
 
     def count(self, selected: Sequence[int], candidates: Sequence[int]) -> Iterator[Counts]:
         """Leave-one-out counts, a batch of candidates at a time."""
@@ -148,12 +145,19 @@ class Additions:
             else:
                 yield count_in_index(together)
 
+    def kept_index(self, selected: Sequence[int], batch: Sequence[int]) -> Index:
+        """The shared index, or that of `selected` alone; kept, for a worker that counts it part by part."""
+        key, kept = (tuple(selected), tuple(batch)), self._kept
+        if kept is None or kept[0] != key:
+            order = order_rows(self.table.points, selected, self.workers)
+            index = additions_index(self.table, self.rule, selected, batch, order, self.workers)
+            kept = self._kept = key, index
+        return kept[1]
+
     def prefers_apart(self, selected: Sequence[int], batch: Sequence[int]) -> bool:
         if len(selected) + 1 >= self.shares_from:
             return False
-        order = order_rows(self.table.points, selected, self.workers)
-        together = additions_index(self.table, self.rule, selected, batch, order, self.workers)
-        return self._seconds_apart(together, (*selected, batch[0])) is not None
+        return self._seconds_apart(self.kept_index(selected, batch), (*selected, batch[0])) is not None
 
     def _seconds_apart(self, together: Index, subset: Sequence[int]) -> float | None:
         """What a candidate takes in a tree of its own, or None if sharing is quicker."""
