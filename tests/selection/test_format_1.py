@@ -1,5 +1,6 @@
 """Files of format version 1 open in every release. If a test here fails, mend the code and not the file."""
 
+import importlib
 import json
 import pickle
 from pathlib import Path
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
+import nbfast
 from nbfast import Selection
 
 FOLDER = Path(__file__).parent / "fixtures" / "format_1"
@@ -64,3 +66,43 @@ def test_the_cross_validation_results():
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_loaded_estimator_can_be_cloned_and_fitted_again(name):
     assert clone(load(name)).fit(X[:N_FITTED], Y[:N_FITTED]).n_features_in_ == 6
+
+
+def load_result(name):
+    return pickle.loads((FOLDER.with_name("format_1_results") / f"{name}.pickle").read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [
+        ("votes", lambda: nbfast.leave_one_out(X, Y)),
+        ("approximations", lambda: nbfast.approximations(X, Y, beta=0.8)),
+    ],
+)
+def test_votes_and_approximations(name, make):
+    stored, made = load_result(name), make()
+    assert type(stored) is type(made)
+    np.testing.assert_equal(vars(stored), vars(made))
+
+
+def test_binary_counts():
+    made = nbfast.metrics.binary_counts(Y, nbfast.leave_one_out(X, Y).labels, pos_label="elm")
+    assert load_result("binary_counts")._asdict() == made._asdict()
+
+
+def test_the_evaluation():
+    stored, made = load_result("evaluation"), nbfast.evaluate(X, Y, cv=3)
+    assert (stored.selection, stored.selections) == (made.selection, made.selections)
+    assert stored.fold_scores == pytest.approx(made.fold_scores, abs=1e-15)
+    assert f"{made.held_out_score:.4f}" in repr(stored)
+
+
+def test_a_metric_inside_a_scorer():
+    classifier = load("classifier")
+    expected = nbfast.metrics.f_measure(Y, classifier.predict(X), beta=2)
+    assert load_result("scorer")(classifier, X, Y) == expected
+
+
+def test_every_public_name():
+    for (module, name), stored in load_result("public_names").items():
+        assert stored is getattr(importlib.import_module(module), name)
