@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 PIP := $(BIN)/python -m pip install --quiet
-KERNELS := $(wildcard $(addprefix nbfast/_kernels/*.,pyx pxi pxd h))
+KERNELS := $(wildcard $(foreach folder,nbfast/_base nbfast/_kernels/*,$(addprefix $(folder)/*.,pyx pxi pxd h)))
 
 .PHONY: demo build test lint bench experiment quality dist wheels sanitize emulate clean
 
@@ -41,7 +41,8 @@ emulate: build $(VENV)/.extras
 	.ci/emulate $(ARGS)
 
 clean:
-	rm -rf build dist *.egg-info nbfast/_kernels/*.so $(VENV)/.built
+	rm -rf build dist *.egg-info $(VENV)/.built
+	find nbfast -name '*.so' -delete
 
 $(VENV)/.created: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,4 +1,4 @@
-"""Builds the kernels. The pair kernels are compiled once for each instruction set."""
+"""Builds the kernels. A source that is named after an instruction set is compiled for it."""
 
 import os
 import sysconfig
@@ -8,7 +8,8 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-KERNELS = Path("nbfast/_kernels")
+PACKAGE = Path("nbfast")
+SIMD = PACKAGE / "_kernels" / "simd"
 PLATFORM = sysconfig.get_platform()
 MSVC = PLATFORM.startswith("win")
 X86 = (os.environ.get("ARCHFLAGS") or PLATFORM).endswith(("x86_64", "amd64"))
@@ -26,8 +27,8 @@ elif not MSVC:
     FLAGS += ["-g0"]  # debug information would name the build folder
 
 ISA_FLAGS = {
-    "_pairs_avx2": ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma", "-mtune=haswell"],
-    "_pairs_avx512": (
+    "avx2": ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma", "-mtune=haswell"],
+    "avx512": (
         ["/arch:AVX512"]
         if MSVC
         else ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma", "-mprefer-vector-width=512"]
@@ -47,22 +48,26 @@ class BuildKernels(build_ext):
         super().build_extensions()
 
 
+def isa_of(source: Path) -> str:
+    return source.stem.rpartition("_")[2]
+
+
 def kernel(source: Path) -> Extension:
     return Extension(
-        f"nbfast._kernels.{source.stem}",
+        ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        depends=[header.as_posix() for header in KERNELS.glob("*.h")],
-        include_dirs=[KERNELS.as_posix()],
+        depends=[header.as_posix() for header in SIMD.glob("*.h")],
+        include_dirs=[SIMD.as_posix()],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
-        extra_compile_args=FLAGS + ISA_FLAGS.get(source.stem, []),
+        extra_compile_args=FLAGS + ISA_FLAGS.get(isa_of(source), []),
         extra_link_args=LINK_FLAGS,
     )
 
 
 setup(
     ext_modules=cythonize(
-        [kernel(source) for source in sorted(KERNELS.glob("*.pyx")) if X86 or source.stem not in ISA_FLAGS],
+        [kernel(path) for path in sorted(PACKAGE.rglob("*.pyx")) if X86 or isa_of(path) not in ISA_FLAGS],
         build_dir="build/sanitize" if SANITIZE else "build/cython",
         compiler_directives={
             "language_level": 3,

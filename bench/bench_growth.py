@@ -11,13 +11,11 @@ from datasets import gaussian
 from workloads import RADII, STEPS, SampledSearch
 
 import nbfast
-from nbfast._counting import additions_index, count_in_index
+from nbfast._base.threads import Workers
 from nbfast._kernels import dispatch
-from nbfast._kernels._cpu import supported_isas
-from nbfast._kernels.threads import Workers
-from nbfast._kernels.tree import order_rows
-from nbfast._options import make_rule
-from nbfast._table import read_table
+from nbfast._kernels.simd._cpu import supported_isas
+from nbfast._radius.counting import AdditionCounter, count_in_index
+from nbfast._radius.neighborhood import Neighborhood
 
 
 def in_own_process(benchmark, shape, options):
@@ -50,11 +48,11 @@ def test_memory_with_many_candidates_and_classes(benchmark, record):
 @pytest.mark.parametrize("isa", supported_isas())
 def test_inner_loop(benchmark, record, monkeypatch, isa):
     """A radius that leaves every pair live, so that each is tested for each candidate."""
-    monkeypatch.setattr(dispatch, "pairs", dispatch.load(isa))
+    monkeypatch.setattr(dispatch, "pairs", dispatch.load("pairs", isa))
     X, y = gaussian(4096, 65)
-    rule, workers = make_rule(1.0, None, "euclidean"), Workers(1)
-    table = read_table(X, y, rule.metric, "minmax", None)
-    index = additions_index(table, rule, [0], range(1, 65), order_rows(table.points, [0], workers), workers)
+    neighborhood = Neighborhood(radius=1.0)
+    counter = AdditionCounter(neighborhood.read(X, y), neighborhood.rule, Workers(1))
+    index = counter.kept_index([0], range(1, 65))
     counts = benchmark.pedantic(count_in_index, (index,), rounds=10)
     assert (counts.in_row_order() == nbfast.neighbor_counts(X[:, :2], y, radius=1.0)).all()
     seconds = benchmark.stats.stats.min

@@ -7,8 +7,8 @@ from datasets import gaussian
 from workloads import RADII, SAMPLED_ROWS, STEPS, SampledSearch, seconds_of, select
 
 import nbfast
+from nbfast._base.threads import usable_cores
 from nbfast._kernels import dispatch
-from nbfast._kernels.threads import usable_cores
 
 EXTRAPOLATED = f"baseline extrapolated from about {SAMPLED_ROWS} rows"
 SAMPLED_CANDIDATES = 6

@@ -9,8 +9,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 from workloads import tables
 
-from nbfast._diagnosis import silenced
-from nbfast._text import format_table
+from nbfast._base.text import format_table
+from nbfast._radius.diagnosis import silenced
 
 RESULTS = Path(__file__).parents[1] / "build" / "bench.json"
 SIZES = {"small_set": (0, 1000), "large_set": (4000, math.inf)}

@@ -4,8 +4,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from nbfast._config import show_config
-from nbfast._diagnosis import RadiusWarning
 from nbfast._geometry import pairwise_distances, radius_graph, radius_mask
+from nbfast._radius.diagnosis import RadiusWarning
 from nbfast._roughset import Approximations, approximations
 from nbfast._scorer import SubsetScorer
 from nbfast._selection.result import Selection, Step

@@ -4,8 +4,8 @@ import platform
 
 import numpy as np
 
+from nbfast._base.threads import usable_cores
 from nbfast._kernels import dispatch
-from nbfast._kernels.threads import usable_cores
 from nbfast._version import __version__
 
 

@@ -8,27 +8,38 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nbfast._arrays import Bools, Floats, TableLike
-from nbfast._columns import Columns
-from nbfast._counting import subset_tree
-from nbfast._encoding import as_points, plain_numbers
+from nbfast._base.arrays import Bools, Floats, TableLike
+from nbfast._base.checks import check_number, refuse_reordered
+from nbfast._base.docstrings import with_options_of
+from nbfast._base.limits import require_memory
+from nbfast._data.columns import Columns
+from nbfast._data.encoding import as_points, plain_numbers
 from nbfast._kernels import dispatch
-from nbfast._kernels.index import Index, Rule
-from nbfast._kernels.tree import Points, arrange_queries, copy_blocks
-from nbfast._limits import require_memory
-from nbfast._options import check_metric, check_number, make_workers, refuse_reordered
+from nbfast._kernels.pairs.index import Index
+from nbfast._kernels.tree.build import Points, arrange_queries, build_tree, copy_blocks
+from nbfast._radius.neighborhood import Neighborhood
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
+@with_options_of(Neighborhood)
 def pairwise_distances(
     X: TableLike, Y: TableLike | None = None, *, metric: str = "euclidean", n_jobs: int | None = -1
 ) -> Floats:
-    """The distance from each row of X to each row of Y, or of X itself, as a float64 array."""
-    return _all_pairs(X, Y, Rule(0.0, False, check_metric(metric)), np.float64, n_jobs)
+    """The distance from each row of X to each row of Y, or of X itself, as a float64 array.
+
+    Parameters
+    ----------
+    X
+        Finite numbers, which are not scaled: an array, a nested list, a DataFrame or a sparse matrix.
+    Y
+        Rows with the same columns. None compares X with itself, the diagonal included.
+    """
+    return _all_pairs(X, Y, _fixed(0.0, metric, n_jobs), np.float64)
 
 
+@with_options_of(pairwise_distances)
 def radius_mask(
     X: TableLike,
     Y: TableLike | None = None,
@@ -37,10 +48,17 @@ def radius_mask(
     metric: str = "euclidean",
     n_jobs: int | None = -1,
 ) -> Bools:
-    """Whether each row of Y, or of X itself, lies within `radius` of each row of X."""
-    return _all_pairs(X, Y, _fixed_rule(radius, metric), np.uint8, n_jobs).view(np.bool_)
+    """Whether each row of Y, or of X itself, lies within `radius` of each row of X.
+
+    Parameters
+    ----------
+    radius
+        A row at exactly this distance is inside.
+    """
+    return _all_pairs(X, Y, _fixed(radius, metric, n_jobs), np.uint8).view(np.bool_)
 
 
+@with_options_of(radius_mask)
 def radius_graph(
     X: TableLike,
     Y: TableLike | None = None,
@@ -52,10 +70,11 @@ def radius_graph(
     """`radius_mask` as a sparse array, in memory that follows the number of edges."""
     from scipy.sparse import csr_array
 
-    rule, workers = _fixed_rule(radius, metric), make_workers(n_jobs)
-    rows, others = _as_points(*_read_both(X, Y), rule)
+    neighborhood = _fixed(radius, metric, n_jobs)
+    rule, workers = neighborhood.rule, neighborhood.workers()
+    rows, others = _as_points(*_read_both(X, Y), metric)
     columns = range(len(rows.caps))
-    tree = subset_tree(others, columns, workers)
+    tree = build_tree(others, columns, workers)
     queries = tree if rows is others else arrange_queries(rows, columns, workers)
     index = Index(tree, np.zeros(others.n_rows, np.intc), 1, rule, workers)
     offsets, neighbors = index.list_neighbors(queries, _check_graph_size)
@@ -74,8 +93,8 @@ def _check_graph_size(n_edges: int) -> None:
     require_memory(bytes_each * n_edges, f"a graph of {n_edges:,} edges or more", "use a smaller radius")
 
 
-def _fixed_rule(radius: float, metric: str) -> Rule:
-    return Rule(check_number("radius", radius), False, check_metric(metric))
+def _fixed(radius: float, metric: str, n_jobs: int | None) -> Neighborhood:
+    return Neighborhood(radius=check_number("radius", radius), metric=metric, n_jobs=n_jobs)
 
 
 def _read_both(X: TableLike, Y: TableLike | None) -> tuple[Columns, Columns]:
@@ -88,16 +107,16 @@ def _read_both(X: TableLike, Y: TableLike | None) -> tuple[Columns, Columns]:
     return rows, others
 
 
-def _as_points(rows: Columns, others: Columns, rule: Rule) -> tuple[Points, Points]:
+def _as_points(rows: Columns, others: Columns, metric: str) -> tuple[Points, Points]:
     tables = [plain_numbers(side) for side in ([rows] if rows is others else [rows, others])]
-    points = as_points(tables, np.zeros(rows.n_columns, bool), rule.metric, rows)
+    points = as_points(tables, np.zeros(rows.n_columns, bool), metric, rows)
     return points[0], points[-1]
 
 
 def _all_pairs(
-    X: TableLike, Y: TableLike | None, rule: Rule, dtype: type[np.generic], n_jobs: int | None
+    X: TableLike, Y: TableLike | None, neighborhood: Neighborhood, dtype: type[np.generic]
 ) -> NDArray[Any]:
-    workers = make_workers(n_jobs)
+    rule, workers = neighborhood.rule, neighborhood.workers()
     rows, others = _read_both(X, Y)
     require_memory(
         rows.n_rows * others.n_rows * np.dtype(dtype).itemsize,
@@ -107,7 +126,7 @@ def _all_pairs(
     width = rows.n_columns
     blocks, other_blocks = (
         copy_blocks(side.columns, range(width), width, np.arange(side.n_rows, dtype=np.intc), workers).exact
-        for side in _as_points(rows, others, rule)
+        for side in _as_points(rows, others, neighborhood.metric)
     )
     cells = np.empty((rows.n_rows, others.n_rows), dtype)
     task = partial(dispatch.pairs.fill_pairs, blocks, other_blocks, rule.metric, rule.radius, cells)

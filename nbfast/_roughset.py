@@ -5,24 +5,36 @@ from numbers import Real
 
 import numpy as np
 
-from nbfast._arrays import Bools, Labels, LabelsLike, TableLike
-from nbfast._counting import count_subset
-from nbfast._options import ColumnList, check_number, make_rule, make_workers
-from nbfast._table import read_table
+from nbfast._base.arrays import Bools, Labels, LabelsLike, TableLike
+from nbfast._base.checks import ColumnList, check_number
+from nbfast._base.docstrings import with_options_of
+from nbfast._radius.counting import count_subset
+from nbfast._radius.neighborhood import Neighborhood
 
 
 @dataclass(frozen=True, eq=False)
 class Approximations:
-    """`lower`, `upper` and `boundary` have one row for each row of X, and one column for each class."""
+    """Which rows certainly, and which possibly, belong to each class.
+
+    Attributes
+    ----------
+    classes
+        Sorted.
+    lower, upper, boundary
+        A row for each row of X, and a column for each class. The boundary is the upper without the lower.
+    positive_region, dependency
+        The rows in some class's lower approximation, and their share.
+    """
 
     classes: Labels
     lower: Bools
     upper: Bools
     boundary: Bools
-    positive_region: Bools  # the rows in some class's lower approximation
-    dependency: float  # their share
+    positive_region: Bools
+    dependency: float
 
 
+@with_options_of(Neighborhood)
 def approximations(
     X: TableLike,
     y: LabelsLike,
@@ -37,15 +49,17 @@ def approximations(
 ) -> Approximations:
     """The lower and upper approximation of each class, with variable precision `beta`.
 
-    A row is in a class's lower approximation when the class holds at least `beta` of its neighborhood,
-    the row included, and in the upper one when the class holds more than 1 - `beta`.
+    Parameters
+    ----------
+    beta
+        Above 0.5 and at most 1. A row is in a class's lower approximation when the class holds at least
+        `beta` of its neighborhood, the row included, and in the upper one when it holds over 1 - `beta`.
     """
+    neighborhood = Neighborhood.of(locals())
     if isinstance(beta, Real) and not 0.5 < beta <= 1:
         raise ValueError(f"beta must be above 0.5 and at most 1, not {beta}")
-    beta = check_number("beta", beta)
-    rule, workers = make_rule(radius, relative_radius, metric), make_workers(n_jobs)
-    table = read_table(X, y, rule.metric, scale, categorical_features)
-    counts = count_subset(table, rule, table.usable, workers).in_row_order()
+    beta, table = check_number("beta", beta), neighborhood.read(X, y)
+    counts = count_subset(table, neighborhood.rule, table.usable, neighborhood.workers()).in_row_order()
     counts[np.arange(table.n_rows), table.labels] += 1
     totals = counts.sum(axis=1, keepdims=True)
     lower = counts / totals >= beta

@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(argv: Sequence[str] | None) -> None:
     flags = parse(argv)
-    needs = {"cli": "nbfast._files"}
+    needs = {"cli": "nbfast._cli.files"}
     if flags.get("plot") is not None:
         needs["plot"] = "matplotlib"
     if missing := [extra for extra, module in needs.items() if not _is_installed(module)]:

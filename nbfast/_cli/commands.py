@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import nbfast
-from nbfast._files import Dataset, ReadOptions, check_output, read_dataset, write_table, writing_whole
+from nbfast._cli.files import Dataset, ReadOptions, check_output, read_dataset, write_table, writing_whole
 
 from . import console, report
 from .wording import reword
@@ -75,11 +75,11 @@ def _call(function: Callable[..., _Result], dataset: Dataset, options: dict[str,
         try:
             result = function(dataset.X, dataset.y, **options, progress=console.shows_progress())
         except ValueError as error:
-            raise ValueError(reword(str(error), dataset)) from error
+            raise ValueError(reword(error, dataset)) from error
         except MemoryError as error:
-            raise MemoryError(reword(str(error), dataset)) from error
-    for message in dict.fromkeys(str(warning.message) for warning in caught):
-        console.warn(reword(message, dataset))
+            raise MemoryError(reword(error, dataset)) from error
+    for message in dict.fromkeys(reword(warning.message, dataset) for warning in caught):
+        console.warn(message)
     return result
 
 

@@ -1,13 +1,14 @@
 """The command line. It imports nothing slow or optional, so that --help is quick and always works."""
 
 import argparse
-import inspect
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from nbfast._criteria import CRITERIA
-from nbfast._options import DEFAULT_RELATIVE_RADIUS, METRICS, ON_EMPTY, SCALES
-from nbfast._selection.select import select_features
+from nbfast._data.encoding import SCALES
+from nbfast._kernels.pairs.index import METRICS
+from nbfast._radius.criteria import CRITERIA
+from nbfast._radius.neighborhood import DEFAULT_RELATIVE_RADIUS, ON_EMPTY
+from nbfast._selection.options import DIRECTIONS, STOPS, Options
 from nbfast._version import __version__
 
 from . import console
@@ -61,7 +62,7 @@ def parse(argv: Sequence[str] | None) -> dict[str, Any]:
 
 
 def _default(option: str) -> str:
-    return f"(default: {inspect.signature(select_features).parameters[option].default})"
+    return f"(default: {getattr(Options, option)})"
 
 
 def _add_columns(parser: _Parser) -> None:
@@ -109,11 +110,8 @@ def _add_neighborhoods(parser: _Parser) -> None:
     )
     add = group.add_argument
     add("--metric", choices=METRICS, help=f"the distance {_default('metric')}")
-    add(
-        "--scale",
-        choices=[scale or "none" for scale in SCALES],
-        help=f"for numeric columns {_default('scale')}",
-    )
+    scales = [scale or "none" for scale in SCALES]
+    add("--scale", choices=scales, help=f"for numeric columns {_default('scale')}")
     add("--on-empty", choices=ON_EMPTY, help=f"for a row with no neighbor {_default('on_empty')}")
     add("--n-jobs", type=int, metavar="N", help=f"threads; -1 is every core {_default('n_jobs')}")
 
@@ -123,24 +121,11 @@ def _add_search(parser: _Parser) -> None:
     add(
         "--criterion", choices=CRITERIA, metavar="NAME", help=f"{', '.join(CRITERIA)} {_default('criterion')}"
     )
-    add(
-        "--stop",
-        choices=("no_gain", "match_full"),
-        help=f"when no step gains, or on matching all attributes {_default('stop')}",
-    )
-    add(
-        "--tol",
-        type=float,
-        metavar="T",
-        help=f"the difference in score that --stop ignores {_default('tol')}",
-    )
+    add("--stop", choices=STOPS, help=f"when no step gains, or on matching all attributes {_default('stop')}")
+    add("--tol", type=float, metavar="T", help=f"the change in score that --stop ignores {_default('tol')}")
     add("--n-features-to-select", type=int, metavar="N", help="select exactly N attributes")
     add("--max-features", type=int, metavar="N", help="select at most N attributes")
-    add(
-        "--direction",
-        choices=("forward", "backward"),
-        help=f"add or remove attributes {_default('direction')}",
-    )
+    add("--direction", choices=DIRECTIONS, help=f"add or remove attributes {_default('direction')}")
     add("--floating", action="store_true", help="undo earlier steps where that gains")
     add("--patience", type=int, metavar="N", help=f"try N more steps that do not gain {_default('patience')}")
     add("--prune", action="store_true", help="remove redundant attributes after a forward search")

@@ -4,10 +4,9 @@ import json
 from dataclasses import replace
 
 import nbfast
-from nbfast._files import Dataset
-from nbfast._files.table import abridge
-from nbfast._selection.result import STOP_REASONS
-from nbfast._text import format_table
+from nbfast._cli.files import Dataset
+from nbfast._cli.files.raw_table import abridge
+from nbfast._selection.result import STOP_REASONS, describe
 
 from .wording import reword
 
@@ -19,22 +18,9 @@ def as_json(result: nbfast.Selection, dataset: Dataset) -> str:
 
 
 def selection(result: nbfast.Selection, dataset: Dataset) -> str:
-    gains = ["", *(f"{gain:+.4f}" for gain in result.to_frame()["gain"][1:])]
-    rows = [
-        [str(dataset.column_numbers[j]), name, f"{score:.4f}", gain]
-        for j, name, score, gain in zip(result.features, result.names, result.scores, gains, strict=True)
-    ]
-    rows.append(["", "all attributes", f"{result.full_score:.4f}", ""])
     why = reword(STOP_REASONS[result.stop_reason], dataset)
-    lines = [
-        format_table(["column", "attribute", result.settings["criterion"], "gain"], rows, left=[1]),
-        f"Selected {len(result.features)} of {dataset.X.shape[1]}, and stopped as {why}.",
-    ]
-    if result.empty_share or result.full_empty_share:
-        lines.append(
-            f"Rows without a neighbor: {result.empty_share:.0%} "
-            f"({result.full_empty_share:.0%} on all attributes)."
-        )
+    ending = f"Selected {len(result.features)} of {dataset.X.shape[1]}, and stopped as {why}."
+    lines = describe(result, "column", [dataset.column_numbers[j] for j in result.features], ending)
     if result.constant:
         lines.append(f"Ignored as constant: {abridge([dataset.title(j) for j in result.constant])}.")
     lines.append("These scores are in-sample; nbfast evaluate gives held-out ones.")

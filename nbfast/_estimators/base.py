@@ -10,9 +10,12 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from nbfast._arrays import Bools, TableLike
-from nbfast._columns import NUMERIC_KINDS, Columns, is_frame
+from nbfast._base.arrays import Bools, TableLike
+from nbfast._data.columns import NUMERIC_KINDS, Columns, is_frame
+from nbfast._data.table import Table
+from nbfast._selection.options import Options
 from nbfast._selection.result import Selection
+from nbfast._selection.select import select_in
 from nbfast._selection.storage import check_version
 
 FORMAT_VERSION = 1
@@ -20,6 +23,10 @@ FORMAT_VERSION = 1
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
     scale: str | None
+
+    def _store_options(self, arguments: dict[str, Any]) -> None:
+        """Unchecked, as scikit-learn asks of a constructor."""
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -73,8 +80,9 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _keep(self, X: TableLike, selection: Selection) -> None:
-        self._remember_columns(X, Columns(X).names)
+    def _select(self, X: TableLike, table: Table, options: Options) -> None:
+        selection = select_in(table, options)
+        self._remember_columns(X, table.names)
         self.selection_ = selection
 
     def _get_support_mask(self) -> Bools:

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterable
 from typing import Self
 
-from nbfast._arrays import LabelsLike, TableLike
-from nbfast._criteria import Criterion
+from nbfast._base.arrays import LabelsLike, TableLike
+from nbfast._base.checks import ColumnList
+from nbfast._base.docstrings import with_options_of
 from nbfast._estimators.base import Selector
-from nbfast._options import ColumnList
+from nbfast._radius.criteria import Criterion
+from nbfast._selection.options import Options
 from nbfast._selection.result import Step
-from nbfast._selection.select import select_features
 
 
+@with_options_of(Options)
 class NeighborhoodSelector(Selector):
-    """Keeps the attributes that `select_features` chooses, and takes its options but for `client`."""
+    """Keeps the attributes that `select_features` chooses. After `fit`, `selection_` is its result."""
 
     __module__ = "nbfast"  # pickles name the public path
 
@@ -40,28 +42,10 @@ class NeighborhoodSelector(Selector):
         progress: bool = False,
         callback: Callable[[Step], object] | None = None,
     ) -> None:
-        self.criterion = criterion
-        self.stop = stop
-        self.tol = tol
-        self.n_features_to_select = n_features_to_select
-        self.max_features = max_features
-        self.direction = direction
-        self.floating = floating
-        self.patience = patience
-        self.prune = prune
-        self.fixed_features = fixed_features
-        self.feature_groups = feature_groups
-        self.on_empty = on_empty
-        self.radius = radius
-        self.relative_radius = relative_radius
-        self.metric = metric
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
-        self.progress = progress
-        self.callback = callback
+        self._store_options(locals())
 
     def fit(self, X: TableLike, y: LabelsLike) -> Self:
         """Run the search, and keep its result as `selection_`."""
-        self._keep(X, select_features(X, y, **self.get_params(deep=False)))
+        options = Options.of(vars(self))
+        self._select(X, options.read(X, y), options)
         return self

@@ -1,27 +1,39 @@
 """A selector that chooses its radius and its size by held-out score."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from nbfast._arrays import Floats, Indices, LabelsLike, TableLike
-from nbfast._criteria import Criterion
+from nbfast._base.arrays import Floats, Indices, LabelsLike, TableLike
+from nbfast._base.checks import ColumnList, check_count, check_number
+from nbfast._base.docstrings import with_options_of
 from nbfast._estimators.base import Selector
-from nbfast._options import ColumnList, check_count, check_metric, check_number
-from nbfast._selection.folds import Folds, Options
+from nbfast._radius.criteria import Criterion
+from nbfast._selection.evaluation import evaluate
+from nbfast._selection.folds import Folds
+from nbfast._selection.options import Options
 from nbfast._selection.search import TIE
-from nbfast._selection.select import select_features
-from nbfast._table import read_table
 
 DEFAULT_RELATIVE_RADII = (0.02, 0.05, 0.1, 0.15)
 
 
+@with_options_of(evaluate, Options)
 class NeighborhoodSelectorCV(Selector):
     """Runs a forward search in each fold at each radius, and scores every prefix on the held-out rows.
 
     It takes the smallest size that scores within one standard error of the best, and that size's best
-    radius, and then selects on all rows. docs/evaluation.md lists the options.
+    radius, and then selects on all rows. After `fit`, see `selection_`, `best_params_` and `cv_results_`.
+
+    Parameters
+    ----------
+    relative_radii
+        The values of `relative_radius` to try. With neither grid: 0.02, 0.05, 0.1 and 0.15.
+    radii
+        The values of `radius` to try instead.
+    max_features
+        The largest size tried; None tries all.
     """
 
     __module__ = "nbfast"  # pickles name the public path
@@ -41,39 +53,26 @@ class NeighborhoodSelectorCV(Selector):
         categorical_features: ColumnList | None = None,
         n_jobs: int | None = -1,
     ) -> None:
-        self.relative_radii = relative_radii
-        self.radii = radii
-        self.max_features = max_features
-        self.cv = cv
-        self.random_state = random_state
-        self.criterion = criterion
-        self.on_empty = on_empty
-        self.metric = metric
-        self.scale = scale
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
+        self._store_options(locals())
 
     def fit(self, X: TableLike, y: LabelsLike, groups: LabelsLike | None = None) -> Self:
         """Rows with the same label in `groups` stay in the same fold."""
         option, grid = self._grid()
-        table = read_table(X, y, check_metric(self.metric), self.scale, self.categorical_features)
+        options = Options.of({**vars(self), "max_features": None})
+        table = options.read(X, y)
         longest = max(1, len(table.usable))  # with none, the search says why
         if self.max_features is not None:
             longest = min(longest, check_count("max_features", self.max_features, 1))
-        options = {
-            name: getattr(self, name)
-            for name in ("criterion", "on_empty", "metric", "scale", "categorical_features", "n_jobs")
-        }
-        folds = Folds(X, table, self.cv, groups, self.random_state)
         sizes = np.arange(1, longest + 1)
-        scores = folds.score_paths([{**options, option: radius} for radius in grid], longest)
+        folds = Folds(X, table, self.cv, groups, self.random_state)
+        scores = folds.score_paths([options.with_radius(option, radius) for radius in grid], longest)
         means = np.array([score.mean for score in scores])
         radius_at, size_at = np.repeat(grid, longest), np.tile(sizes, len(grid))
         by_fold = np.array([score.by_fold for score in scores])
         best = _smallest_near_best(means, by_fold, size_at)
-        best_params: Options = {option: float(radius_at[best]), "n_features_to_select": int(size_at[best])}
+        radius, size = float(radius_at[best]), int(size_at[best])
 
-        self._keep(X, select_features(X, y, **options, **best_params))
+        self._select(X, table, replace(options.with_radius(option, radius), n_features_to_select=size))
         self.cv_results_ = {
             option: radius_at,
             "n_features": size_at,
@@ -81,7 +80,8 @@ class NeighborhoodSelectorCV(Selector):
             "std_test_score": by_fold.std(axis=1),
             **{f"split{i}_test_score": column for i, column in enumerate(by_fold.T)},
         }
-        self.best_index_, self.best_params_, self.best_score_ = best, best_params, float(means[best])
+        self.best_index_, self.best_score_ = best, float(means[best])
+        self.best_params_ = {option: radius, "n_features_to_select": size}
         return self
 
     def _grid(self) -> tuple[str, list[float]]:

@@ -1,11 +1,11 @@
-"""Chooses the pair kernels for this processor."""
+"""Chooses the vectorised kernels for this processor."""
 
 import importlib
 import os
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from nbfast._kernels._cpu import supported_isas
+from nbfast._kernels.simd._cpu import supported_isas
 
 KNOWN_ISAS = ("baseline", "avx2", "avx512")
 
@@ -21,14 +21,14 @@ def choose_isa(wanted: str | None) -> str:
     return wanted
 
 
-def load(isa: str) -> ModuleType:
-    return importlib.import_module(f"nbfast._kernels._pairs_{isa}")
+def load(family: str, isa: str) -> ModuleType:
+    return importlib.import_module(f"nbfast._kernels.{family}._{family}_{isa}")
 
 
 ISA = choose_isa(os.environ.get("NBFAST_ISA"))
 if TYPE_CHECKING:
-    from nbfast._kernels import _pairs_baseline
+    from nbfast._kernels.pairs import _pairs_baseline
 
     pairs = _pairs_baseline
 else:
-    pairs = load(ISA)
+    pairs = load("pairs", ISA)

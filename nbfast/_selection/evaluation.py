@@ -1,6 +1,5 @@
 """An honest estimate of how well a selection classifies rows that it has not seen."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
@@ -8,33 +7,49 @@ from typing import Any
 
 import numpy as np
 
-from nbfast._arrays import Floats, LabelsLike, TableLike
-from nbfast._options import check_metric
+from nbfast._base.arrays import Floats, LabelsLike, TableLike
+from nbfast._base.docstrings import with_options_of
+from nbfast._base.text import format_table
 from nbfast._selection.folds import Folds
+from nbfast._selection.options import Options
 from nbfast._selection.result import Selection
-from nbfast._selection.select import select_features
-from nbfast._table import read_table
-from nbfast._text import format_table
+from nbfast._selection.select import select_in
 
 MOST_SHOWN = 20
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Evaluation:
-    """What `evaluate` found. The held-out scores are weighted AUCs, whatever the criterion."""
+    """What `evaluate` found. The held-out scores are weighted AUCs, whatever the criterion.
+
+    Attributes
+    ----------
+    held_out_score, held_out_full_score
+        The mean over the folds, with each fold's subset and with all attributes.
+    in_sample_score
+        The score of `selection`, which is optimistic.
+    fold_scores, fold_full_scores
+        Each fold's held-out scores; NaN where a fold holds out one class.
+    selections, selection
+        Each fold's `Selection`, and the one made on all rows, which is the one to use.
+    names, frequency
+        For each column, its name and the share of folds that selected it.
+    stability
+        The mean Jaccard index of two folds' subsets.
+    """
 
     __module__ = "nbfast"  # pickles name the public path
 
     held_out_score: float
-    held_out_full_score: float  # of all attributes
-    in_sample_score: float  # of `selection`
-    fold_scores: tuple[float, ...]  # NaN where a fold holds one class
+    held_out_full_score: float
+    in_sample_score: float
+    fold_scores: tuple[float, ...]
     fold_full_scores: tuple[float, ...]
-    selections: tuple[Selection, ...]  # one a fold
-    selection: Selection  # on all rows
-    names: tuple[str, ...]  # of all columns
-    frequency: Floats  # for each column, the share of folds that selected it
-    stability: float  # the mean Jaccard index of two folds' subsets
+    selections: tuple[Selection, ...]
+    selection: Selection
+    names: tuple[str, ...]
+    frequency: Floats
+    stability: float
 
     def __repr__(self) -> str:
         n_folds = len(self.selections)
@@ -64,6 +79,7 @@ class Evaluation:
         return "\n".join(lines)
 
 
+@with_options_of(Options)
 def evaluate(
     X: TableLike,
     y: LabelsLike,
@@ -73,20 +89,25 @@ def evaluate(
     random_state: Any = 0,
     **options: Any,
 ) -> Evaluation:
-    """Scale and select inside each fold, with the options of `select_features`, and score the held-out rows.
+    """Scale and select inside each fold, and score the held-out rows, on joblib's active backend.
 
-    `cv` takes what scikit-learn's does; an integer means shuffled stratified folds, which keep the rows of
-    each of `groups` together. The folds run on joblib's active backend.
+    Parameters
+    ----------
+    cv
+        A number of shuffled, stratified folds, a scikit-learn splitter, or a list of (train, test) indices.
+    groups
+        A label for each row. With a number of folds, rows with the same label stay in one fold.
+    random_state
+        Seeds the shuffle of the folds.
+    options
+        Those of `select_features`.
     """
-    if isinstance(options.get("categorical_features"), Iterator):  # it is read twice
-        options["categorical_features"] = list(options["categorical_features"])
-    metric = check_metric(options.get("metric", "euclidean"))
-    table = read_table(X, y, metric, options.get("scale", "minmax"), options.get("categorical_features"))
+    checked = Options(**options)
+    table = checked.read(X, y)
+    checked = checked.with_positions(table.names)
     folds = Folds(X, table, cv, groups, random_state)
-    selection = select_features(X, y, **options)
-    # These may have been iterators too, and the selection has them as lists.
-    options |= {name: selection.settings[name] for name in ("fixed_features", "feature_groups")}
-    selections, selected, everything = folds.select(options)
+    selection = select_in(table, checked)
+    selections, selected, everything = folds.select(checked)
     subsets = [set(fold.features) for fold in selections]
     overlaps = [len(a & b) / len(a | b) for a, b in combinations(subsets, 2)]
     times_chosen = np.bincount([j for subset in subsets for j in subset], minlength=len(table.names))

@@ -3,51 +3,36 @@
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 from sklearn.utils import _safe_indexing as take_rows  # documented, despite its name
 from sklearn.utils.parallel import Parallel, delayed
 
-from nbfast._arrays import Floats, Indices, Ints, LabelsLike, TableLike
-from nbfast._columns import Columns, is_sparse
-from nbfast._diagnosis import silenced
-from nbfast._kernels._ranking import sorted_auc
-from nbfast._options import check_count, make_rule, make_workers
-from nbfast._prediction import Ballot, Electorate
+from nbfast._base.arrays import Floats, Indices, Ints, LabelsLike, TableLike
+from nbfast._base.checks import check_count
+from nbfast._base.messages import Message, Option
+from nbfast._data.columns import Columns, is_sparse
+from nbfast._data.table import Table
+from nbfast._radius.diagnosis import silenced
+from nbfast._radius.prediction import NewRows, TrainingRows
+from nbfast._selection.options import Options
 from nbfast._selection.result import Selection
-from nbfast._selection.select import select_features
-from nbfast._table import Table, read_table
-
-Options = dict[str, Any]
+from nbfast._selection.select import select_in
+from nbfast.metrics import roc_auc
 
 
-@dataclass(frozen=True)
-class HeldOut:
+class HeldOutScore(NamedTuple):
     mean: float  # over the folds, or of their pooled rows if some fold holds one class
     by_fold: tuple[float, ...]  # NaN for such a fold
 
 
-def weighted_auc(labels: Ints, proba: Floats) -> float:
-    present = np.unique(labels)
-    if len(present) < 2:
-        return math.nan
-    total = 0.0
-    for label in present:
-        positive, scores = labels == label, proba[:, label]
-        total += positive.sum() * sorted_auc(np.sort(scores[positive]), np.sort(scores[~positive]))
-    return float(total / len(labels))
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """How one subset did on one fold."""
-
+class FoldScore(NamedTuple):
     auc: float
-    votes: Floats | None  # only if the folds are pooled: a path's votes can outweigh the table
+    proba: Floats | None  # only if the folds are pooled: a path's votes can outweigh the table
 
 
 @dataclass(frozen=True)
@@ -59,83 +44,74 @@ class Fold:
     test: Indices
     pooled: bool
 
-    def select(self, options: Options) -> tuple[Selection, Outcome, Outcome]:
-        """The selection, its outcome, and that of all attributes."""
-        trial = _Trial(self, options)
-        selection = trial.select()
-        return selection, trial.outcome(selection.features), trial.outcome(None)
+    def select(self, options: Options) -> tuple[Selection, FoldScore, FoldScore]:
+        """The selection, its score, and that of all attributes."""
+        table, held_out = self._encode(options)
+        selection = self._search(table, options)
+        selected, everything = (held_out.proba(options, subset) for subset in (selection.features, None))
+        return selection, self._score(table, selected), self._score(table, everything)
 
-    def walk(self, options: Options, longest: int) -> list[Outcome]:
-        """The outcome of each prefix of a forward search, which may run out of columns early."""
-        trial = _Trial(self, options)
-        path = trial.select(n_features_to_select=max(1, min(longest, trial.n_usable))).features
-        return [trial.outcome(path[:size]) for size in range(1, longest + 1)]
+    def score_paths(self, grid: Sequence[Options], longest: int) -> list[FoldScore]:
+        """At each radius, the score of each prefix of a forward search, which may run out of columns."""
+        table, held_out = self._encode(grid[0])
+        scores = []
+        for options in grid:
+            size = max(1, min(longest, len(table.usable)))
+            path = self._search(table, replace(options, n_features_to_select=size)).features
+            scores += [self._score(table, held_out.proba(options, path[: k + 1])) for k in range(longest)]
+        return scores
 
+    def _encode(self, options: Options) -> tuple[Table, NewRows]:
+        options = replace(options, categorical_features=self.categorical)
+        table = options.read(take_rows(self.X, self.train), self.labels[self.train])
+        held_out = Columns(take_rows(self.X, self.test))
+        return table, NewRows(TrainingRows.of(table, options.workers()), held_out, options.metric)
 
-class _Trial:
-    """A fold under one set of options, with its rows encoded for voting."""
-
-    def __init__(self, fold: Fold, options: Options) -> None:
-        self.fold, self.options = fold, {**options, "categorical_features": fold.categorical}
-        self.X, self.y = take_rows(fold.X, fold.train), fold.labels[fold.train]
-        metric, on_empty = options.get("metric", "euclidean"), options.get("on_empty", "prior")
-        rule = make_rule(options.get("radius"), options.get("relative_radius"), metric, on_empty)
-        table = read_table(self.X, self.y, rule.metric, options.get("scale", "minmax"), fold.categorical)
-        self.classes, self.n_usable = table.classes, len(table.usable)
-        workers = make_workers(options.get("n_jobs", -1))
-        held_out = Columns(take_rows(fold.X, fold.test))
-        self.ballot = Ballot(Electorate.of(table, workers), held_out, rule, on_empty, workers)
-
-    def select(self, **more: Any) -> Selection:
+    def _search(self, table: Table, options: Options) -> Selection:
         with silenced():
-            return select_features(self.X, self.y, **self.options, **more)
+            return select_in(table, replace(options, categorical_features=self.categorical))
 
-    def outcome(self, subset: Sequence[int] | None) -> Outcome:
-        fold = self.fold
-        votes = np.zeros((len(fold.test), fold.labels.max() + 1))  # a class may have no training row
-        votes[:, self.classes] = self.ballot.proba(subset)
-        return Outcome(weighted_auc(fold.labels[fold.test], votes), votes if fold.pooled else None)
+    def _score(self, table: Table, trained_proba: Floats) -> FoldScore:
+        proba = np.zeros((len(self.test), self.labels.max() + 1))  # a class may have no training row
+        proba[:, table.classes] = trained_proba
+        return FoldScore(_auc(self.labels[self.test], proba), proba if self.pooled else None)
+
+
+def _auc(labels: Ints, proba: Floats) -> float:
+    return float(roc_auc(labels, proba, labels=range(proba.shape[1]))) if np.ptp(labels) else math.nan
 
 
 class Folds:
     def __init__(
         self, X: TableLike, table: Table, cv: Any, groups: LabelsLike | None, random_state: Any
     ) -> None:
-        if not table.usable:
-            raise ValueError("no column is usable: every column of X is constant, so there is none to select")
+        table.require_usable()
         X = _with_row_access(X)
         splits = _split(X, table, cv, groups, random_state)
         truths = [table.labels[test] for _, test in splits]
         self.truth = np.concatenate(truths)
         if len(np.unique(self.truth)) < 2:
-            raise ValueError("cv holds out rows of only one class, which have no AUC")
-        self.pooled = any(len(np.unique(truth)) < 2 for truth in truths)
+            raise ValueError(Message(Option("cv"), " holds out rows of only one class, which have no AUC"))
+        pooled = any(len(np.unique(truth)) < 2 for truth in truths)
         categorical = list(table.encoding.categories)
-        self.folds = [Fold(X, table.labels, categorical, train, test, self.pooled) for train, test in splits]
+        self.folds = [Fold(X, table.labels, categorical, train, test, pooled) for train, test in splits]
 
-    def select(self, options: Options) -> tuple[list[Selection], HeldOut, HeldOut]:
+    def select(self, options: Options) -> tuple[list[Selection], HeldOutScore, HeldOutScore]:
         """Each fold's selection, their score, and the score of all attributes."""
         results = Parallel()(delayed(fold.select)(options) for fold in self.folds)
         selections, selected, everything = zip(*results, strict=True)
         return list(selections), self._combine(selected), self._combine(everything)
 
-    def score_paths(self, settings: Sequence[Options], longest: int) -> list[HeldOut]:
-        """For each of the settings in turn, the score of each size from 1 to `longest`."""
-        if self.pooled and len(settings) > 1:  # so as to hold the votes of only one at a time
-            return [score for options in settings for score in self.score_paths([options], longest)]
-        tasks = (delayed(fold.walk)(options, longest) for options in settings for fold in self.folds)
-        walks = iter(Parallel()(tasks))
-        return [
-            self._combine(outcomes)
-            for _ in settings
-            for outcomes in zip(*[next(walks) for _ in self.folds], strict=True)
-        ]
+    def score_paths(self, grid: Sequence[Options], longest: int) -> list[HeldOutScore]:
+        """For each radius in turn, the score of each size from 1 to `longest`."""
+        by_fold = Parallel()(delayed(fold.score_paths)(grid, longest) for fold in self.folds)
+        return [self._combine(scores) for scores in zip(*by_fold, strict=True)]
 
-    def _combine(self, outcomes: Sequence[Outcome]) -> HeldOut:
-        by_fold = tuple(outcome.auc for outcome in outcomes)
-        votes = [outcome.votes for outcome in outcomes if outcome.votes is not None]
-        mean = weighted_auc(self.truth, np.concatenate(votes)) if votes else float(np.mean(by_fold))
-        return HeldOut(mean, by_fold)
+    def _combine(self, scores: Sequence[FoldScore]) -> HeldOutScore:
+        by_fold = tuple(score.auc for score in scores)
+        pooled = [score.proba for score in scores if score.proba is not None]
+        mean = _auc(self.truth, np.concatenate(pooled)) if pooled else float(np.mean(by_fold))
+        return HeldOutScore(mean, by_fold)
 
 
 def _with_row_access(X: Any) -> Any:
@@ -151,11 +127,12 @@ def _split(
         raise ValueError(f"X has {table.n_rows} rows, but groups has {len(groups)} labels")
     if cv is None or isinstance(cv, Integral):
         n_folds = check_count("cv", 5 if cv is None else cv, 2)
+        asked = Option("cv", n_folds)
         if n_folds > table.n_rows:
-            raise ValueError(f"cv={n_folds} needs as many rows, but there are {table.n_rows}")
+            raise ValueError(Message(asked, f" needs as many rows, but there are {table.n_rows}"))
         if groups is not None:
             if n_folds > (n_groups := len(np.unique(np.asarray(groups)))):
-                raise ValueError(f"cv={n_folds} needs as many groups, but there are {n_groups}")
+                raise ValueError(Message(asked, f" needs as many groups, but there are {n_groups}"))
             splitter = StratifiedGroupKFold
         else:
             splitter = StratifiedKFold if n_folds <= table.class_sizes.max() else KFold
@@ -170,5 +147,6 @@ def _split(
         raise ValueError("cv gives no fold with held-out rows")
     for number, (train, _) in enumerate(splits, 1):
         if len(np.unique(table.labels[train])) < 2:
-            raise ValueError(f"the training rows of fold {number} hold only one class; use other folds (cv)")
+            found = f"the training rows of fold {number} hold only one class"
+            raise ValueError(Message(found, "; use other folds (", Option("cv"), ")"))
     return splits

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbfast._judge import Subset
-from nbfast._scorer import SubsetScorer
-from nbfast._selection.plan import Plan, Pool, can_make
-from nbfast._selection.progress import ProgressBar
+from nbfast._base.checks import Subset
+from nbfast._radius.engine import Engine, without
+from nbfast._selection.options import Options
+from nbfast._selection.pool import Pool, can_make
 from nbfast._selection.result import Step
 
 TIE = 1e-12  # scores this close count as equal
@@ -32,15 +32,15 @@ class Position(NamedTuple):
 class Moves:
     """A move adds or removes one unit of the pool."""
 
-    def __init__(self, scorer: SubsetScorer, plan: Plan, pool: Pool, bar: ProgressBar | None) -> None:
-        self.scorer, self.plan, self.pool, self.bar = scorer, plan, pool, bar
+    def __init__(self, engine: Engine, options: Options, pool: Pool) -> None:
+        self.engine, self.options, self.pool = engine, options, pool
 
     def start(self) -> Position:
         subset = self.pool.fixed
-        if self.plan.direction == "backward":
+        if self.options.direction == "backward":
             subset = tuple(sorted([*subset, *(j for unit in self.pool.units for j in unit)]))
         # The empty subset loses to any other, so that the first step is always taken.
-        return Position(subset, self.scorer._verdict(subset).score if subset else -np.inf, ())
+        return Position(subset, self.engine.score(subset) if subset else -np.inf, ())
 
     def possible(self, action: str, here: Position) -> list[Subset]:
         inside = set(here.subset)
@@ -49,8 +49,9 @@ class Moves:
         return [unit for unit in self.pool.units if unit[0] in inside and len(unit) < len(inside)]
 
     def allowed(self, action: str, here: Position) -> list[Subset]:
-        """The moves after which more of their kind can still end at a size that the plan allows."""
-        units, target, cap = self.possible(action, here), self.plan.n_features_to_select, self.plan.size_cap
+        """The moves after which more of their kind can still end at a size that the options allow."""
+        units = self.possible(action, here)
+        target, cap = self.options.n_features_to_select, self.options.size_cap
         if target is not None:
             to_go, sizes = abs(target - here.size), Counter(map(len, units))
             fitting = {size for size in sizes if can_make(to_go - size, sizes - Counter([size]))}
@@ -67,17 +68,14 @@ class Moves:
         """Where the best of these moves leads. The first wins a tie."""
         if not units:
             return None
-        if self.bar:
-            self.bar.start(len(here.steps) + 1, action, len(units), here.score)
-        scorer = self.scorer
-        scorer._selected = here.subset
-        scores = scorer._score_additions(units) if action == "add" else scorer._score_removals(units)
+        engine, adds = self.engine, action == "add"
+        so_far = f", score {here.score:.4f}" if np.isfinite(here.score) else ""
+        engine.progress.begin(f"step {len(here.steps) + 1}: {action} one of {len(units)}{so_far}", len(units))
+        scores = (engine.score_additions if adds else engine.score_removals)(here.subset, units)
         best = int(np.argmax(scores >= scores.max() - TIE))
-        by_column = scorer._by_column(
-            [j for unit in units for j in unit], np.repeat(scores, list(map(len, units)))
-        )
+        by_column = engine.table.by_column(units, scores)
         step = Step(action, units[best], float(scores[best]), tuple(by_column.tolist()))
-        subset = scorer._with(step.columns) if action == "add" else scorer._without(step.columns)
-        if self.plan.direction == "backward":
+        subset = here.subset + step.columns if adds else without(here.subset, step.columns)
+        if self.options.direction == "backward":
             subset = tuple(sorted(subset))
         return Position(subset, step.score, (*here.steps, step))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from nbfast._base.messages import Message, Option
+from nbfast._base.text import format_table
 from nbfast._selection import storage
-from nbfast._text import format_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,7 +18,7 @@ STOP_REASONS = {
     "no_gain": "no further step gains",
     "matched_full": "it matches all attributes",
     "n_features": "it has the size asked for",
-    "max_features": "it has reached max_features",
+    "max_features": Message("it has reached ", Option("max_features")),
     "exhausted": "no candidate is left",
     "callback": "the callback said so",
 }
@@ -24,14 +26,24 @@ STOP_REASONS = {
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """One move of a search."""
+    """One move of a search.
+
+    Attributes
+    ----------
+    action, columns
+        "add" or "remove", and the positions of the columns moved.
+    score
+        The score after the move.
+    candidate_scores
+        For each column of X, the score had it moved instead; NaN where it was no candidate.
+    """
 
     __module__ = "nbfast"  # pickles name the public path
 
-    action: str  # "add" or "remove"
+    action: str
     columns: tuple[int, ...]
-    score: float  # after the move
-    candidate_scores: tuple[float, ...]  # for each column of X; NaN where it was no candidate
+    score: float
+    candidate_scores: tuple[float, ...]
 
     def _key(self) -> tuple[object, ...]:
         scores = tuple(None if math.isnan(score) else score for score in self.candidate_scores)
@@ -49,13 +61,31 @@ class Step:
 
 @dataclass(frozen=True, repr=False)
 class Selection:
-    """The attributes that a search chose, and how it came to them."""
+    """The attributes that a search chose, and how it came to them.
+
+    Attributes
+    ----------
+    features, names
+        The subset, in the order its columns came in; after a backward search, in column order.
+    scores, score, full_score
+        The in-sample score of each prefix of `features`, the last of them, and that of all attributes.
+    steps
+        The `Step`s that led to the subset.
+    stop_reason
+        "no_gain", "matched_full", "n_features", "max_features", "exhausted" or "callback".
+    empty_share, full_empty_share
+        The share of rows with no neighbor, on the subset and on all attributes.
+    constant
+        The constant columns, which were ignored.
+    settings
+        The options that shaped the result, a function by its name.
+    """
 
     __module__ = "nbfast"
 
     features: tuple[int, ...]
     names: tuple[str, ...]
-    scores: tuple[float, ...]  # of each prefix of `features`
+    scores: tuple[float, ...]
     score: float
     full_score: float
     steps: tuple[Step, ...]
@@ -66,37 +96,17 @@ class Selection:
     settings: dict[str, Any]
 
     def __repr__(self) -> str:
-        criterion = str(self.settings.get("criterion", "score"))
-        rows = [
-            [str(j), name, f"{score:.4f}", "" if math.isnan(gain) else f"{gain:+.4f}"]
-            for j, name, score, gain in zip(
-                self.features, self.names, self.scores, self._gains(), strict=True
-            )
-        ]
-        rows.append(["", "all attributes", f"{self.full_score:.4f}", ""])
         why = STOP_REASONS.get(self.stop_reason, self.stop_reason)
-        lines = [
-            format_table(["index", "attribute", criterion, "gain"], rows, left=[1]),
-            f"Selected {len(self.features)}, and stopped as {why} ({self.stop_reason}).",
-        ]
-        if self.empty_share or self.full_empty_share:
-            lines.append(
-                f"Rows without a neighbor: {self.empty_share:.0%} "
-                f"({self.full_empty_share:.0%} on all attributes)."
-            )
-        if self.constant:
-            lines.append(f"Constant columns ignored: {len(self.constant)}.")
-        return "\n".join(lines)
-
-    def _gains(self) -> list[float]:
-        return [score - before for before, score in zip((math.nan, *self.scores), self.scores, strict=False)]
+        ending = f"Selected {len(self.features)}, and stopped as {why} ({self.stop_reason})."
+        constant = [f"Constant columns ignored: {len(self.constant)}."] if self.constant else []
+        return "\n".join([*describe(self, "index", self.features, ending), *constant])
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each selected attribute: its index, its name, the score up to it, and its gain."""
         import pandas as pd
 
         return pd.DataFrame(
-            {"feature": self.features, "name": self.names, "score": self.scores, "gain": self._gains()}
+            {"feature": self.features, "name": self.names, "score": self.scores, "gain": _gains(self.scores)}
         )
 
     def to_json(self) -> str:
@@ -120,3 +130,23 @@ class Selection:
     def __setstate__(self, document: dict[str, Any]) -> None:
         fields = storage.from_document(document)
         vars(self).update(fields, steps=tuple(Step(**step) for step in fields["steps"]))
+
+
+def _gains(scores: tuple[float, ...]) -> list[float]:
+    return [score - before for before, score in zip((math.nan, *scores), scores, strict=False)]
+
+
+def describe(selection: Selection, heading: str, numbers: Sequence[int], ending: str) -> list[str]:
+    """The table, with the attributes under these numbers, and the lines below it."""
+    scores = selection.scores
+    rows = [
+        [str(number), name, f"{score:.4f}", "" if math.isnan(gain) else f"{gain:+.4f}"]
+        for number, name, score, gain in zip(numbers, selection.names, scores, _gains(scores), strict=True)
+    ]
+    rows.append(["", "all attributes", f"{selection.full_score:.4f}", ""])
+    criterion = str(selection.settings.get("criterion", "score"))
+    lines = [format_table([heading, "attribute", criterion, "gain"], rows, left=[1]), ending]
+    empty, full_empty = selection.empty_share, selection.full_empty_share
+    if empty or full_empty:
+        lines.append(f"Rows without a neighbor: {empty:.0%} ({full_empty:.0%} on all attributes).")
+    return lines

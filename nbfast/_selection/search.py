@@ -1,11 +1,9 @@
 """The greedy searches: forward or backward, with floating, patience and pruning."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 
 from nbfast._selection.moves import TIE as TIE
 from nbfast._selection.moves import Moves, Position
-from nbfast._selection.result import Step
 
 
 class _CallbackStopError(Exception):
@@ -21,8 +19,8 @@ class Search(ABC):
     action: str
     undo: str
 
-    def __init__(self, moves: Moves, full_score: float, callback: Callable[[Step], object] | None) -> None:
-        self.moves, self.plan, self.full_score, self.callback = moves, moves.plan, full_score, callback
+    def __init__(self, moves: Moves, full_score: float) -> None:
+        self.moves, self.options, self.full_score = moves, moves.options, full_score
         self.here = self.kept = moves.start()
         self.best_of_size = {self.here.size: self.here}
 
@@ -30,7 +28,7 @@ class Search(ABC):
         """The result, and the reason for stopping."""
         try:
             reason = self._walk()
-            if self.plan.prune:
+            if self.options.prune:
                 self._prune()
         except _CallbackStopError:
             reason = "callback"
@@ -45,20 +43,20 @@ class Search(ABC):
         """Why the best move was not good enough."""
 
     def _walk(self) -> str:
-        plan, moves, forward = self.plan, self.moves, self.action == "add"
+        options, moves, forward = self.options, self.moves, self.action == "add"
         misses = 0
-        while self.here.size != plan.n_features_to_select:
-            if forward and plan.matches_full and self._holds(self.here, self.full_score):
+        while self.here.size != options.n_features_to_select:
+            if forward and options.matches_full and self._holds(self.here, self.full_score):
                 return "matched_full"
             new = moves.best(self.action, self.here, moves.allowed(self.action, self.here))
             if new is None:
                 return "max_features" if forward and moves.possible("add", self.here) else "exhausted"
             keep = self._worth_keeping(new)
-            if not keep and misses == plan.patience:
+            if not keep and misses == options.patience:
                 return self._reason_for_miss()
             kept_before = self.kept
             self._go_to(new, keep)
-            if plan.floating:
+            if options.floating:
                 self._float()
             misses = misses + 1 if self.kept is kept_before else 0
         self.kept = self.best_of_size[self.here.size]  # a floating search may have passed a better one
@@ -75,7 +73,7 @@ class Search(ABC):
             self._go_to(new, self._worth_keeping(new))
 
     def _prune(self) -> None:
-        goal = self.full_score if self.plan.matches_full else self.kept.score
+        goal = self.full_score if self.options.matches_full else self.kept.score
         while True:
             new = self.moves.best("remove", self.kept, self.moves.possible("remove", self.kept))
             if not (new and self._holds(new, goal)):
@@ -83,10 +81,10 @@ class Search(ABC):
             self._go_to(new, keep=True)
 
     def _worth_keeping(self, new: Position) -> bool:
-        return self.plan.n_features_to_select is not None or self._improves(new)
+        return self.options.n_features_to_select is not None or self._improves(new)
 
     def _holds(self, position: Position, goal: float) -> bool:
-        return position.score >= goal - self.plan.tol - TIE
+        return position.score >= goal - self.options.tol - TIE
 
     def _go_to(self, new: Position, keep: bool) -> None:
         self.here = new
@@ -94,7 +92,7 @@ class Search(ABC):
             self.kept = new
         if new.beats(self.best_of_size.setdefault(new.size, new)):
             self.best_of_size[new.size] = new
-        if self.callback and self.callback(new.steps[-1]):
+        if self.options.callback and self.options.callback(new.steps[-1]):
             raise _CallbackStopError
 
 
@@ -103,8 +101,8 @@ class ForwardSearch(Search):
 
     def _improves(self, new: Position) -> bool:
         # Only a larger subset has to earn tol.
-        margin = self.plan.tol if new.size > self.kept.size else 0.0
-        return self.plan.matches_full or new.beats(self.kept, margin)
+        margin = self.options.tol if new.size > self.kept.size else 0.0
+        return self.options.matches_full or new.beats(self.kept, margin)
 
     def _reason_for_miss(self) -> str:
         return "no_gain"
@@ -114,19 +112,19 @@ class BackwardSearch(Search):
     action, undo = "remove", "add"
 
     def _improves(self, new: Position) -> bool:
-        cap = self.plan.size_cap
+        cap = self.options.size_cap
         if self.kept.size > cap:
             return True
         if new.size >= self.kept.size:
             return new.size <= cap and new.beats(self.kept)
-        if self.plan.matches_full:
+        if self.options.matches_full:
             return self._holds(new, self.full_score)
         return self._holds(new, max(best.score for best in self.best_of_size.values() if best.size <= cap))
 
     def _reason_for_miss(self) -> str:
         if not self._holds(self.kept, self.full_score):
             return "max_features"  # nothing else would have driven the score this low
-        return "matched_full" if self.plan.matches_full else "no_gain"
+        return "matched_full" if self.options.matches_full else "no_gain"
 
 
 SEARCHES: dict[str, type[ForwardSearch | BackwardSearch]] = {

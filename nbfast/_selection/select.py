@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING
 
-from nbfast._arrays import LabelsLike, TableLike
-from nbfast._criteria import Criterion, name_of
-from nbfast._diagnosis import warn
-from nbfast._options import ColumnList, check_flag, find_columns
-from nbfast._scorer import SubsetScorer
+from nbfast._base.arrays import LabelsLike, TableLike
+from nbfast._base.checks import ColumnList
+from nbfast._base.docstrings import with_options_of
+from nbfast._base.progress import SILENT, ProgressBar
+from nbfast._data.table import Table
+from nbfast._radius.backend import LocalBackend
+from nbfast._radius.criteria import Criterion
+from nbfast._radius.diagnosis import warn
+from nbfast._radius.engine import Engine
 from nbfast._selection.moves import Moves
-from nbfast._selection.plan import Plan, find_groups, make_pool
-from nbfast._selection.progress import ProgressBar
+from nbfast._selection.options import Options
+from nbfast._selection.pool import make_pool
 from nbfast._selection.result import Selection, Step
 from nbfast._selection.search import SEARCHES
 
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
+@with_options_of(Options)
 def select_features(
     X: TableLike,
     y: LabelsLike,
@@ -50,63 +55,24 @@ def select_features(
     """Choose the attributes of X whose neighborhoods classify y best.
 
     By default the search starts empty, and adds the attribute that raises the leave-one-out AUC most
-    until none does. The scores are in-sample; `evaluate` gives held-out ones. docs/api.md lists the options.
+    until none does. The scores are in-sample; `evaluate` gives held-out ones.
     """
-    plan = Plan(stop, tol, n_features_to_select, max_features, direction, floating, patience, prune)
-    if callback is not None and not callable(callback):
-        raise TypeError(f"callback must be a function of one step, not {callback!r}")
-    bar = ProgressBar() if check_flag("progress", progress) else None
-    if isinstance(categorical_features, Iterator):
-        categorical_features = list(categorical_features)  # it is read twice
-    scorer = SubsetScorer(
-        X,
-        y,
-        criterion=criterion,
-        on_empty=on_empty,
-        radius=radius,
-        relative_radius=relative_radius,
-        metric=metric,
-        scale=scale,
-        categorical_features=categorical_features,
-        n_jobs=n_jobs,
-    )
-    table, rule = scorer._judge.table, scorer._judge.rule
-    fixed = find_columns("fixed_features", fixed_features, table.names)
-    groups = find_groups(feature_groups, table.names)
-    pool = make_pool(table, plan, fixed, groups)
-    settings: dict[str, Any] = {
-        "criterion": name_of(criterion),
-        **vars(plan),
-        "fixed_features": list(fixed) or None,
-        "feature_groups": list(map(list, groups)) or None,
-        "on_empty": on_empty,
-        "radius": None if rule.relative else rule.radius,
-        "relative_radius": rule.radius if rule.relative else None,
-        "metric": metric,
-        "scale": scale,
-        "categorical_features": list(find_columns("categorical_features", categorical_features, table.names))
-        or None,
-    }
+    options = Options.of(locals())
+    return select_in(options.read(X, y), options)
 
-    with ExitStack() as stack:
-        stack.enter_context(scorer._judge.workers)
-        if bar:
-            stack.callback(bar.close)
-            scorer._judge.workers.on_progress = bar.advance
-            bar.begin("all attributes", 1)
-        if client is not None:
-            from nbfast._cluster import ClusterBench
 
-            scorer._bench = stack.enter_context(ClusterBench(client, scorer._judge))
-        full_score = scorer._verdict(table.usable).score
-        full_empty_share = scorer._empty_share(table.usable)
-        full_finding = scorer._diagnose(table.usable) if plan.matches_full else None
-        search = SEARCHES[plan.direction](Moves(scorer, plan, pool, bar), full_score, callback)
-        found, stop_reason = search.run()
+def select_in(table: Table, options: Options) -> Selection:
+    options = options.with_positions(table.names)
+    pool = make_pool(table, options.settings())
+    with _open_engine(table, options) as engine:
+        engine.progress.begin("all attributes", 1)
+        full_score, full_empty_share = engine.score(table.usable), engine.empty_share(table.usable)
+        full_finding = engine.diagnose(table.usable) if options.matches_full else None
+        found, stop_reason = SEARCHES[options.direction](Moves(engine, options, pool), full_score).run()
         features = found.subset
-        if bar:  # after any search but a plain forward one, the prefixes are new subsets
-            bar.begin("scoring the result", len(features))
-        scores = scorer._score_subsets([features[:size] for size in range(1, len(features) + 1)]).tolist()
+        # After any search but a plain forward one, the prefixes are new subsets.
+        engine.progress.begin("scoring the result", len(features))
+        scores = engine.score_subsets([features[:size] for size in range(1, len(features) + 1)]).tolist()
         selection = Selection(
             features=features,
             names=tuple(table.names[j] for j in features),
@@ -115,11 +81,23 @@ def select_features(
             full_score=full_score,
             steps=found.steps,
             stop_reason=stop_reason,
-            empty_share=scorer._empty_share(features),
+            empty_share=engine.empty_share(features),
             full_empty_share=full_empty_share,
             constant=tuple(sorted(set(range(len(table.names))).difference(table.usable))),
-            settings=settings,
+            settings=options.settings(),
         )
-        finding = scorer._diagnose(features)
+        finding = engine.diagnose(features)
     warn(finding, full_finding)
     return selection
+
+
+@contextmanager
+def _open_engine(table: Table, options: Options) -> Iterator[Engine]:
+    with ExitStack() as stack:
+        progress = stack.enter_context(closing(ProgressBar() if options.progress else SILENT))
+        local, cluster = LocalBackend(table, options, options.criterion, options.workers(progress)), None
+        if options.client is not None:
+            from nbfast._radius.cluster import ClusterBackend
+
+            cluster = stack.enter_context(ClusterBackend(options.client, local))
+        yield Engine(local, cluster, progress)

@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from nbfast._arrays import Floats
-from nbfast._options import check_choice
+from nbfast._base.arrays import Floats
+from nbfast._base.checks import check_choice
 from nbfast.metrics._classes import Label
 
 Averaged: TypeAlias = Any  # a float, or with average=None an array with a value for each class

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from nbfast._arrays import Bools, Indices, Labels, LabelsLike
-from nbfast._columns import as_array, is_missing, is_sparse
-from nbfast._labels import read_labels
-from nbfast._limits import MAX_CLASSES
+from nbfast._base.arrays import Bools, Indices, Labels, LabelsLike
+from nbfast._base.limits import MAX_CLASSES
+from nbfast._data.columns import as_array, is_missing, is_sparse
+from nbfast._data.labels import read_labels
 
 Label: TypeAlias = Any  # a string, a whole number or a bool
 Codes: TypeAlias = NDArray[np.integer[Any]]

@@ -5,15 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nbfast._arrays import LabelsLike
-from nbfast._limits import require_memory
+from nbfast._base.arrays import LabelsLike
+from nbfast._base.docstrings import with_options_of
+from nbfast._base.limits import require_memory
 from nbfast.metrics._classes import Label, find_positive
 from nbfast.metrics._numbers import NumbersLike
 from nbfast.metrics._predictions import Predictions
 
 
 class BinaryCounts(NamedTuple):
-    """True and false positives and negatives: integers, or sums of weights."""
+    """True and false positives (tp, fp) and negatives (tn, fn): integers, or sums of weights."""
 
     tp: float
     fp: float
@@ -21,6 +22,7 @@ class BinaryCounts(NamedTuple):
     tn: float
 
 
+@with_options_of(Predictions)
 def confusion_matrix(
     y_true: LabelsLike,
     y_pred: LabelsLike,
@@ -44,6 +46,7 @@ def confusion_matrix(
     return np.bincount(cells, weights, size * size + 1)[:-1].reshape(size, size)
 
 
+@with_options_of(Predictions)
 def binary_counts(
     y_true: LabelsLike,
     y_pred: LabelsLike,
@@ -51,14 +54,12 @@ def binary_counts(
     pos_label: Label | None = None,
     sample_weight: NumbersLike | None = None,
 ) -> BinaryCounts:
-    """The named tuple (tp, fp, fn, tn) of `pos_label` against the rest.
-
-    `pos_label` defaults to 1 for labels within {0, 1}, {-1, 1} or bools, and is required for any others.
-    """
+    """The named tuple (tp, fp, fn, tn) of `pos_label` against the rest."""
     predictions = Predictions(y_true, y_pred, None, sample_weight)
     return BinaryCounts(*predictions.count_pairs(find_positive(pos_label, predictions.classes)).tolist())
 
 
+@with_options_of(Predictions)
 def accuracy(y_true: LabelsLike, y_pred: LabelsLike, *, sample_weight: NumbersLike | None = None) -> float:
     """The share of rows whose predicted label is right."""
     return Predictions(y_true, y_pred, None, sample_weight).accuracy()

@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from nbfast._arrays import Floats
-from nbfast._options import check_number
+from nbfast._base.arrays import Floats
+from nbfast._base.checks import check_number
 from nbfast.metrics._predictions import Outcomes
 
 Formula: TypeAlias = Callable[[Outcomes], tuple[Floats, Floats]]  # the numerator and the denominator

@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from nbfast._arrays import LabelsLike
+from nbfast._base.arrays import LabelsLike
+from nbfast._base.docstrings import with_options_of
 from nbfast.metrics._classes import Label, find_positive, read_target
 from nbfast.metrics._numbers import NumbersLike, read_numbers, read_weights, refuse_cells
+from nbfast.metrics._predictions import Predictions
 from nbfast.metrics._scores import find_scored_classes, refuse_vector_for_many
 
 
+@with_options_of(Predictions)
 def hinge_loss(
     y_true: LabelsLike,
     decision: NumbersLike,
@@ -18,11 +21,13 @@ def hinge_loss(
 ) -> float:
     """The mean of max(0, 1 - margin).
 
-    For a vector, the margin is the decision in rows of `pos_label` and its negative in the others.
-    `pos_label` defaults to 1 for labels within {0, 1}, {-1, 1} or bools, and is required for any others.
-
-    For a matrix, the margin is the true class's decision minus the highest other (Crammer and Singer).
-    `labels` names the class of each column in order; by default, the classes of `y_true`, sorted.
+    Parameters
+    ----------
+    decision
+        For a vector, the margin is the decision in rows of `pos_label` and its negative in the others.
+        For a matrix, it is the true class's decision minus the highest other (Crammer and Singer).
+    labels
+        The class of each column of a matrix, in order. By default, the classes of `y_true`, sorted.
     """
     truth = read_target(y_true, "y_true")
     values = read_numbers(decision, "decision", len(truth))

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from nbfast._arrays import Bools, Floats, Labels
-from nbfast._columns import NUMERIC_KINDS, as_array, is_missing, is_sparse
+from nbfast._base.arrays import Bools, Floats, Labels
+from nbfast._data.columns import NUMERIC_KINDS, as_array, is_missing, is_sparse
 
 NumbersLike: TypeAlias = Any  # an array, list, Series or DataFrame
 MAX_TOTAL_WEIGHT = 1e300  # leaves room for sums over the classes

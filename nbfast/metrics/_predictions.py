@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nbfast._arrays import Floats, LabelsLike
+from nbfast._base.arrays import Floats, LabelsLike
 from nbfast.metrics._classes import Label, check_comparable, list_classes, read_class_list, read_target
 from nbfast.metrics._numbers import NumbersLike, check_length, read_weights
 
@@ -27,7 +27,32 @@ class Outcomes(NamedTuple):
 
 
 class Predictions:
-    """`classes` are those that `labels` lists, and then any others that occur."""
+    """`classes` are those that `labels` lists, and then any others that occur.
+
+    The public docstrings take their entries from here.
+
+    Parameters
+    ----------
+    y_true
+        The true label of each row.
+    y_pred
+        The predicted label of each row.
+    labels
+        The classes to report or average, in order. By default, all that occur, sorted.
+    pos_label
+        The one class to score, against the rest. With two classes it defaults to 1 for labels within {0, 1},
+        {-1, 1} or bools, and is required for any others unless the function averages.
+    average
+        "auto" scores the positive class of two, and is "weighted" for more. "weighted" (by each class's
+        share of the truth) and "macro" (equally) skip classes absent from the truth. "micro" adds up the
+        classes' counts first. None gives an array with a value for each class.
+    sample_weight
+        A weight for each row, none negative.
+    zero_division
+        The value where the denominator is zero: from 0 to 1, or NaN, which averages skip.
+    beta
+        The weight of recall in the F-measure: above 1 favors recall, and under 1 precision.
+    """
 
     def __init__(
         self,

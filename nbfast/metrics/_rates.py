@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from nbfast._arrays import LabelsLike
+from nbfast._base.arrays import LabelsLike
+from nbfast._base.docstrings import with_options_of
 from nbfast.metrics import _formulas
 from nbfast.metrics._averaging import AVERAGES, Averaged, average_classes, check_average
 from nbfast.metrics._classes import Label, find_positive, list_classes
@@ -11,6 +12,7 @@ from nbfast.metrics._numbers import NumbersLike
 from nbfast.metrics._predictions import Outcomes, Predictions
 
 
+@with_options_of(Predictions)
 def precision(
     y_true: LabelsLike,
     y_pred: LabelsLike,
@@ -21,29 +23,13 @@ def precision(
     sample_weight: NumbersLike | None = None,
     zero_division: float = 0.0,
 ) -> Averaged:
-    """tp / (tp + fp): the share of predicted positives that are positive.
-
-    Parameters
-    ----------
-    labels
-        The classes to report or average, in order. By default, all that occur, sorted.
-    pos_label
-        The one class to score, against the rest. With two classes it defaults to 1 for labels within {0, 1},
-        {-1, 1} or bools, and is required for any others unless `average` is given.
-    average
-        "auto" scores the positive class of two, and is "weighted" for more. "weighted" (by each class's
-        share of the truth) and "macro" (equally) skip classes absent from the truth. "micro" adds up the
-        classes' counts first. None gives an array with a value for each class.
-    sample_weight
-        A weight for each row, none negative.
-    zero_division
-        The value where the denominator is zero: from 0 to 1, or NaN, which averages skip.
-    """
+    """tp / (tp + fp): the share of predicted positives that are positive."""
     return _rate(
         _formulas.precision, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
     )
 
 
+@with_options_of(Predictions)
 def recall(
     y_true: LabelsLike,
     y_pred: LabelsLike,
@@ -54,13 +40,11 @@ def recall(
     sample_weight: NumbersLike | None = None,
     zero_division: float = 0.0,
 ) -> Averaged:
-    """tp / (tp + fn): the share of positives that are found, or the true positive rate.
-
-    The options are those of `precision`.
-    """
+    """tp / (tp + fn): the share of positives that are found, or the true positive rate."""
     return _rate(_formulas.recall, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
+@with_options_of(Predictions)
 def specificity(
     y_true: LabelsLike,
     y_pred: LabelsLike,
@@ -71,15 +55,13 @@ def specificity(
     sample_weight: NumbersLike | None = None,
     zero_division: float = 0.0,
 ) -> Averaged:
-    """tn / (tn + fp): the share of negatives that are predicted negative.
-
-    The options are those of `precision`.
-    """
+    """tn / (tn + fp): the share of negatives that are predicted negative."""
     return _rate(
         _formulas.specificity, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
     )
 
 
+@with_options_of(Predictions)
 def false_positive_rate(
     y_true: LabelsLike,
     y_pred: LabelsLike,
@@ -90,10 +72,7 @@ def false_positive_rate(
     sample_weight: NumbersLike | None = None,
     zero_division: float = 0.0,
 ) -> Averaged:
-    """fp / (tn + fp): the share of negatives that are predicted positive.
-
-    The options are those of `precision`.
-    """
+    """fp / (tn + fp): the share of negatives that are predicted positive."""
     return _rate(
         _formulas.false_positive_rate,
         y_true,
@@ -106,6 +85,7 @@ def false_positive_rate(
     )
 
 
+@with_options_of(Predictions)
 def f_measure(
     y_true: LabelsLike,
     y_pred: LabelsLike,
@@ -117,10 +97,7 @@ def f_measure(
     sample_weight: NumbersLike | None = None,
     zero_division: float = 0.0,
 ) -> Averaged:
-    """(1 + beta²) P R / (beta² P + R), of precision P and recall R. A `beta` above 1 favors recall.
-
-    The other options are those of `precision`.
-    """
+    """(1 + beta²) P R / (beta² P + R), of precision P and recall R."""
     formula = _formulas.make_f_measure(beta)
     return _rate(formula, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from nbfast._arrays import Floats, LabelsLike
-from nbfast._text import format_table
+from nbfast._base.arrays import Floats, LabelsLike
+from nbfast._base.docstrings import with_options_of
+from nbfast._base.text import format_table
 from nbfast.metrics import _formulas
 from nbfast.metrics._averaging import average_classes
 from nbfast.metrics._classes import Label
@@ -13,6 +14,7 @@ from nbfast.metrics._predictions import Predictions
 from nbfast.metrics._roc import roc_auc
 
 
+@with_options_of(Predictions)
 def report(
     y_true: LabelsLike,
     y_pred: LabelsLike,
@@ -26,9 +28,12 @@ def report(
 ) -> str:
     """A table to print: each class's rates against the rest, their averages, and the accuracy.
 
-    The classes are `labels` in its order, or else all that occur, sorted. `scores` adds the AUC: a matrix
-    with a column for each of those classes or, for two classes, a vector of scores for `pos_label`.
-    The other options are those of `f_measure`.
+    Parameters
+    ----------
+    scores
+        Adds the AUC: a matrix with a column for each class or, for two classes, a vector.
+    pos_label
+        The class that a vector of scores is for.
     """
     zero_division = check_zero_division(zero_division)
     f_measure = _formulas.make_f_measure(beta)

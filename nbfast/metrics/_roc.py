@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from nbfast._arrays import Bools, Floats, LabelsLike
-from nbfast._kernels._ranking import sorted_auc
-from nbfast._options import check_choice
+from nbfast._base.arrays import Bools, Floats, LabelsLike
+from nbfast._base.checks import check_choice
+from nbfast._base.docstrings import with_options_of
+from nbfast._kernels.scores._ranking import sorted_auc
 from nbfast.metrics._averaging import AVERAGES, Averaged, average_classes, check_average
 from nbfast.metrics._classes import Label, Target, find_positive, read_target
 from nbfast.metrics._numbers import NumbersLike, read_numbers, read_weights
+from nbfast.metrics._predictions import Predictions
 from nbfast.metrics._scores import find_scored_classes, refuse_vector_for_many
 
 
+@with_options_of(Predictions)
 def roc_curve(
     y_true: LabelsLike,
     scores: NumbersLike,
@@ -23,7 +26,10 @@ def roc_curve(
     The curve starts at (0, 0), with the threshold infinity. Each distinct score, from the highest down, adds
     the rates of calling every row with that score or more positive. Rows of weight zero add no point.
 
-    `pos_label` defaults to 1 for labels within {0, 1}, {-1, 1} or bools, and is required for any others.
+    Parameters
+    ----------
+    scores
+        One for each row, higher for the positive class.
     """
     truth = read_target(y_true, "y_true")
     values = read_numbers(scores, "scores", len(truth))
@@ -47,6 +53,7 @@ def roc_curve(
     return np.append(0.0, fp / fp[-1]), np.append(0.0, tp / tp[-1]), np.append(np.inf, values[last_of_tie])
 
 
+@with_options_of(Predictions)
 def roc_auc(
     y_true: LabelsLike,
     scores: NumbersLike,

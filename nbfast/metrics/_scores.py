@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nbfast._arrays import Floats, LabelsLike
+from nbfast._base.arrays import Floats, LabelsLike
 from nbfast.metrics._classes import Label, Target, list_classes, read_class_list
 
 

@@ -24,7 +24,13 @@ LEGEND_LINES = 30
 
 
 def get_axes(ax: Axes | None, width: float = 6.4, height: float = 4.4) -> Axes:
-    """The size, in inches, is for a new figure only."""
+    """The size, in inches, is for a new figure only.
+
+    Parameters
+    ----------
+    ax
+        The Axes to draw on. By default, those of a new figure.
+    """
     if ax is None:
         import matplotlib.pyplot as plt  # not at the top: pyplot keeps global state, and picks a backend
 

@@ -4,11 +4,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from nbfast._arrays import Floats, LabelsLike, TableLike
-from nbfast._columns import Cell, Columns
-from nbfast._encoding import fit_encoding
-from nbfast._labels import read_labels
-from nbfast._options import ColumnList, find_columns
+from nbfast._base.arrays import Floats, LabelsLike, TableLike
+from nbfast._base.checks import ColumnList, find_columns
+from nbfast._base.docstrings import with_options_of
+from nbfast._data.columns import Cell, Columns
+from nbfast._data.encoding import fit_encoding
+from nbfast._data.labels import read_labels
 from nbfast._roughset import approximations
 from nbfast.plot._canvas import (
     NEUTRAL,
@@ -27,6 +28,7 @@ FEW_VALUES = 20
 TITLE_WIDTH = 44
 
 
+@with_options_of(approximations, get_axes)
 def regions(
     X: TableLike,
     y: LabelsLike,
@@ -40,10 +42,7 @@ def regions(
     n_jobs: int | None = -1,
     ax: Axes | None = None,
 ) -> Axes:
-    """The rows of a two-column X by class: filled in the positive region, and hollow in the boundary.
-
-    The options are those of `nbfast.approximations`.
-    """
+    """The rows of a two-column X by class: filled in the positive region, and hollow in the boundary."""
     columns = Columns(X)
     if columns.n_columns != 2:
         raise ValueError(f"X must have the two columns to draw, but has {columns.n_columns}")

@@ -3,7 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from nbfast._arrays import LabelsLike
+from nbfast._base.arrays import LabelsLike
+from nbfast._base.docstrings import with_options_of
 from nbfast.metrics import roc_auc, roc_curve
 from nbfast.metrics._classes import Label, find_positive, read_target
 from nbfast.metrics._numbers import NumbersLike, read_numbers
@@ -15,6 +16,7 @@ LINE_STYLES = ("-", "--", ":", "-.")
 INSIDE_CURVES, INSIDE_CHARACTERS = 6, 24  # the largest legend that fits under the curves
 
 
+@with_options_of(roc_auc, get_axes)
 def roc_curves(
     y_true: LabelsLike,
     scores: NumbersLike,
@@ -26,8 +28,7 @@ def roc_curves(
 ) -> Axes:
     """The ROC curve of each class against the rest, with its AUC in the legend.
 
-    The options are those of `nbfast.metrics.roc_auc`. A vector of scores, or `pos_label`, gives one curve.
-    A class that is absent from `y_true` has none.
+    A vector of scores, or `pos_label`, gives one curve. A class that is absent from `y_true` has none.
     """
     truth = read_target(y_true, "y_true")
     values = read_numbers(scores, "scores", len(truth))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from nbfast._base.docstrings import with_options_of
 from nbfast._selection.result import Selection
 from nbfast.plot._canvas import (
     CHARACTER_INCHES,
@@ -27,8 +28,15 @@ MOST_RADIUS_TICKS = 8
 ONE_ROW_LEGEND = 340  # the width in points that it needs
 
 
+@with_options_of(get_axes)
 def selection_path(selection: Selection, *, ax: Axes | None = None) -> Axes:
-    """The score as each selected attribute joins those above it, against the score of all attributes."""
+    """The score as each selected attribute joins those above it, against the score of all attributes.
+
+    Parameters
+    ----------
+    selection
+        From `select_features`, or a fitted selector's `selection_`.
+    """
     _check_selection("selection", selection)
     n_steps = len(selection.names)
     names = shorten_apart(selection.names)
@@ -51,10 +59,16 @@ def selection_path(selection: Selection, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@with_options_of(get_axes)
 def radius_sweep(selections: Iterable[Selection], *, ax: Axes | None = None) -> Axes:
     """The score and the attribute count of selections made at different radii.
 
     The counts are on a twin of the returned Axes, with their scale on the right.
+
+    Parameters
+    ----------
+    selections
+        One `Selection` for each radius, all with the same criterion and the same kind of radius.
     """
     option, by_radius = _sort_by_radius(selections)
     radii, ordered = list(by_radius), list(by_radius.values())

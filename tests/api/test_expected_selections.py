@@ -2,18 +2,24 @@
 
 import json
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
 from api_helpers import any_radius
 from numpy.testing import assert_allclose
 from shared import SHARED, load_shared, needs_shared
+from sklearn.datasets import load_breast_cancer, load_wine
 
 import nbfast
 
-pytestmark = [needs_shared, any_radius]
-EXPECTED = SHARED / "expected.json"
-CASES = json.loads(EXPECTED.read_text()) if EXPECTED.exists() else []
+pytestmark = any_radius
+BUNDLED = {"wine": load_wine, "wdbc": load_breast_cancer}
+CASES = json.loads(Path(__file__).with_name("known_selections.json").read_text())
+if SHARED.is_dir():
+    CASES += [case for case in json.loads((SHARED / "expected.json").read_text()) if case not in CASES]
+else:
+    CASES.append(pytest.param({"data": "other sets", "options": {}}, marks=needs_shared))
 
 
 def shifted_normals():
@@ -27,6 +33,8 @@ def shifted_normals():
 
 @cache
 def load(name):
+    if name in BUNDLED:
+        return BUNDLED[name](return_X_y=True)
     return shifted_normals() if name == "synthetic" else load_shared(name)
 
 
@@ -47,8 +55,8 @@ def test_expected_selection(case):
     [
         ("wine", 0.02, [10, 7, 1]),
         ("wdbc", 0.08, [23, 22, 28, 26, 25, 8]),
-        ("sonar", 0.24, [55, 1, 48, 12, 21, 26, 42, 17, 6]),
-        ("ionosphere", 0.20, [1, 5, 19, 4, 30, 34, 25, 8, 3, 7, 14, 12]),
+        pytest.param("sonar", 0.24, [55, 1, 48, 12, 21, 26, 42, 17, 6], marks=needs_shared),
+        pytest.param("ionosphere", 0.20, [1, 5, 19, 4, 30, 34, 25, 8, 3, 7, 14, 12], marks=needs_shared),
     ],
 )
 def test_orders_from_a_replication_of_hu_2008(isa, name, radius, order):

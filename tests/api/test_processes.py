@@ -1,5 +1,6 @@
 """Forks, Ctrl-C, threads, imports and the environment."""
 
+import _thread
 import os
 import signal
 import subprocess
@@ -13,9 +14,9 @@ from api_helpers import child_environment, linux_only, python_command, run_pytho
 from numpy.testing import assert_array_equal
 
 import nbfast
-from nbfast._kernels import dispatch, threads
-from nbfast._kernels._cpu import supported_isas
-from nbfast._options import make_workers
+from nbfast._base import threads
+from nbfast._kernels import dispatch
+from nbfast._kernels.simd._cpu import supported_isas
 
 # Far above the second that is promised, for a busy machine; far below what the jobs would take.
 PATIENCE_SECONDS = 15
@@ -95,7 +96,7 @@ def test_a_forked_child_fits_again():
 )
 def test_ctrl_c_stops_a_long_job_and_the_next_one_works(job):
     code = f"""
-        import signal, threading
+        import _thread, signal
         import numpy as np, scipy.sparse, nbfast
 
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -106,7 +107,7 @@ def test_ctrl_c_stops_a_long_job_and_the_next_one_works(job):
             print("started", flush=True)
             nbfast.{job}
         except KeyboardInterrupt:
-            print("interrupted", threading.active_count())
+            print("interrupted", 1 + _thread._count())
         print(nbfast.select_features(X[:1000, :5], y[:1000], n_jobs=2).scores == before)
     """
     with subprocess.Popen(
@@ -119,6 +120,28 @@ def test_ctrl_c_stops_a_long_job_and_the_next_one_works(job):
             assert child.communicate(timeout=PATIENCE_SECONDS)[0].split() == ["interrupted", "1", "True"]
         finally:
             child.kill()
+
+
+@linux_only
+def test_interrupts_at_random_moments_leave_no_thread_and_no_other_error():
+    done = run_python("""
+        import _thread, random, signal, time
+        from nbfast._base.threads import LONGEST_CHUNK, Workers
+
+        # An alarm can be set to the microsecond, and this handler makes it a Ctrl-C.
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        random.seed(0)
+        left_running = 0
+        for _ in range(5000):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-6, 5e-4))
+                while True:
+                    Workers(3).run(lambda start, stop: time.sleep(0), 4, LONGEST_CHUNK)
+            except KeyboardInterrupt:
+                left_running += _thread._count()
+        print(left_running)
+    """)
+    assert done.stdout == "0\n"
 
 
 def test_threads_fitting_at_once_get_their_own_results():
@@ -135,9 +158,9 @@ def test_threads_fitting_at_once_get_their_own_results():
 
 @pytest.mark.parametrize("n_jobs", [None, 2, np.int8(3), 64, -1, -2, -1000])
 def test_any_n_jobs_gives_the_same_and_leaves_no_thread(n_jobs):
-    before = set(threading.enumerate())
+    before = _thread._count()
     assert_same(results(0, n_jobs), results(0, 1))
-    assert set(threading.enumerate()) <= before
+    assert _thread._count() <= before
 
 
 @pytest.mark.parametrize(
@@ -148,7 +171,7 @@ def test_negative_n_jobs_counts_back_from_the_usable_cores(monkeypatch, omp, quo
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
     monkeypatch.setattr(threads, "_container_quota", lambda: quota)
     monkeypatch.setenv("OMP_NUM_THREADS", omp)
-    found = [make_workers(n_jobs).n_threads for n_jobs in (-1, -2, -100, None, 12)]
+    found = [threads.count_threads(n_jobs) for n_jobs in (-1, -2, -100, None, 12)]
     assert found == [cores, cores - 1, 1, 1, 12]
 
 
@@ -173,7 +196,7 @@ def test_an_instruction_set_can_be_forced(name):
     """
     output = run_python(code, NBFAST_ISA=name).stdout
     assert f"instruction set: {name}\n" in output
-    assert f"[[5.]] ['nbfast._kernels._pairs_{name}']" in output
+    assert f"[[5.]] ['nbfast._kernels.pairs._pairs_{name}']" in output
 
 
 def test_an_unknown_instruction_set_is_refused():

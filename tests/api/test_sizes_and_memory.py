@@ -6,7 +6,7 @@ from api_helpers import fit_classifier, linux_only, run_python
 from scipy import sparse
 
 import nbfast
-from nbfast import _limits
+from nbfast._base import limits
 
 LABELLED = [
     nbfast.neighbor_counts,
@@ -30,7 +30,7 @@ CAPPED = """
 
 @pytest.fixture
 def little_memory(monkeypatch):
-    monkeypatch.setattr(_limits, "available_memory", lambda: 100e6)
+    monkeypatch.setattr(limits, "available_memory", lambda: 100e6)
 
 
 @pytest.mark.parametrize("function", [*LABELLED, nbfast.pairwise_distances])
@@ -101,9 +101,9 @@ def test_a_failed_allocation_is_a_memory_error():
         CAPPED
         + """
         import threading
-        from nbfast import _limits
+        from nbfast._base import limits
 
-        _limits.ALWAYS_FITS = float("inf")  # no refusal beforehand
+        limits.ALWAYS_FITS = float("inf")  # no refusal beforehand
         X = np.random.default_rng(0).random((12_000, 4))
         y = np.arange(len(X)) % 2000
         unlimited = resource.getrlimit(resource.RLIMIT_AS)

@@ -164,6 +164,12 @@ def test_errors_give_the_files_line_and_column(tmp_path, name):
     assert f"line 11, column 5 ({name!r}) is missing" in run("evaluate", *table, "--groups", "5").error
 
 
+def test_a_column_may_be_named_like_the_table(tmp_path):
+    table = save(tmp_path, TABLE.rename(columns={"noise": "X", "strong": "Y"})[["id", "kind", "X", "Y"]])
+    error = run("select", *table, "--radius", "0.01", "--on-empty", "error").error
+    assert "no neighbor on column 3 ('X'), column 4 ('Y'), and --on-empty error" in error
+
+
 def test_no_command_and_no_file(tmp_path):
     assert run().status == 2 and "{select,evaluate}" in run().error
     assert "absent.csv" in run("select", tmp_path / "absent.csv").error

@@ -6,7 +6,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from nbfast._files import ReadOptions, read_dataset, source
+from nbfast._cli.files import ReadOptions, read_dataset, source
 
 MATRIX = np.arange(18).reshape(6, 3) / 4
 LABELS = np.array([1, 2, 1, 2, 1, 2])

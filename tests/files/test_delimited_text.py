@@ -7,7 +7,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from nbfast._files import ReadOptions, read_dataset, source
+from nbfast._cli.files import ReadOptions, read_dataset, source
 
 NAMES = ["length", "mass", "colour", "class"]
 ROWS = [[f"{i / 4 - 1}", f"{1000 + i * 7.5}", "rgb"[i % 3], ["no", "yes"][i % 2]] for i in range(12)]

@@ -3,7 +3,7 @@
 import openpyxl
 import pytest
 
-from nbfast._files import check_output, read_dataset, write_table, writing_whole
+from nbfast._cli.files import check_output, read_dataset, write_table, writing_whole
 
 TEXT = "=a,b,c,class\n0.30000000000000004,=1+1,7,=x\n?,#REF!,8,+\n1e-300,=1+1,7,=x\n4,#REF!,9,+\n"
 

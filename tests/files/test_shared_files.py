@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from nbfast._files import ReadOptions, read_dataset, write_table
+from nbfast._cli.files import ReadOptions, read_dataset, write_table
 
 FILES = Path(__file__).resolve().parents[3] / "shared" / "files"
 pytestmark = pytest.mark.skipif(not FILES.is_dir(), reason="../shared/files is absent")

@@ -7,12 +7,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nbfast
-from nbfast import _counting
-from nbfast._columns import Columns
-from nbfast._kernels.threads import Workers
-from nbfast._options import make_rule
-from nbfast._prediction import Ballot, Electorate
-from nbfast._table import read_table
+from nbfast._data.columns import Columns
+from nbfast._radius import counting
+from nbfast._radius.neighborhood import Neighborhood
+from nbfast._radius.prediction import NewRows, TrainingRows
 
 CRITERIA = ["auc", "pooled_auc", "accuracy", "dependency", "mutual_information", "discrimination"]
 
@@ -63,7 +61,7 @@ def test_first_step_by_sliding_window(problem, n_jobs):
 @settings(max_examples=25)
 @given(problem=problems(max_columns=5), n_jobs=THREADS)
 def test_a_tree_for_each_candidate(isa, monkeypatch, seconds, problem, n_jobs):
-    monkeypatch.setattr(_counting.Additions, "_seconds_apart", lambda *_: seconds)
+    monkeypatch.setattr(counting.AdditionCounter, "_seconds_apart", lambda *_: seconds)
     X, y, _, options = problem
     check_candidates(X, y, 1, options, n_jobs)
 
@@ -71,7 +69,7 @@ def test_a_tree_for_each_candidate(isa, monkeypatch, seconds, problem, n_jobs):
 @settings(max_examples=20)
 @given(problems(), st.integers(0, 1))
 def test_candidates_in_batches(monkeypatch, problem, n_selected):
-    monkeypatch.setattr(_counting, "MAX_BATCH", 3)
+    monkeypatch.setattr(counting, "MAX_BATCH", 3)
     X, y, _, options = problem
     check_candidates(X, y, n_selected, options)
 
@@ -80,11 +78,9 @@ def test_candidates_in_batches(monkeypatch, problem, n_selected):
 @given(problems(), THREADS)
 def test_votes_on_new_rows(isa, problem, n_jobs):
     X, y, new, options = problem
-    on_empty = options.get("on_empty", "prior")
-    rule = make_rule(options.get("radius"), options.get("relative_radius"), options["metric"], on_empty)
-    table = read_table(X, y, rule.metric, options["scale"], options["categorical_features"])
-    electorate = Electorate.of(table, Workers(n_jobs))
-    found = Ballot(electorate, Columns(new), rule, on_empty, Workers(n_jobs)).proba()
+    neighborhood = Neighborhood(n_jobs=n_jobs, **options)
+    training = TrainingRows.of(neighborhood.read(X, y), neighborhood.workers())
+    found = NewRows(training, Columns(new), neighborhood.metric).proba(neighborhood)
     assert_array_equal(found, oracle.proba(oracle.counts(X, y, queries=new, **options), y))
 
 
@@ -116,8 +112,8 @@ def test_scores_ignore_the_order_of_the_rows(isa, problem, criterion, seed):
 @pytest.mark.parametrize("levels", [3, 11, 10_000])
 def test_a_table_large_enough_to_time_both_ways(isa, monkeypatch, options, levels):
     """Deep trees, many outer blocks and, with few levels, runs of equal blocks."""
-    monkeypatch.setattr(_counting, "FEWEST_ROWS_APART", 1000)
-    monkeypatch.setattr(_counting, "TREE_SECONDS", 0)
+    monkeypatch.setattr(counting, "FEWEST_ROWS_APART", 1000)
+    monkeypatch.setattr(counting, "TREE_SECONDS", 0)
     random = np.random.default_rng(levels)
     X = np.floor(levels * random.beta(2, 3, (1500, 4)))
     check_candidates(X, random.integers(0, 3, len(X)), 1 if levels == 11 else 2, options, n_jobs=2)

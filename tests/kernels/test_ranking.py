@@ -4,8 +4,8 @@ from awkward import SEEDS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nbfast._kernels._ranking import count_wins, sorted_auc
-from nbfast._limits import MAX_ROWS
+from nbfast._base.limits import MAX_ROWS
+from nbfast._kernels.scores._ranking import count_wins, sorted_auc
 
 
 def plain_wins(counts, labels):

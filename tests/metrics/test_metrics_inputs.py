@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from nbfast import metrics
-from nbfast._labels import read_labels
+from nbfast._data.labels import read_labels
 from nbfast.metrics._classes import read_target
 
 RATES = [

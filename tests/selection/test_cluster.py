@@ -10,8 +10,8 @@ import pytest
 from selection_tables import graded, mixed
 
 from nbfast import RadiusWarning, select_features
-from nbfast._counting import Additions
-from nbfast._selection import progress
+from nbfast._base import progress
+from nbfast._radius.counting import AdditionCounter
 
 distributed = pytest.importorskip("distributed")
 
@@ -111,10 +111,13 @@ def test_more_workers_than_candidates_share_the_work(client):
 @pytest.mark.parametrize("n_columns", [3, 24])
 def test_a_tree_for_each_candidate(client, n_columns):
     def force_apart():  # the choice is timed, so no table makes it certain
-        Additions.timed_choice, Additions.prefers_apart = Additions.prefers_apart, lambda *_: True
+        AdditionCounter.timed_choice, AdditionCounter.prefers_apart = (
+            AdditionCounter.prefers_apart,
+            lambda *_: True,
+        )
 
     def restore():
-        Additions.prefers_apart = Additions.timed_choice
+        AdditionCounter.prefers_apart = AdditionCounter.timed_choice
 
     X, y = graded(500, n_columns)
     client.run(force_apart)
@@ -209,7 +212,7 @@ def test_a_worker_killed_in_the_middle_of_a_step(client, tmp_path):
     def criterion(counts, y):
         if armed.exists() and not fired.exists():
             fired.write_text(str(os.getpid()))
-            os.kill(os.getpid(), signal.SIGKILL)  # the worker that is weighing this step's counts
+            os.kill(os.getpid(), signal.SIGKILL)  # the worker that is scoring this step's counts
         return counts[np.arange(len(y)), y].sum() / counts.sum()
 
     options = {"criterion": criterion, "n_features_to_select": 4}

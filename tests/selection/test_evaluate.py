@@ -20,7 +20,8 @@ from sklearn.model_selection import (
     StratifiedKFold,
 )
 
-from nbfast import RadiusWarning, evaluate, select_features
+from nbfast import NeighborhoodSelectorCV, RadiusWarning, evaluate, select_features
+from nbfast._data import table
 
 SCORING = ("radius", "relative_radius", "metric", "scale", "on_empty", "categorical_features")
 
@@ -213,3 +214,11 @@ def test_a_long_list_of_attributes_is_cut_short():
 def test_bad_input(options, error, message):
     with pytest.raises(error, match=message):
         evaluate(*graded(), **options)
+
+
+@pytest.mark.parametrize("run", [evaluate, lambda X, y: NeighborhoodSelectorCV().fit(X, y)])
+def test_each_fold_encodes_its_table_once(monkeypatch, run):
+    encoded, fit_encoding = [], table.fit_encoding
+    monkeypatch.setattr(table, "fit_encoding", lambda *given: encoded.append(1) or fit_encoding(*given))
+    run(*graded())
+    assert len(encoded) == 5 + 1

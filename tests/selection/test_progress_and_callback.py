@@ -4,8 +4,7 @@ import pytest
 from selection_tables import graded, xor
 
 from nbfast import Step, select_features
-from nbfast._kernels import threads
-from nbfast._selection import progress
+from nbfast._base import progress, threads
 
 
 def shares_by_label(text):

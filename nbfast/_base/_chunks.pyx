@@ -1,0 +1,83 @@
+"""Runs chunks of work on threads.
+
+It is compiled because Ctrl-C can land between any two Python instructions: inside `threading`, that leaves a
+lock held or a thread that nobody waits for. Here it can land only inside a task or a report.
+"""
+
+from _thread import start_new_thread
+
+from nbfast._base.messages import Message, Option
+
+cimport cython
+
+
+cdef extern from "pythread.h":
+    void* PyThread_allocate_lock()
+    void PyThread_free_lock(void* lock)
+    int PyThread_acquire_lock(void* lock, int wait) nogil
+    void PyThread_release_lock(void* lock)
+
+
+@cython.final
+cdef class Helper:
+    """One thread. It shares `chunks` with the others, and the GIL keeps them from taking the same one."""
+    cdef void* running  # held until the thread is done
+    cdef object task, error
+    cdef list chunks
+
+    def __cinit__(self, task, list chunks):
+        self.task, self.chunks = task, chunks
+        self.running = PyThread_allocate_lock()
+        if self.running == NULL:
+            raise MemoryError()
+        PyThread_acquire_lock(self.running, True)
+
+    def __dealloc__(self):
+        if self.running != NULL:
+            PyThread_release_lock(self.running)
+            PyThread_free_lock(self.running)
+
+    def run(self):
+        try:
+            while self.chunks:
+                self.task(*self.chunks.pop())
+        except BaseException as error:
+            self.error = error
+            self.chunks.clear()
+        finally:
+            PyThread_release_lock(self.running)
+
+    cdef void start(self) except *:
+        try:
+            start_new_thread(self.run, ())
+        except RuntimeError as error:
+            message = Message("there is no room for another thread; use a smaller ", Option("n_jobs"))
+            raise MemoryError(message) from error
+
+    cdef void wait(self) noexcept:
+        with nogil:
+            PyThread_acquire_lock(self.running, True)
+
+
+def run_chunks(task, list chunks, int n_helpers, report):
+    """Call task(*chunk) for each chunk, last first, here and on helpers that end with the call.
+
+    This thread calls `report()` after each of its chunks.
+    """
+    cdef list helpers = [Helper(task, chunks) for _ in range(n_helpers)]
+    cdef Helper helper
+    cdef Py_ssize_t n_started = 0, i
+    try:
+        for helper in helpers:
+            helper.start()
+            n_started += 1
+        while chunks:
+            task(*chunks.pop())
+            report()
+    finally:
+        chunks.clear()
+        for i in range(n_started):
+            (<Helper>helpers[i]).wait()
+    for helper in helpers:
+        if helper.error is not None:
+            raise helper.error

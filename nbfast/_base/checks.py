@@ -1,0 +1,103 @@
+"""Checks the options that the public functions share."""
+
+import math
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from nbfast._base.messages import Column, Message, Option
+
+ColumnKey: TypeAlias = int | str
+ColumnList: TypeAlias = Iterable[ColumnKey] | Iterable[bool]
+Subset: TypeAlias = tuple[int, ...]
+
+
+def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
+    if not (isinstance(value, str | None) and value in choices):
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(Message(Option(name), f" must be one of {listed}, not {value!r}"))
+
+
+def check_number(name: str, value: Any, highest: float = math.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    number = as_float(value)
+    if not (0 <= number <= highest and math.isfinite(number)):
+        allowed = "finite and not negative" if highest == math.inf else f"between 0 and {highest}"
+        raise ValueError(Message(Option(name), f" must be {allowed}, not {value}"))
+    return number
+
+
+def as_float(value: Any) -> float:
+    """An integer too large for float64 becomes an infinity."""
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
+def check_count(name: str, value: Any, lowest: float) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if int(value) < lowest:
+        raise ValueError(Message(Option(name), f" must be at least {lowest}, not {value}"))
+    return int(value)
+
+
+def check_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def refuse_reordered(given: Sequence[str], names: Sequence[str], what: str) -> None:
+    """Columns are paired by position, which cannot be meant where X has the same labels elsewhere."""
+    if tuple(given) != tuple(names) and sorted(given) == sorted(names):
+        j = next(j for j, name in enumerate(names) if given[j] != name)
+        raise ValueError(
+            f"{what} has the columns of X in another order: "
+            f"at position {j} it has {given[j]!r}, and X has {names[j]!r}"
+        )
+
+
+def named_column(j: int, names: Sequence[str]) -> Column:
+    return Column(j, f"column {names[j]!r}")
+
+
+def find_column(option: str, column: Any, names: Sequence[str]) -> int:
+    """A string is a name, and an integer is a position."""
+    if isinstance(column, str):
+        matches = names.count(column)
+        if matches != 1:
+            raise ValueError(f"{option}: X has {matches or 'no'} columns named {column!r}")
+        return names.index(column)
+    if isinstance(column, bool) or not isinstance(column, Integral):
+        raise TypeError(f"{option}: a column is a name or an index, not {column!r}")
+    if not 0 <= int(column) < len(names):
+        raise ValueError(f"{option}: column index {column} is out of range; X has {len(names)} columns")
+    return int(column)
+
+
+def find_columns(option: str, columns: Any, names: Sequence[str]) -> Subset:
+    """Distinct columns from names, indices or a mask, or from one name or index."""
+    if columns is None:
+        return ()
+    if isinstance(columns, bytes | Mapping):
+        raise TypeError(f"{option} must be column names, indices or a mask, not {type(columns).__name__}")
+    if isinstance(columns, np.ndarray):
+        columns = columns.tolist()
+    items = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
+    if items and all(isinstance(item, bool | np.bool_) for item in items):
+        if len(items) != len(names):
+            raise ValueError(f"{option}: the mask has {len(items)} entries, but X has {len(names)} columns")
+        if (pandas := sys.modules.get("pandas")) and isinstance(columns, pandas.Series):
+            refuse_reordered(tuple(map(str, columns.index)), names, f"{option}: the mask")
+        return tuple(j for j, chosen in enumerate(items) if chosen)
+    found = tuple(find_column(option, item, names) for item in items)
+    if len(set(found)) < len(found):
+        repeated = next(j for j in found if found.count(j) > 1)
+        raise ValueError(Message(Option(option), ": ", named_column(repeated, names), " is given twice"))
+    return found

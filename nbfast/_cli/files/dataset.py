@@ -1,0 +1,187 @@
+"""A file read as attributes and labels."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .arff_keel import is_arff, read_arff
+from .columns import Column, convert, find_lookalikes, looks_like_id
+from .delimited import read_delimited
+from .layout import NO_HEADER
+from .matlab import read_matlab
+from .options import LAYOUT_OPTIONS, ReadOptions
+from .raw_table import RawTable, abridge, column_title, find_column
+from .source import decode, read_bytes
+from .target import default_target, to_labels
+from .xlsx import read_xlsx
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    X: pd.DataFrame  # float64 and category columns, NaN where missing.
+    y: NDArray[Any]  # int64, or str objects.
+    groups: NDArray[Any] | None  # A code a row.
+    names: Sequence[str]  # Of all the file's columns.
+    target: str
+    target_number: int
+    column_numbers: tuple[int, ...]  # Where each column of X is in the file, from 1.
+    row_numbers: Sequence[int]  # Where each row is, and whether that counts lines or rows.
+    row_word: str
+    encoding: str | None  # None for binary formats.
+    form: str
+    warnings: list[str]
+
+    def find_attribute(self, column: str | int, flag: str) -> int:
+        """Return the position in X of one of the file's columns."""
+        index = find_column(self.names, column, flag, self.warnings)
+        if index + 1 not in self.column_numbers:
+            state = "the target" if index + 1 == self.target_number else "left out"
+            raise ValueError(f"{flag}: {column_title(self.names, index)} is {state}, so it is no attribute")
+        return self.column_numbers.index(index + 1)
+
+    def title(self, position: int) -> str:
+        """Name a column of X as the file's reader knows it."""
+        return column_title(self.names, self.column_numbers[position] - 1)
+
+    @property
+    def classes(self) -> dict[int | str, int]:
+        """The number of rows per label, in sorted order."""
+        labels, counts = np.unique(self.y, return_counts=True)
+        return dict(zip(labels.tolist(), counts.tolist(), strict=True))
+
+    def describe(self) -> str:
+        """Say how the file was read, in a few lines. The warnings are not among them."""
+        categorical = list(self.X.select_dtypes("category").columns)
+        classes = [f"{label}: {count}" for label, count in self.classes.items()]
+        facts = {
+            "format": self.form,
+            "encoding": self.encoding,
+            "rows": len(self.X),
+            "attributes": f"{self.X.shape[1]} ({self.X.shape[1] - len(categorical)} numeric)",
+            "target": f"{self.target} (column {self.target_number})",
+            "classes": f"{len(classes)} ({abridge(classes)})",
+            "groups": None if self.groups is None else self.groups.max() + 1,
+            "categorical": abridge(categorical) or "none",
+            "missing cells": int(self.X.isna().to_numpy().sum()),
+        }
+        return "\n".join(f"{name + ':':<15}{fact}" for name, fact in facts.items() if fact is not None)
+
+
+def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Dataset:
+    """Read a labelled table. Raises OSError if the file cannot be opened, else a one-line ValueError."""
+    options = options or ReadOptions()
+    table = _read_table(Path(path), options)
+    target = None if options.target is None else table.find(options.target, "--target")
+    dropped = {table.find(column, "--drop") for column in options.drop}
+    if target in dropped:
+        raise ValueError("--target and --drop name the same column")
+    groups = None
+    if options.groups is not None:
+        grouping = table.find(options.groups, "--groups")
+        if grouping == target:
+            raise ValueError("--target and --groups name the same column")
+        groups = _group_codes(table, grouping, options)
+        dropped.add(grouping)
+    categorical = table.categorical | {table.find(column, "--categorical") for column in options.categorical}
+
+    columns: dict[int, Column] = {}
+    empty = []
+    for index in range(len(table.columns)):
+        if index not in dropped:
+            column = convert(table, index, index in categorical, options.missing)
+            if index != target and index not in table.outputs and pd.isna(column).all():
+                empty.append(table.title(index))
+            else:
+                columns[index] = column
+    if empty:
+        table.warnings.append(f"left out for having no values: {abridge(empty)}")
+    if len(columns) < 2:
+        raise ValueError("a target and at least one attribute are needed; check --drop and --delimiter")
+
+    if target is None:
+        target = default_target(table, columns)
+    y = to_labels(table, target, columns[target])
+    table.warnings.extend(_doubts(table, columns, target))
+    if options.header is None and NO_HEADER in table.form and (y == y[0]).sum() == 1:
+        # Names such as wavelengths or years pass for data.
+        table.warnings.append(
+            f"{table.row_word} {table.row_numbers[0]} is the only row of class {y[0]}; "
+            "if it holds names, give --header"
+        )
+    del columns[target]
+    return Dataset(
+        X=pd.DataFrame({table.names[index]: column for index, column in columns.items()}),
+        y=y,
+        groups=groups,
+        names=table.names,
+        target=table.names[target],
+        target_number=target + 1,
+        column_numbers=tuple(index + 1 for index in columns),
+        row_numbers=table.row_numbers,
+        row_word=table.row_word,
+        encoding=table.encoding,
+        form=", ".join(table.form),
+        warnings=table.warnings,
+    )
+
+
+def _read_table(path: Path, options: ReadOptions) -> RawTable:
+    """Go by content: in this field .dat, .data and .txt say nothing of the format."""
+    content = read_bytes(path)
+    if content.startswith(b"PK\x03\x04"):
+        options.refuse_others("xlsx", "sheet", *LAYOUT_OPTIONS)
+        return read_xlsx(content, options)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ValueError("old .xls and password-protected workbooks are not read; save it as plain .xlsx")
+    # Version 4 has no signature.
+    if content.startswith((b"MATLAB 5.0", b"MATLAB 7.3")) or path.suffix.lower() == ".mat":
+        options.refuse_others("MATLAB", "variable")
+        return read_matlab(content, options)
+    text, encoding = decode(content, options.encoding)
+    del content
+    if is_arff(text):
+        options.refuse_others("ARFF or KEEL", "encoding")
+        table = read_arff(text)
+    else:
+        options.refuse_others("delimited text", "encoding", "delimiter", *LAYOUT_OPTIONS)
+        table = read_delimited(text, options)
+    table.encoding = encoding
+    if options.encoding is None and not encoding.startswith(("ascii", "utf")):
+        sample = abridge([name for name in table.names if not name.isascii()], 3) or "the text"
+        table.warnings.append(
+            f"the encoding {encoding} is a guess; if {sample} looks garbled, give --encoding"
+        )
+    return table
+
+
+def _group_codes(table: RawTable, index: int, options: ReadOptions) -> NDArray[Any]:
+    column = pd.Categorical(convert(table, index, True, options.missing))
+    # Numbers sort as numbers, so that the folds are those that the library makes of the same column.
+    order = np.argsort(pd.to_numeric(column.categories.to_numpy(), errors="coerce"), kind="stable")
+    codes = column.reorder_categories(column.categories[order]).codes.astype(np.int64)
+    if (codes < 0).any():
+        raise ValueError(
+            f"{table.place(int(codes.argmin()), index)} is missing, but --groups needs every row's group"
+        )
+    return codes
+
+
+def _doubts(table: RawTable, columns: dict[int, Column], target: int) -> Iterator[str]:
+    for index, column in columns.items():
+        title, remedy = table.title(index), f"--drop {index + 1} leaves it out"
+        if index != target and looks_like_id(column, table.names[index]):
+            yield f"{title} looks like a row id, which leaks the label in a sorted file; {remedy}"
+        elif index != target and index in table.outputs:
+            yield f"{title} is declared as an output but used as an attribute; {remedy}"
+        elif isinstance(column, pd.Categorical):
+            values = column.categories
+            if pair := find_lookalikes(values):
+                yield f"{title} has {pair[0]!r} and {pair[1]!r}, which look alike but are kept apart"
+            if index != target and len(values) > max(10, len(column) / 2):
+                yield f"{title} is read as categorical, with {len(values)} different values; {remedy}"

@@ -1,0 +1,99 @@
+"""Delimited text."""
+
+import csv
+import re
+from collections import Counter
+
+import clevercsv
+
+from .layout import Row, arrange, trim
+from .numerals import is_number
+from .options import ReadOptions
+from .raw_table import RawTable
+from .source import check_cells
+
+_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "pipe"}
+_SAMPLE_LINES = 40
+_SAMPLE_LINE_LENGTH = 200_000
+_SAMPLE_LENGTH = 20_000
+_CELL_BYTES, _ROW_BYTES = 40, 160  # On the low side, so as not to refuse what would fit.
+
+
+def read_delimited(text: str, options: ReadOptions) -> RawTable:
+    check_cells(
+        2 * text.count("\n")
+    )  # The fewest that a table can have, checked before the lines take memory.
+    # Ctrl-Z ends files from DOS.
+    lines = trim(text.rstrip("\x1a").removesuffix("\n").split("\n"), options)
+    if not any(map(str.strip, lines)):
+        raise ValueError("the file has no data rows")
+    delimiter, quote = _dialect(lines, options.delimiter)
+    widths = (len(line.split()) if delimiter == " " else line.count(delimiter) + 1 for line in lines)
+    cells = sum(widths)
+    check_cells(cells, memory=cells * _CELL_BYTES + len(lines) * _ROW_BYTES)
+    rows = _split(lines, (options.skip_rows or 0) + 1, delimiter, quote)
+    if delimiter == "\t":
+        rows = _close_alignment_gaps(rows)
+    table = arrange(rows, options, f"{_NAMES.get(delimiter, repr(delimiter))}-separated text", "line")
+    if len(table.columns) < 2:
+        raise ValueError("found only one column; give the separator with --delimiter")
+    if broken := [row.number for row in rows if row.spans_lines and row.number >= table.row_numbers[0]]:
+        table.warnings.append(f"a quoted cell on line {broken[0]} runs over several lines, read as one row")
+    return table
+
+
+def _dialect(lines: list[str], given: str | None) -> tuple[str, str]:
+    """Return the delimiter and the quote character."""
+    if given is not None:
+        given = {"\\t": "\t", **{name: mark for mark, name in _NAMES.items()}}.get(given, given)
+        if len(given) != 1 or given in "\"'\r\n":
+            raise ValueError(f"--delimiter is one character, 'tab' or 'space', not {given!r}")
+    filled = [line for line in lines if line.strip()]
+    # The middle of a file is free of titles and footnotes.
+    start = max(0, (len(filled) - _SAMPLE_LINES) // 2)
+    sample = ""
+    for count, line in enumerate(filled[start : start + _SAMPLE_LINES]):
+        if count >= 2 and len(sample) > _SAMPLE_LENGTH:
+            break
+        sample += re.sub(" *([,;|\t ]) *", r"\1", line[:_SAMPLE_LINE_LENGTH].strip(" ")) + "\n"
+    marks = [mark for mark in _NAMES if mark != "," or not _commas_are_decimal(sample)]
+    dialect = clevercsv.Detector().detect(sample, delimiters=[given] if given else marks)
+    delimiter = given or (dialect and dialect.delimiter)
+    if not delimiter:
+        raise ValueError("cannot tell what separates the columns; give --delimiter")
+    return delimiter, "'" if dialect and dialect.quotechar == "'" else '"'
+
+
+def _commas_are_decimal(sample: str) -> bool:
+    """Whether another mark splits every line, and leaves commas only inside numbers, as in 0,5 1,25 a."""
+    rows = [re.split(r"[;|\t ]", line) for line in sample.splitlines()]
+    return all(len(row) > 1 and all(is_number(cell) for cell in row if "," in cell) for row in rows)
+
+
+def _split(lines: list[str], first_number: int, delimiter: str, quote: str) -> list[Row]:
+    texts = (line.replace("\t", " ").strip() if delimiter == " " else line + "\n" for line in lines)
+    reader = csv.reader(texts, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
+    rows = []
+    lines_read = 0
+    try:
+        for cells in reader:
+            spans_lines = reader.line_num > lines_read + 1
+            rows.append(Row(first_number + lines_read, list(map(str.strip, cells)), spans_lines))
+            lines_read = reader.line_num
+    except csv.Error as error:
+        raise ValueError(
+            f"line {first_number + lines_read} has a stray or unclosed quote ({error}); "
+            "mend it, or check --delimiter and --skip-rows"
+        ) from error
+    return [row for row in rows if any(row.cells)]
+
+
+def _close_alignment_gaps(rows: list[Row]) -> list[Row]:
+    """Doubled tabs only align columns if rows differ in length with them and agree without them."""
+    if not rows:
+        return rows
+    width = Counter(row.filled for row in rows).most_common(1)[0][0]
+    long_enough = [row for row in rows if len(row.cells) >= width]
+    if len({len(row.cells) for row in long_enough}) == 1 or any(row.filled != width for row in long_enough):
+        return rows
+    return [row._replace(cells=[cell for cell in row.cells if cell]) for row in rows]

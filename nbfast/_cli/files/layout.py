@@ -1,0 +1,177 @@
+"""Finding the table among the rows of a text file or a sheet: titles, header and width."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from .numerals import infer_decimal, is_number
+from .options import ReadOptions
+from .raw_table import ALWAYS_MISSING, USUALLY_MISSING, RawTable, abridge
+
+NO_HEADER = "no header"
+_Item = TypeVar("_Item")
+_SAMPLE_CELLS = 20_000
+_FEWEST_SAMPLE_ROWS = 10
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+    spans_lines: bool = False
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+    @property
+    def extent(self) -> int:
+        """The length without trailing empty cells."""
+        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1]), 0)
+
+
+def trim(rows: list[_Item], options: ReadOptions) -> list[_Item]:
+    return rows[options.skip_rows : max(0, len(rows) - (options.skip_footer or 0))]
+
+
+def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> RawTable:
+    """Make a table of rows that are not blank."""
+    if len(rows) < 2:
+        raise ValueError("the file has too few rows to be a table")
+    rows, skipped = _without_remarks(rows, titles=options.skip_rows is None)
+    first, *body = rows
+    length = _commonest(len(row.cells) for row in reversed(rows))
+    width = max(row.extent for row in body or rows if len(row.cells) == length)
+    for row in body:
+        if len(row.cells) < width or row.extent > width:
+            raise _wrong_width(row, width, row_word)
+
+    markers = tuple(options.missing) or USUALLY_MISSING
+    missing = ALWAYS_MISSING.union(markers)
+    warnings: list[str] = []
+    names = _align_names(first, body, width, length, warnings)
+    has_header = options.header
+    if has_header is None:
+        has_header = _is_header(names, body, missing)
+    if has_header is None:
+        raise ValueError(
+            f"cannot tell whether {row_word} {first.number} ({abridge(first.cells, 5)}) holds names or data; "
+            "give --header or --no-header, or --skip-rows if it is a title"
+        )
+    if has_header:
+        if abs(first.extent - width) > 1 and len(first.cells) != length:
+            raise _wrong_width(first, width, row_word)
+        if repeated := next((row for row in body if row.cells == first.cells), None):
+            raise ValueError(f"{row_word} {repeated.number} repeats the header; remove it")
+    else:
+        if len(first.cells) < width or (first.extent > width and len(first.cells) != length):
+            raise _wrong_width(first, width, row_word)
+        width = max(width, first.extent)
+        body, names, warnings = rows, [""] * width, []
+
+    cells = np.empty((len(body), width), dtype=object)
+    for index, row in enumerate(body):
+        cells[index] = (row.cells + [""] * (width - len(row.cells)))[:width]
+    decimal = options.decimal or infer_decimal(cell for row in _sample(body) for cell in row.cells)
+    phrases = [form, f"header on {row_word} {first.number}" if has_header else NO_HEADER]
+    if decimal == ",":
+        phrases.append("decimal commas")
+    if skipped:
+        warnings.append(f"skipped as a title or comment: {row_word} {abridge(skipped)}")
+    return RawTable(
+        names=[" ".join(name.split()) for name in names],
+        columns=list(cells.T),
+        form=phrases,
+        row_numbers=[row.number for row in body],
+        row_word=row_word,
+        decimal=decimal,
+        missing=markers,
+        warnings=warnings,
+    )
+
+
+def _commonest(values: Iterable[int]) -> int:
+    return Counter(values).most_common(1)[0][0]
+
+
+def _sample(rows: list[Row]) -> list[Row]:
+    count = max(_FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS // len(rows[0].cells))
+    return rows[:: max(1, len(rows) // count)]
+
+
+def _wrong_width(row: Row, width: int, row_word: str) -> ValueError:
+    return ValueError(
+        f"{row_word} {row.number} has {len(row.cells)} cell(s) where most have {width}; "
+        "mend it, or check --delimiter, --skip-rows and --skip-footer"
+    )
+
+
+def _without_remarks(rows: list[Row], titles: bool) -> tuple[list[Row], list[int]]:
+    """Return the table's rows, and the numbers of the titles above it and the comments anywhere."""
+    length = _commonest(len(row.cells) for row in reversed(rows))
+    filled = _commonest(row.filled for row in reversed(rows))
+    kept: list[Row] = []
+    skipped = []
+    for row in rows:
+        opening = next(filter(None, row.cells))
+        falls_short = len(row.cells) != length or not row.cells[-1]
+        is_comment = opening.startswith(("#", "%")) and (len(row.cells) != length or row.filled == 1)
+        is_title = (
+            titles
+            and not kept
+            and (row.filled == 1 or (falls_short and row.filled <= filled / 2))
+            and not is_number(opening)
+            and opening not in ALWAYS_MISSING
+        )
+        if filled > 1 and (is_title or (is_comment and not opening.startswith("#N/A"))):
+            skipped.append(row.number)
+        else:
+            kept.append(row)
+    if len(kept) < 2:
+        raise ValueError("the file has too few rows to be a table")
+    return kept, skipped
+
+
+def _align_names(first: Row, body: list[Row], width: int, length: int, warnings: list[str]) -> list[str]:
+    """Return one cell of the first row per column, were that row a header."""
+    names = first.cells
+    if first.extent > width:
+        warnings.append(f"no values under the last of the header's names: {abridge(names[width:])}")
+    elif len(names) == width - 1 or (first.extent == width - 1 and len(names) == length - 1):
+        # R and the UCI sets leave row names or the label unnamed in front; a measurement there has a name.
+        leading = [row.cells[0] for row in body]
+        are_ids = all(map(str.isdecimal, leading)) and len(set(leading)) == len(leading)
+        in_front = are_ids or not any(map(is_number, leading))
+        warnings.append(
+            f"the header is one name short; column {1 if in_front else width} is taken as unnamed"
+        )
+        names = ["", *names] if in_front else names
+    return (names + [""] * width)[:width]
+
+
+def _is_header(names: list[str], body: list[Row], missing: frozenset[str]) -> bool | None:
+    """Text above numbers is a name, as is text that its column never repeats. None if signs conflict."""
+    below = [row for row in body if row.cells != names] or body
+    sample = _sample(below)
+    text_over_numbers = numbers = new_text = repeated_text = 0
+    for index, name in enumerate(names):
+        known = [row.cells[index] for row in sample if row.cells[index] not in missing]
+        if name in missing or not known:
+            continue
+        if sum(map(is_number, known)) > len(known) / 2:
+            numbers += is_number(name)
+            text_over_numbers += not is_number(name)
+        elif any(row.cells[index] == name for row in below):
+            repeated_text += 1
+        elif len(set(known)) < len(known):
+            new_text += 1
+    for_header, for_data = text_over_numbers + new_text, numbers + repeated_text
+    if for_header > for_data and not repeated_text:
+        return True
+    if text_over_numbers:
+        return True if text_over_numbers > 2 * for_data else None
+    counts_columns = [name for name in names if name][:4] in (list("0123")[: len(names)], list("1234"))
+    if counts_columns or not for_data or new_text > repeated_text:
+        return None
+    return False

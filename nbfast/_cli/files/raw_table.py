@@ -1,0 +1,73 @@
+"""What every format is read into."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+ALWAYS_MISSING = frozenset({"", "?"})
+USUALLY_MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<null>")
+
+
+@dataclass(kw_only=True)
+class RawTable:
+    """A file's columns, in its order, before their types are settled."""
+
+    names: list[str]  # Empty where the file gives none.
+    columns: list[NDArray[Any]]  # Each holds str objects, or float64 where the format stores numbers.
+    form: list[str]  # Phrases that say how the file was read.
+    row_numbers: Sequence[int]
+    row_word: str = "row"
+    encoding: str | None = None
+    decimal: str | None = "."  # None when the cells do not tell.
+    missing: tuple[str, ...] = ()
+    categorical: set[int] = field(default_factory=set)
+    outputs: list[int] = field(default_factory=list)  # The columns that the file declares as targets.
+    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not self.row_numbers:
+            raise ValueError("the file has no data rows")
+        given, taken = set(self.names), set()
+        for index, name in enumerate(self.names):
+            unique = name
+            while not unique or unique in taken or (unique != name and unique in given):
+                unique = f"{unique or 'column'}_{index + 1}"
+            if name and unique != name:
+                self.warnings.append(f"column {index + 1} repeats the name {name!r}; it is called {unique!r}")
+            taken.add(unique)
+            self.names[index] = unique
+
+    def find(self, column: str | int, flag: str) -> int:
+        return find_column(self.names, column, flag, self.warnings)
+
+    def title(self, index: int) -> str:
+        return column_title(self.names, index)
+
+    def place(self, row: int, index: int) -> str:
+        return f"{self.row_word} {self.row_numbers[row]}, {self.title(index)}"
+
+
+def find_column(names: Sequence[str], column: str | int, flag: str, warnings: list[str]) -> int:
+    """Return the index of a column given by number or name."""
+    text = str(column).strip()
+    if text.isdecimal() and 1 <= int(text) <= len(names):
+        index = int(text) - 1
+        if text in names and names[index] != text:
+            warnings.append(f"{flag} {text} means {column_title(names, index)}, not the one named {text!r}")
+        return index
+    if text in names:
+        return names.index(text)
+    raise ValueError(
+        f"{flag}: no column {text!r}; give a number from 1 to {len(names)} or one of {abridge(names)}"
+    )
+
+
+def column_title(names: Sequence[str], index: int) -> str:
+    return f"column {index + 1}" + ("" if names[index] == f"column_{index + 1}" else f" ({names[index]!r})")
+
+
+def abridge(items: Sequence[object], most: int = 12) -> str:
+    shown = ", ".join(" ".join(str(item).split()) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most} more"

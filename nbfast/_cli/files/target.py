@@ -1,0 +1,78 @@
+"""Choosing the target and turning it into labels."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .columns import Column
+from .raw_table import RawTable, abridge
+
+_LABEL_NAMES = frozenset({"class", "label", "target"})
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+def default_target(table: RawTable, columns: dict[int, Column]) -> int:
+    """Return the declared target, else the last column provided that it looks like a label."""
+    declared = [index for index in table.outputs if index in columns]
+    if len(declared) > 1:
+        raise ValueError(
+            f"the file declares several outputs; choose one with --target: {_titles(table, declared)}"
+        )
+    if declared:
+        return declared[0]
+    last = max(columns)
+    if objection := _objection(columns[last], guessed=True):
+        likely = [index for index, column in columns.items() if not _objection(column, guessed=True)]
+        raise ValueError(
+            f"the last column, {table.title(last)}, does not look like a label: it {objection}; "
+            "choose one with --target" + (f", such as {_titles(table, likely)}" if likely else "")
+        )
+    named = [index for index in columns if table.names[index].lower() in _LABEL_NAMES]
+    if named and last not in named:
+        table.warnings.append(f"the target is the last column, not {table.title(named[0])}; see --target")
+    return last
+
+
+def to_labels(table: RawTable, index: int, column: Column) -> NDArray[Any]:
+    """Return int64 labels where all are whole numbers, else str objects."""
+    if (absent := np.flatnonzero(pd.isna(column))).size:
+        raise ValueError(
+            f"{table.place(absent[0], index)} has no label ({absent.size} such rows); remove them, "
+            "or check --target, --missing and --skip-footer"
+        )
+    if objection := _objection(column, guessed=False):
+        raise ValueError(
+            f"{table.title(index)} does not look like a label: it {objection}; choose another with --target"
+            + (f", or give --categorical {index + 1}" if isinstance(column, np.ndarray) else "")
+        )
+    if isinstance(column, np.ndarray):
+        return column.astype(np.int64)
+    labels = np.asarray(column, dtype=object)
+    if all(map(_WHOLE_NUMBER.fullmatch, column.categories)):
+        return labels.astype(np.int64)
+    return labels
+
+
+def _objection(column: Column, guessed: bool) -> str | None:
+    """Say why a column is no label. A guess is held to a stricter standard than a choice."""
+    known = pd.Series(column).dropna()
+    classes, rows = known.nunique(), len(column)
+    if classes < 2:
+        return "has fewer than two values"
+    most = max(2.0, rows / 2) if guessed else max(2.0, rows - 1)
+    if isinstance(column, np.ndarray):
+        if (known % 1 != 0).any():
+            return "holds fractions"
+        if known.abs().max() >= 2**53:
+            return "holds very large numbers"
+        # Counts and ages are whole numbers too.
+        most = min(most, max(10, math.sqrt(rows)), 30) if guessed else max(2.0, rows / 2)
+    return f"has {classes} different values in {rows} rows" if classes > most else None
+
+
+def _titles(table: RawTable, indices: list[int]) -> str:
+    return abridge([table.title(index) for index in indices], 3)

@@ -1,0 +1,1 @@
+"""Frames, arrays and labels to an encoded `Table`."""

@@ -1,0 +1,176 @@
+"""Turns columns into the numbers that distances are taken on: scaled values and category codes."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nbfast._base.arrays import Bools, Floats, Indices
+from nbfast._base.checks import ColumnList, find_columns
+from nbfast._base.messages import Column, Message, Option, Row
+from nbfast._data.columns import Cell, Columns, Factor
+from nbfast._kernels.tree.build import Points
+
+SCALES = ("minmax", "rank", None)
+LIST_IT = Message("Write missing values as NaN, or list the column in ", Option("categorical_features"))
+SCALE_IT = Message("it has no distance without scaling; use ", Option("scale", "minmax"))
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """What the training rows fix for all later rows. Its fields are pickled with the classifier."""
+
+    scale: str | None
+    categories: dict[int, list[Cell]]
+    low: Floats  # of each column's known values; NaN where there are none
+    high: Floats
+    ranks: dict[int, Floats] = field(default_factory=dict)  # each distinct value, and its scaled rank
+
+    @property
+    def usable(self) -> Bools:
+        """False for the constant columns."""
+        return self.low < self.high
+
+    @property
+    def categorical(self) -> Bools:
+        mask = np.zeros(len(self.low), bool)
+        mask[list(self.categories)] = True
+        return mask
+
+    def apply(self, columns: Columns) -> Floats:
+        values = columns.numbers()
+        for j in sorted({*columns.non_numeric, *self.categories}):
+            factor = columns.factor(j)
+            if j in self.categories:
+                _refuse_infinite_category(factor, columns.describe(j))
+                codes = {category: code for code, category in enumerate(self.categories[j])}
+                # An unseen category equals nothing, just as a missing one.
+                values[j] = factor.lookup(codes.get(value, np.nan) for value in factor.values)
+            else:
+                values[j] = _as_numbers(factor, columns.describe(j))
+        self.rescale(values, columns)
+        return values
+
+    def rescale(self, values: Floats, columns: Columns) -> None:
+        numeric = ~self.categorical
+        _refuse_non_finite(values, numeric, columns, SCALE_IT if self.scale is None else None)
+        if self.scale == "rank":
+            for j, (known, ranks) in self.ranks.items():
+                values[j] = np.interp(values[j], known, ranks)
+        elif self.scale == "minmax":
+            scaled = numeric & self.usable
+            with np.errstate(over="ignore"):  # `as_points` reports it
+                values -= np.where(scaled, self.low, 0)[:, None]
+                values /= np.where(scaled, self.high - self.low, 1)[:, None]
+        values[~self.usable] = 0
+
+
+def fit_encoding(
+    columns: Columns, scale: str | None, categorical_features: ColumnList | None
+) -> tuple[Encoding, Floats]:
+    """The encoding, and the rows as it encodes them, [column][row]."""
+    listed = columns.declared_categorical.union(
+        find_columns("categorical_features", categorical_features, columns.names)
+    )
+    values = columns.numbers()
+    categories = {}
+    for j in sorted(listed.union(columns.non_numeric)):
+        factor = columns.factor(j)
+        if j in listed or _is_categorical(factor, columns.describe(j)):
+            _refuse_infinite_category(factor, columns.describe(j))
+            categories[j] = factor.values
+            values[j] = factor.lookup(range(len(factor.values)))
+        else:
+            values[j] = _as_numbers(factor, columns.describe(j))
+
+    encoding = Encoding(scale, categories, np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1))
+    with np.errstate(over="ignore", invalid="ignore"):
+        too_wide = np.isinf(encoding.high - encoding.low)
+    if too_wide.any():
+        _refuse_non_finite(values, too_wide, columns, None)
+        column = columns.describe(int(too_wide.argmax()))
+        raise ValueError(Message("the range of ", column, " would overflow float64"))
+    if scale == "rank":
+        for j in np.flatnonzero(encoding.usable & ~encoding.categorical).tolist():
+            encoding.ranks[j] = _scaled_ranks(values[j])
+    encoding.rescale(values, columns)
+    return encoding, values
+
+
+def plain_numbers(columns: Columns) -> Floats:
+    """The values exactly as given, [column][row], where all must be finite numbers."""
+    values = columns.numbers()
+    for j in columns.non_numeric:
+        values[j] = _as_numbers(columns.factor(j), columns.describe(j))
+    _refuse_non_finite(values, np.ones(len(values), bool), columns, "distances need every value")
+    return values
+
+
+def as_points(tables: list[Floats], categorical: Bools, metric: str, columns: Columns) -> list[Points]:
+    """Tables whose rows will be compared with each other, once it is clear that no distance overflows."""
+    low = np.fmin.reduce([np.fmin.reduce(values, axis=1) for values in tables])
+    high = np.fmax.reduce([np.fmax.reduce(values, axis=1) for values in tables])
+    with np.errstate(over="ignore", invalid="ignore"):
+        terms = (high - low) ** (2 if metric == "euclidean" else 1)
+        longest = terms.max() if metric == "chebyshev" else terms.sum()
+    if not math.isfinite(longest):
+        cause = Message("the values of ", columns.describe(int(terms.argmax())), " lie too far apart")
+        raise ValueError(Message("distances would overflow float64: ", cause))
+    has_missing = np.any([np.isnan(values.max(axis=1)) for values in tables], axis=0)
+    caps = np.where(categorical, 1.0, np.where(has_missing, np.inf, 0.0))
+    return [Points(values, caps, max(-low.min(), high.max())) for values in tables]
+
+
+def _scaled_ranks(column: Floats) -> Floats:
+    known, repeats = np.unique(column[~np.isnan(column)], return_counts=True)
+    mid_ranks = np.cumsum(repeats) - (repeats - 1) / 2
+    return np.array([known, (mid_ranks - mid_ranks[0]) / (mid_ranks[-1] - mid_ranks[0])])
+
+
+def _reads_as_number(cell: Cell) -> bool:
+    try:
+        return math.isfinite(float(cell))
+    except ValueError:
+        return False
+
+
+def _is_categorical(factor: Factor, where: Column) -> bool:
+    is_text = [isinstance(value, str | bytes) for value in factor.values]
+    if not any(is_text):
+        return bool(factor.values) and all(isinstance(value, bool) for value in factor.values)
+    if all(is_text):
+        # One "?" makes a file reader keep a whole column of numbers as text.
+        is_text = [not _reads_as_number(value) for value in factor.values]
+        words_are_few = np.nanmean(factor.lookup(is_text)) < 0.5 or 2 * sum(is_text) < len(is_text)
+        if not (any(is_text) and words_are_few):
+            return True
+    word = factor.values[is_text.index(True)]
+    row = factor.first_row(word)
+    raise ValueError(Message(where, f" mixes numbers and text: {word!r} in ", row, ". ", LIST_IT))
+
+
+def _refuse_infinite_category(factor: Factor, where: Column) -> None:
+    for infinity in (math.inf, -math.inf):
+        if infinity in factor.values:
+            raise ValueError(Message(where, " holds infinity in ", factor.first_row(infinity)))
+
+
+def _as_numbers(factor: Factor, where: Column) -> Floats:
+    text = [value for value in factor.values if isinstance(value, str | bytes)]
+    if text:
+        word = next((value for value in text if not _reads_as_number(value)), text[0])
+        raise ValueError(Message(where, f" must be numeric, but holds {word!r} in ", factor.first_row(word)))
+    try:
+        return factor.lookup(factor.values)
+    except OverflowError as error:
+        raise ValueError(Message(where, " holds an integer that would overflow float64")) from error
+
+
+def _refuse_non_finite(values: Floats, checked: Bools, columns: Columns, why_not_missing: str | None) -> None:
+    suspects: Indices = np.flatnonzero(checked & ~np.isfinite(values).all(axis=1))
+    for j in suspects.tolist():
+        if (bad := np.isinf(values[j])).any():
+            raise ValueError(Message(columns.describe(j), " holds infinity in ", Row(bad.argmax())))
+        if why_not_missing:
+            column, row = columns.describe(j), Row(np.isnan(values[j]).argmax())
+            raise ValueError(Message(column, " has a missing value (NaN) in ", row, ": ", why_not_missing))

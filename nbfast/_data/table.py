@@ -1,0 +1,59 @@
+"""Labelled rows, validated and encoded: what every labelled function starts from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nbfast._base.arrays import Floats, Indices, Ints, Labels, LabelsLike, TableLike
+from nbfast._base.checks import ColumnList, Subset
+from nbfast._base.messages import Message, TableName
+from nbfast._data.columns import Columns
+from nbfast._data.encoding import Encoding, as_points, fit_encoding
+from nbfast._data.labels import read_labels
+from nbfast._kernels.tree.build import Points
+
+
+@dataclass(frozen=True)
+class Table:
+    points: Points
+    encoding: Encoding
+    names: tuple[str, ...]
+    usable: Subset  # the columns that are not constant
+    classes: Labels
+    labels: Ints
+    class_sizes: Indices
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.labels)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    def require_usable(self) -> None:
+        if not self.usable:
+            why = Message("every column of ", TableName("X"), " is constant, so there is none to select")
+            raise ValueError(Message("no column is usable: ", why))
+
+    def by_column(self, items: Sequence[Subset], scores: Floats) -> Floats:
+        """Each item's score at each of its columns, and NaN elsewhere."""
+        spread = np.full(len(self.names), np.nan)
+        spread[[j for item in items for j in item]] = np.repeat(scores, list(map(len, items)))
+        return spread
+
+
+def read_table(
+    X: TableLike, y: LabelsLike, metric: str, scale: str | None, categorical_features: ColumnList | None
+) -> Table:
+    columns = Columns(X)
+    classes, labels = read_labels(y)
+    if len(labels) != columns.n_rows:
+        raise ValueError(f"X has {columns.n_rows} rows, but y has {len(labels)} labels")
+    if len(classes) < 2:
+        raise ValueError(f"y has only one class, {classes.tolist()[0]!r}; at least two are needed")
+    encoding, values = fit_encoding(columns, scale, categorical_features)
+    (points,) = as_points([values], encoding.categorical, metric, columns)
+    usable = tuple(np.flatnonzero(encoding.usable).tolist())
+    return Table(points, encoding, columns.names, usable, classes, labels, np.bincount(labels))

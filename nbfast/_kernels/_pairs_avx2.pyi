@@ -1,1 +1,0 @@
-from nbfast._kernels._pairs_baseline import *  # noqa: F403

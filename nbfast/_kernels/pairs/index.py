@@ -1,0 +1,87 @@
+"""A tree with all else that the pair kernels need to find neighbors under one rule."""
+
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from nbfast._base.arrays import Floats, Ints, Longs, aligned_empty
+from nbfast._base.threads import Workers
+from nbfast._kernels import dispatch
+from nbfast._kernels.pairs._edges import place_edges
+from nbfast._kernels.tree._tree import BLOCK_ROWS, class_totals
+from nbfast._kernels.tree.build import Blocks, OuterRows, Tree, find_outer_rows
+
+METRICS = ("euclidean", "manhattan", "chebyshev")  # the kernels take a position in this
+WIDEST_WHOLE_BOX = 12  # columns; with more, hardly a box lies wholly inside a radius
+
+# Other processes must not sway an estimate, but on Windows a thread's clock is too coarse.
+own_time = time.perf_counter if sys.platform == "win32" else time.thread_time
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Which rows are neighbors."""
+
+    radius: float
+    relative: bool
+    metric: int
+    reach_nearest: bool = False  # an empty neighborhood grows to the nearest row
+
+
+class Index:
+    def __init__(self, tree: Tree, labels: Ints, n_classes: int, rule: Rule, workers: Workers) -> None:
+        self.tree, self.n_classes, self.rule, self.workers = tree, n_classes, rule, workers
+        self.labels = labels.take(tree.order)
+        self.outer: OuterRows | None = find_outer_rows(tree, rule.metric, workers) if rule.relative else None
+        counts_boxes = tree.alone and tree.n_shared <= WIDEST_WHOLE_BOX
+        self.class_totals = class_totals(self.labels, n_classes) if counts_boxes else None
+        self.n_candidates = len(tree.caps) - tree.n_shared
+        self.block_work = 1000 + len(tree.order) * (len(tree.caps) + 4) / 2  # if nothing is pruned
+
+    def count(
+        self, queries: Blocks | None, blocks: range, counts: Ints, limits: Floats | None = None
+    ) -> None:
+        """Fill counts[candidate][class][place]. None stands for the tree's own rows, each left out."""
+        task = partial(dispatch.pairs.count_neighbors, self, queries, blocks, counts, limits)
+        self.workers.run(task, len(blocks), self.block_work, progress=self.n_candidates)
+
+    def estimate_seconds(self) -> float:
+        """What counting would take on one thread, for each candidate, from a few runs of blocks."""
+        n_blocks = len(self.tree.exact)
+        run = max(2, n_blocks // 200 // self.n_candidates)
+        counts = aligned_empty((self.n_candidates, self.n_classes, (run + 1) * BLOCK_ROWS), np.intc)
+        seconds = 0.0
+        for first in (n_blocks // 8, n_blocks // 2, n_blocks * 3 // 4):
+            count = partial(dispatch.pairs.count_neighbors, self, None, range(first, n_blocks), counts, None)
+            count(0, 1)  # warms the caches, as the block before always has
+            start = own_time()
+            count(1, run + 1)
+            seconds += own_time() - start
+        return seconds * n_blocks / (3 * run) / self.n_candidates
+
+    def list_neighbors(self, queries: Blocks, check_size: Callable[[int], None]) -> tuple[Longs, Ints]:
+        """The offsets and ascending indices of a sparse matrix. `check_size` sees the edges found so far."""
+        offsets = np.zeros(len(queries.order) + 1, np.longlong)
+        chunks, sizes = [], []
+
+        def find(start: int, stop: int) -> None:
+            hits = np.frombuffer(dispatch.pairs.list_hits(self, queries, start, stop), np.ulonglong)
+            hits.sort()
+            place_edges(hits, queries.order, offsets[1:], None)
+            chunks.append(hits)
+            sizes.append(int(offsets[1:][queries.order[start * BLOCK_ROWS : stop * BLOCK_ROWS]].sum()))
+            check_size(sum(sizes))
+
+        def place(start: int, stop: int) -> None:
+            for hits in chunks[start:stop]:
+                place_edges(hits, queries.order, cursors, neighbors)
+
+        self.workers.run(find, len(queries.exact), 4 * self.block_work)
+        np.cumsum(offsets, out=offsets)
+        cursors, neighbors = offsets[:-1].copy(), np.empty(offsets[-1], np.intc)
+        self.workers.run(place, len(chunks), 1 + 2 * len(neighbors) / len(chunks))
+        return offsets, neighbors

@@ -1,0 +1,1 @@
+"""The integers behind a criterion: votes, ranked pairs and twins."""

@@ -1,0 +1,1 @@
+"""What the processor can run, and the primitives that vectorised kernels include."""

@@ -1,0 +1,213 @@
+/* Sixteen floats or doubles as one value, on whatever registers the compiler was told to use.
+ * Each instruction set supplies the `reg_` operations; `s` is its suffix for the precision.
+ * On all of them, min(NaN, b) is b and max(a, NaN) is NaN. */
+#ifndef NBFAST_LANES_H
+#define NBFAST_LANES_H
+
+#include <math.h>
+
+#define LANES 16
+#define PASTE_(a, b) a##b
+#define PASTE(a, b) PASTE_(a, b)
+
+#if (defined(__x86_64__) || defined(_M_X64)) && !defined(NBFAST_PORTABLE)
+#include <immintrin.h>
+#define F32 ps
+#define F64 pd
+#if defined(__AVX512F__)
+#define BITS 512
+#define X86(name) PASTE(_mm512_, name)
+typedef __m512 float_reg;
+typedef __m512d double_reg;
+#if defined(__GNUC__)
+typedef int int_reg __attribute__((vector_size(64))); /* as __m512i, GCC would copy it at each addition */
+#else
+typedef __m512i int_reg;
+#endif
+#define reg_le_bits(s, a, b) X86(PASTE(PASTE(cmp_, s), _mask))(a, b, _CMP_LE_OQ)
+#define reg_below_or(s, a, cap, other) \
+    X86(PASTE(mask_blend_, s))(X86(PASTE(PASTE(cmp_, s), _mask))(a, cap, _CMP_LT_OQ), other, a)
+#define reg_tally(count, highest, a, limit) { \
+    __mmask16 in = reg_le_bits(ps, a, limit); \
+    count = (int_reg)_mm512_mask_add_epi32((__m512i)count, in, (__m512i)count, _mm512_set1_epi32(1)); \
+    highest = _mm512_mask_max_ps(highest, in, highest, a); }
+#define reg_fma _mm512_fmadd_ps
+#else
+#if defined(__AVX2__)
+#define BITS 256
+#define X86(name) PASTE(_mm256_, name)
+typedef __m256 float_reg;
+typedef __m256d double_reg;
+typedef __m256i int_reg;
+#define reg_le(s, a, b) X86(PASTE(cmp_, s))(a, b, _CMP_LE_OQ)
+#define reg_below_or(s, a, cap, other) X86(PASTE(blendv_, s))(other, a, X86(PASTE(cmp_, s))(a, cap, _CMP_LT_OQ))
+#define reg_fma _mm256_fmadd_ps
+#else
+#define BITS 128
+#define X86(name) PASTE(_mm_, name)
+typedef __m128 float_reg;
+typedef __m128d double_reg;
+typedef __m128i int_reg;
+#define reg_le(s, a, b) REG(cmple, s)(a, b)
+#define reg_below_or(s, a, cap, other) \
+    REG(or, s)(REG(and, s)(REG(cmplt, s)(a, cap), a), REG(andnot, s)(REG(cmplt, s)(a, cap), other))
+#define reg_fma(a, b, c) _mm_add_ps(_mm_mul_ps(a, b), c)
+#endif
+#define reg_le_bits(s, a, b) REG(movemask, s)(reg_le(s, a, b))
+#define reg_tally(count, highest, a, limit) { \
+    float_reg in = reg_le(ps, a, limit); \
+    count = X86(sub_epi32)(count, X86(PASTE(castps_si, BITS))(in)); \
+    highest = X86(max_ps)(highest, X86(and_ps)(in, a)); }
+#endif
+#define REG(name, s) X86(PASTE(name##_, s))
+#define reg_min(s) REG(min, s)
+#define reg_load(s) REG(loadu, s)
+#define reg_store(s) REG(storeu, s)
+#define reg_splat(s) REG(set1, s)
+#define reg_abs(s, a) REG(andnot, s)(REG(set1, s)(-0.0f), a)
+#define reg_no_count (int_reg)X86(set1_epi32)(0)
+#define WHOLE PASTE(PASTE(__m, BITS), i)
+#define reg_add_count(to, count) X86(PASTE(storeu_si, BITS))( \
+    (WHOLE *)(to), X86(add_epi32)(X86(PASTE(loadu_si, BITS))((WHOLE *)(to)), (WHOLE)count))
+
+#elif defined(__aarch64__) && !defined(NBFAST_PORTABLE)
+#include <arm_neon.h>
+#define F32 f32
+#define F64 f64
+#define BITS 128
+typedef float32x4_t float_reg;
+typedef float64x2_t double_reg;
+typedef uint32x4_t int_reg;
+#define REG(name, s) PASTE(v##name##q_, s)
+#define reg_min(s) REG(minnm, s)
+#define reg_load(s) REG(ld1, s)
+#define reg_store(s) REG(st1, s)
+#define reg_splat(s) PASTE(vdupq_n_, s)
+#define reg_abs(s, a) REG(abs, s)(a)
+#define bits_f32(mask) vaddvq_u32(vandq_u32(mask, (uint32x4_t){1, 2, 4, 8}))
+#define bits_f64(mask) vaddvq_u64(vandq_u64(mask, (uint64x2_t){1, 2}))
+#define reg_le_bits(s, a, b) PASTE(bits_, s)(REG(cle, s)(a, b))
+#define reg_below_or(s, a, cap, other) REG(bsl, s)(REG(clt, s)(a, cap), a, other)
+#define reg_fma(a, b, c) vfmaq_f32(c, a, b)
+#define reg_tally(count, highest, a, limit) { \
+    uint32x4_t in = vcleq_f32(a, limit); \
+    count = vsubq_u32(count, in); \
+    highest = vmaxq_f32(highest, vbslq_f32(in, a, vdupq_n_f32(0))); }
+#define reg_no_count vdupq_n_u32(0)
+#define reg_add_count(to, count) vst1q_u32((uint32_t *)(to), vaddq_u32(vld1q_u32((uint32_t *)(to)), count))
+
+#else /* Any other processor: a register of one number. */
+#define F32 float
+#define F64 double
+typedef float float_reg;
+typedef double double_reg;
+typedef int int_reg;
+#define REG(name, s) one_##name
+#define one_add(a, b) ((a) + (b))
+#define one_sub(a, b) ((a) - (b))
+#define one_mul(a, b) ((a) * (b))
+#define one_min(a, b) ((a) < (b) ? (a) : (b))
+#define one_max(a, b) ((a) > (b) ? (a) : (b))
+#define one_sqrt sqrt
+#define one_store(to, a) (*(to) = (a))
+#define reg_min(s) one_min
+#define reg_load(s) *
+#define reg_store(s) one_store
+#define reg_splat(s)
+#define reg_abs(s, a) ((s)fabs(a))
+#define reg_le_bits(s, a, b) ((a) <= (b))
+#define reg_below_or(s, a, cap, other) ((a) < (cap) ? (a) : (other))
+#define reg_fma(a, b, c) ((a) * (b) + (c))
+#define reg_tally(count, highest, a, limit) if ((a) <= (limit)) { count++; highest = one_max(highest, a); }
+#define reg_no_count 0
+#define reg_add_count(to, count) (*(to) += (count))
+#endif
+
+#if defined(_MSC_VER)
+#include <intrin.h>
+#define INLINE static __forceinline
+#define UNROLLED
+#else
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+/* The kernels pass constants to their `cdef inline` functions, and count on those being folded. */
+#if defined(__GNUC__) && defined(CYTHON_INLINE) && !defined(__SANITIZE_ADDRESS__)
+#undef CYTHON_INLINE
+#define CYTHON_INLINE inline __attribute__((always_inline))
+#endif
+
+#define WIDTH(number) ((int)(sizeof(number##_reg) / sizeof(number)))
+#define PARTS(number) (LANES / WIDTH(number))
+#define EACH_PART(number) UNROLLED for (int p = 0; p < PARTS(number); p++)
+#define LANEWISE(Lanes, number, value) { Lanes r; EACH_PART(number) r.part[p] = value; return r; }
+
+#define DEFINE_LANES(Lanes, x, number, s) \
+    typedef struct { number##_reg part[PARTS(number)]; } Lanes; \
+    INLINE Lanes load_##x(const number *from) \
+        LANEWISE(Lanes, number, reg_load(s)(from + p * WIDTH(number))) \
+    INLINE void store_##x(Lanes a, number *to) \
+        { EACH_PART(number) reg_store(s)(to + p * WIDTH(number), a.part[p]); } \
+    INLINE Lanes splat_##x(number a) LANEWISE(Lanes, number, reg_splat(s)(a)) \
+    INLINE Lanes add_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(add, s)(a.part[p], b.part[p])) \
+    INLINE Lanes sub_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(sub, s)(a.part[p], b.part[p])) \
+    INLINE Lanes mul_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(mul, s)(a.part[p], b.part[p])) \
+    INLINE Lanes min_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, reg_min(s)(a.part[p], b.part[p])) \
+    INLINE Lanes max_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(max, s)(a.part[p], b.part[p])) \
+    INLINE Lanes abs_##x(Lanes a) LANEWISE(Lanes, number, reg_abs(s, a.part[p])) \
+    INLINE Lanes sqrt_##x(Lanes a) LANEWISE(Lanes, number, REG(sqrt, s)(a.part[p])) \
+    INLINE Lanes below_or_one_##x(Lanes a, number cap) \
+        LANEWISE(Lanes, number, reg_below_or(s, a.part[p], reg_splat(s)(cap), reg_splat(s)(1))) \
+    INLINE unsigned at_most_##x(Lanes a, Lanes b) { \
+        unsigned bits = 0; \
+        EACH_PART(number) bits |= (unsigned)reg_le_bits(s, a.part[p], b.part[p]) << p * WIDTH(number); \
+        return bits; }
+
+DEFINE_LANES(F32x16, f, float, F32)
+DEFINE_LANES(F64x16, d, double, F64)
+
+/* Only the float32 filter may fuse: float64 sums must round the same way on every processor. */
+INLINE F32x16 add_square_f(F32x16 total, F32x16 a)
+    LANEWISE(F32x16, float, reg_fma(a.part[p], a.part[p], total.part[p]))
+
+typedef struct { int_reg count[PARTS(float)]; F32x16 highest; } Tally;
+
+INLINE Tally empty_tally(void) {
+    Tally t;
+    EACH_PART(float) t.count[p] = reg_no_count;
+    t.highest = splat_f(0);
+    return t;
+}
+
+INLINE Tally tally(Tally t, F32x16 a, F32x16 limit) {
+    EACH_PART(float) reg_tally(t.count[p], t.highest.part[p], a.part[p], limit.part[p]);
+    return t;
+}
+
+INLINE void add_counts(Tally t, int *to) { EACH_PART(float) reg_add_count(to + p * WIDTH(float), t.count[p]); }
+
+INLINE void prefetch(const void *address) {
+#if defined(__GNUC__)
+    __builtin_prefetch(address);
+#elif defined(_M_X64)
+    _mm_prefetch((const char *)address, _MM_HINT_T0);
+#endif
+}
+
+INLINE int lowest_bit(unsigned bits) {
+#if defined(_MSC_VER)
+    unsigned long index;
+    _BitScanForward(&index, bits);
+    return (int)index;
+#else
+    return __builtin_ctz(bits);
+#endif
+}
+
+/* As many running sums as fill eight registers, which hides the latency of an addition. */
+#define FLOAT_SUMS (PARTS(float) < 8 ? 8 / PARTS(float) : 1)
+#define AT_ONCE (PARTS(float) < 4 ? 4 / PARTS(float) : 1)
+#define DOUBLE_SUMS (PARTS(double) < 8 ? 8 / PARTS(double) : 1)
+
+#endif

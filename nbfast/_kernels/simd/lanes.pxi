@@ -1,0 +1,71 @@
+# The SIMD primitives: `_f` works on sixteen floats, `_d` on sixteen doubles.
+
+cdef extern from "lanes.h" nogil:
+    enum:
+        LANES
+        FLOAT_SUMS
+        DOUBLE_SUMS
+        AT_ONCE
+
+    ctypedef struct F32x16:
+        pass
+    F32x16 load_f(const float* values)
+    void store_f(F32x16 a, float* to)
+    F32x16 splat_f(float value)
+    F32x16 add_f(F32x16 a, F32x16 b)
+    F32x16 sub_f(F32x16 a, F32x16 b)
+    F32x16 mul_f(F32x16 a, F32x16 b)
+    F32x16 min_f(F32x16 a, F32x16 b)
+    F32x16 max_f(F32x16 a, F32x16 b)
+    F32x16 abs_f(F32x16 a)
+    F32x16 add_square_f(F32x16 total, F32x16 a)
+    F32x16 below_or_one_f(F32x16 a, float cap)  # a where a < cap, else 1; so 1 for NaN
+    unsigned at_most_f(F32x16 a, F32x16 b)  # one bit a lane
+
+    ctypedef struct F64x16:
+        pass
+    F64x16 load_d(const double* values)
+    void store_d(F64x16 a, double* to)
+    F64x16 splat_d(double value)
+    F64x16 add_d(F64x16 a, F64x16 b)
+    F64x16 sub_d(F64x16 a, F64x16 b)
+    F64x16 mul_d(F64x16 a, F64x16 b)
+    F64x16 min_d(F64x16 a, F64x16 b)
+    F64x16 max_d(F64x16 a, F64x16 b)
+    F64x16 abs_d(F64x16 a)
+    F64x16 sqrt_d(F64x16 a)
+    F64x16 below_or_one_d(F64x16 a, double cap)
+    unsigned at_most_d(F64x16 a, F64x16 b)
+
+    # Per lane: how many of the values shown to it were within the limit, and the highest of those.
+    ctypedef struct Tally:
+        F32x16 highest
+    Tally empty_tally()
+    Tally tally(Tally so_far, F32x16 values, F32x16 limit)
+    void add_counts(Tally result, int* to)
+
+    void prefetch(const void* address)
+    int lowest_bit(unsigned bits)
+
+cdef enum:
+    EVERY_LANE = 0xFFFF
+
+
+cdef inline F32x16 narrow(F64x16 wide) noexcept nogil:
+    cdef double doubles[LANES]
+    cdef float floats[LANES]
+    cdef int lane
+    store_d(wide, doubles)
+    for lane in range(LANES):
+        floats[lane] = <float>doubles[lane]
+    return load_f(floats)
+
+
+cdef inline F64x16 widen(F32x16 slim) noexcept nogil:
+    cdef double doubles[LANES]
+    cdef float floats[LANES]
+    cdef int lane
+    store_f(slim, floats)
+    for lane in range(LANES):
+        doubles[lane] = floats[lane]
+    return load_d(doubles)

@@ -1,0 +1,1 @@
+"""The k-d tree. `build` drives the kernels of `_tree.pyx`."""

@@ -1,0 +1,18 @@
+"""Orders rows as a k-d tree, and copies them into the blocks that the pair kernels read."""
+
+import numpy as np
+
+from libc.math cimport INFINITY, fabs, isnan
+from libc.string cimport memcpy
+
+from nbfast._kernels.tree.layout cimport (
+    BLOCK, BOX_FIELDS, CHEBYSHEV, EUCLIDEAN, HAS_MISSING, HIGH, LOW, Node, left_child, right_child,
+    rough_range, to_rough,
+)
+
+BLOCK_ROWS = BLOCK
+ROUGH_RANGE = rough_range()
+
+include "ordering.pxi"
+include "blocks.pxi"
+include "outer_rows.pxi"

@@ -1,0 +1,72 @@
+"""What a search may move, and whether the sizes asked for can be made of it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from nbfast._base.checks import Subset, find_columns, named_column
+from nbfast._base.messages import Message, Option, TableName
+from nbfast._data.table import Table
+
+FIXED, GROUPS = Option("fixed_features"), Option("feature_groups")
+
+
+@dataclass(frozen=True)
+class Pool:
+    fixed: Subset
+    units: tuple[Subset, ...]  # a group or one column each, in order of their lowest column
+
+
+def can_make(total: int, sizes: Counter[int]) -> bool:
+    """Whether some units of these sizes hold exactly `total` columns."""
+    if total <= sizes[1]:
+        return total >= 0
+    reachable = 1  # bit i is set when i columns can be made
+    for size in sizes.elements():
+        reachable |= reachable << size
+    return bool(reachable >> total & 1)
+
+
+def find_groups(feature_groups: Any, names: tuple[str, ...]) -> list[list[int]]:
+    if feature_groups is None:
+        return []
+    if isinstance(feature_groups, str | dict) or not isinstance(feature_groups, Iterable):
+        raise TypeError(f"feature_groups must be a list of lists of columns, not {feature_groups!r}")
+    groups = []
+    for group in feature_groups:
+        if isinstance(group, str) or not isinstance(group, Iterable):
+            raise TypeError(f"feature_groups must be a list of lists of columns, but holds {group!r}")
+        groups.append(list(find_columns("feature_groups", group, names)))
+    if not all(groups):
+        raise ValueError("feature_groups holds an empty group")
+    for j, times in Counter(j for group in groups for j in group).items():
+        if times > 1:
+            raise ValueError(Message(GROUPS, ": ", named_column(j, names), " is in more than one group"))
+    return groups
+
+
+def make_pool(table: Table, settings: dict[str, Any]) -> Pool:
+    table.require_usable()
+    group_of = {j: tuple(group) for group in settings["feature_groups"] or () for j in group}
+    # A fixed column brings its group, after the columns that were named.
+    named = settings["fixed_features"] or ()
+    fixed = dict.fromkeys([*named, *(j for column in named for j in group_of.get(column, ()))])
+    units = sorted({group_of.get(j, (j,)) for j in table.usable if j not in fixed}, key=min)
+
+    sizes = Counter(map(len, units))
+    for name in ("n_features_to_select", "max_features"):
+        size = settings[name]
+        too_few = Message(Option(name, size), " is less than the ")
+        if size is not None and size < len(fixed):
+            raise ValueError(Message(too_few, f"{len(fixed)} columns of ", FIXED))
+        if size is not None and not fixed and size < min(sizes):
+            raise ValueError(Message(too_few, "smallest of ", GROUPS, f", {min(sizes)} columns"))
+    size, available = settings["n_features_to_select"], len(fixed) + sum(map(len, units))
+    asked = Option("n_features_to_select", size)
+    if size is not None and size > available:
+        why = Message(TableName("X"), f" has {len(table.names)} feature(s), and constant ones do not count")
+        raise ValueError(Message(asked, f", but there are only {available} candidates: ", why))
+    if size is not None and not can_make(size - len(fixed), sizes):
+        raise ValueError(Message("no choice of ", GROUPS, " makes ", asked, " columns"))
+    return Pool(tuple(fixed), tuple(units))
