@@ -32,7 +32,7 @@ def race_counter(race, work, counter, table, kind, rounds):
 @both_radii
 @pytest.mark.parametrize("isa", [dispatch.ISA, *["avx2"] * (dispatch.ISA == "avx512")])
 def test_against_the_compiled_loop(race, monkeypatch, large_set, kind, isa):
-    monkeypatch.setattr(dispatch, "pairs", dispatch.load(isa))
+    monkeypatch.setattr(dispatch, "pairs", dispatch.load("pairs", isa))
     race_counter(
         race, f"{isa}, against the compiled loop", compiled_loop, large_set, kind, 2 + (isa == dispatch.ISA)
     )
