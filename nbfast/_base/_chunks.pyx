@@ -4,48 +4,33 @@ It is compiled because Ctrl-C can land between any two Python instructions: insi
 lock held or a thread that nobody waits for. Here it can land only inside a task or a report.
 """
 
-from _thread import start_new_thread
+from _thread import allocate_lock, start_new_thread
 
 from nbfast._base.messages import Message, Option
 
 cimport cython
 
 
-cdef extern from "pythread.h":
-    void* PyThread_allocate_lock()
-    void PyThread_free_lock(void* lock)
-    int PyThread_acquire_lock(void* lock, int wait) nogil
-    void PyThread_release_lock(void* lock)
-
-
 @cython.final
 cdef class Helper:
     """One thread. It shares `chunks` with the others, and the GIL keeps them from taking the same one."""
-    cdef void* running  # held until the thread is done
     cdef object task, error
+    cdef object running  # a lock, held until the thread is done
     cdef list chunks
 
     def __cinit__(self, task, list chunks):
-        self.task, self.chunks = task, chunks
-        self.running = PyThread_allocate_lock()
-        if self.running == NULL:
-            raise MemoryError()
-        PyThread_acquire_lock(self.running, True)
-
-    def __dealloc__(self):
-        if self.running != NULL:
-            PyThread_release_lock(self.running)
-            PyThread_free_lock(self.running)
+        self.task, self.chunks, self.running = task, chunks, allocate_lock()
+        self.running.acquire()
 
     def run(self):
         try:
             while self.chunks:
                 self.task(*self.chunks.pop())
         except BaseException as error:
-            self.error = error
+            self.error = self.error or error
             self.chunks.clear()
         finally:
-            PyThread_release_lock(self.running)
+            self.running.release()
 
     cdef void start(self) except *:
         try:
@@ -55,8 +40,12 @@ cdef class Helper:
             raise MemoryError(message) from error
 
     cdef void wait(self) noexcept:
-        with nogil:
-            PyThread_acquire_lock(self.running, True)
+        while True:
+            try:
+                self.running.acquire()
+                return
+            except BaseException as interrupt:  # it is passed on once every thread has ended
+                self.error = interrupt
 
 
 def run_chunks(task, list chunks, int n_helpers, report):

@@ -39,7 +39,7 @@ def as_float(value: Any) -> float:
         return math.inf if value > 0 else -math.inf
 
 
-def check_count(name: str, value: Any, lowest: float) -> int:
+def check_count(name: str, value: Any, lowest: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     if int(value) < lowest:

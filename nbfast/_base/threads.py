@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from numbers import Integral
 from pathlib import Path
 
 from nbfast._base._chunks import run_chunks
-from nbfast._base.checks import check_count
 from nbfast._base.messages import Message, Option
 from nbfast._base.progress import SILENT, Progress
 
@@ -37,9 +37,11 @@ def usable_cores() -> int:
     return int(min(cores, _container_quota()))
 
 
-def count_threads(n_jobs: int | None) -> int:
+def count_threads(n_jobs: object) -> int:
     """As in scikit-learn: None is 1, and a negative number counts back from the usable cores."""
-    count = 1 if n_jobs is None else check_count("n_jobs", n_jobs, -math.inf)
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral | None):
+        raise TypeError(f"n_jobs must be an integer or None, not {n_jobs!r}")
+    count = 1 if n_jobs is None else int(n_jobs)
     if count == 0:
         raise ValueError(Message(Option("n_jobs"), " must not be 0; -1 uses every core"))
     return count if count > 0 else max(1, usable_cores() + 1 + count)
@@ -68,6 +70,7 @@ class Workers:
 
         def report() -> None:
             nonlocal reported
+            # A slice, since another thread may take the last chunk at any moment.
             taken = max((start for start, _ in chunks[-1:]), default=n_items)
             if progress and taken > reported:
                 self.progress.advance(progress * (taken - reported) / n_items)

@@ -69,13 +69,8 @@ def _add_columns(parser: _Parser) -> None:
     add = parser.add_argument_group("columns").add_argument
     add("--target", metavar="COLUMN", help="the labels (default: as the file declares, else the last column)")
     add("--drop", metavar="COLUMN", action="append", help="leave a column out; repeatable")
-    add(
-        "--categorical",
-        "--categorical-features",
-        metavar="COLUMN",
-        action="append",
-        help="read a column as categories; repeatable",
-    )
+    categorical = "--categorical", "--categorical-features"
+    add(*categorical, metavar="COLUMN", action="append", help="read a column as categories; repeatable")
 
 
 def _add_outputs(parser: _Parser) -> None:
@@ -118,11 +113,10 @@ def _add_neighborhoods(parser: _Parser) -> None:
 
 def _add_search(parser: _Parser) -> None:
     add = parser.add_argument_group("search").add_argument
-    add(
-        "--criterion", choices=CRITERIA, metavar="NAME", help=f"{', '.join(CRITERIA)} {_default('criterion')}"
-    )
+    criteria = f"{', '.join(CRITERIA)} {_default('criterion')}"
+    add("--criterion", choices=CRITERIA, metavar="NAME", help=criteria)
     add("--stop", choices=STOPS, help=f"when no step gains, or on matching all attributes {_default('stop')}")
-    add("--tol", type=float, metavar="T", help=f"the change in score that --stop ignores {_default('tol')}")
+    add("--tol", type=float, metavar="T", help=f"the difference that --stop ignores {_default('tol')}")
     add("--n-features-to-select", type=int, metavar="N", help="select exactly N attributes")
     add("--max-features", type=int, metavar="N", help="select at most N attributes")
     add("--direction", choices=DIRECTIONS, help=f"add or remove attributes {_default('direction')}")
@@ -130,12 +124,7 @@ def _add_search(parser: _Parser) -> None:
     add("--patience", type=int, metavar="N", help=f"try N more steps that do not gain {_default('patience')}")
     add("--prune", action="store_true", help="remove redundant attributes after a forward search")
     add("--fixed-features", metavar="COLUMNS", action="append", help="always select these; repeatable")
-    add(
-        "--feature-groups",
-        metavar="COLUMNS",
-        action="append",
-        help="select these together or not at all; once a group",
-    )
+    add("--feature-groups", metavar="COLUMNS", action="append", help="select these together; once a group")
 
 
 def _add_reading(parser: _Parser) -> None:

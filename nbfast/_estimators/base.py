@@ -26,7 +26,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _store_options(self, arguments: dict[str, Any]) -> None:
         """Unchecked, as scikit-learn asks of a constructor."""
-        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
+        for name in [name for name in arguments if name != "self"]:
+            setattr(self, name, arguments[name])
+
+    def _options_of(self, public: type) -> dict[str, Any]:
+        """Only those of the public class: a subclass may use another option's name for its own ends."""
+        return {name: getattr(self, name) for name in inspect.signature(public).parameters}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -36,7 +36,7 @@ class NeighborhoodClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def fit(self, X: TableLike, y: LabelsLike) -> Self:
         """Keep a scaled copy of the training rows."""
-        neighborhood = Neighborhood.of(vars(self))
+        neighborhood = self._neighborhood()
         table, workers = neighborhood.read(X, y), neighborhood.workers()
         if getattr(y, "ndim", 1) == 2:
             column_or_1d(y, warn=True)
@@ -47,9 +47,12 @@ class NeighborhoodClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         self._encoding, self._values, self._labels = vars(kept.encoding), kept.values, kept.labels
         return self
 
+    def _neighborhood(self) -> Neighborhood:
+        return Neighborhood(**self._options_of(NeighborhoodClassifier))
+
     def predict_proba(self, X: TableLike) -> Floats:
         """Each class's share of the votes, in the order of `classes_`."""
-        columns, neighborhood = self._check_columns(X), Neighborhood.of(vars(self))
+        columns, neighborhood = self._check_columns(X), self._neighborhood()
         training = TrainingRows(Encoding(**self._encoding), self._values, self._labels)
         return NewRows(training, columns, neighborhood.metric).proba(neighborhood)
 

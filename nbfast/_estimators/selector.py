@@ -46,6 +46,6 @@ class NeighborhoodSelector(Selector):
 
     def fit(self, X: TableLike, y: LabelsLike) -> Self:
         """Run the search, and keep its result as `selection_`."""
-        options = Options.of(vars(self))
+        options = Options(**self._options_of(NeighborhoodSelector))
         self._select(X, options.read(X, y), options)
         return self

@@ -1,6 +1,7 @@
 """Turns leave-one-out counts into a score. Higher is better, and no score depends on the rows' order.
 
-A new criterion is a function of `CandidateCounts` and an entry in `CRITERIA`.
+A new criterion is a function of `CandidateCounts` and an entry in `CRITERIA`; and one in `VOTE_BASED`, if
+`on_empty` applies to it.
 """
 
 import math

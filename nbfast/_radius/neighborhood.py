@@ -14,6 +14,7 @@ from nbfast._data.table import Table, read_table
 from nbfast._kernels.pairs.index import METRICS, Rule
 
 ON_EMPTY = ("prior", "nearest", "error")
+NEAREST = Option("on_empty", "nearest")
 DEFAULT_RELATIVE_RADIUS = 0.1
 
 
@@ -57,7 +58,7 @@ class Neighborhood:
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> Self:
-        """From those of a function's arguments, or an estimator's attributes, that are options."""
+        """From those of the arguments that are options."""
         return cls(**{field.name: arguments[field.name] for field in fields(cls) if field.name in arguments})
 
     def __post_init__(self) -> None:
@@ -93,7 +94,7 @@ class Neighborhood:
     def check_empty(self, n_empty: int, n_rows: int, where: str = "") -> None:
         if n_empty and self.on_empty == "error":
             found = Message(f"{n_empty} of {n_rows} rows have no neighbor", where)
-            others = Message(Option("relative_radius"), ", or ", Option("on_empty", "prior"), ' or "nearest"')
+            others = Message(Option("relative_radius"), ", or ", Option("on_empty", "prior"), " or ", NEAREST)
             raise ValueError(
                 Message(found, ", and ", Option("on_empty", "error"), ". Use a larger radius, ", others)
             )

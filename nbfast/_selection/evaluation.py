@@ -1,5 +1,6 @@
 """An honest estimate of how well a selection classifies rows that it has not seen."""
 
+import inspect
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
@@ -13,7 +14,7 @@ from nbfast._base.text import format_table
 from nbfast._selection.folds import Folds
 from nbfast._selection.options import Options
 from nbfast._selection.result import Selection
-from nbfast._selection.select import select_in
+from nbfast._selection.select import select_features, select_in
 
 MOST_SHOWN = 20
 
@@ -102,7 +103,7 @@ def evaluate(
     options
         Those of `select_features`.
     """
-    checked = Options(**options)
+    checked = Options.of(inspect.getcallargs(select_features, X, y, **options))
     table = checked.read(X, y)
     checked = checked.with_positions(table.names)
     folds = Folds(X, table, cv, groups, random_state)

@@ -24,6 +24,8 @@ from nbfast._selection.result import Selection
 from nbfast._selection.select import select_in
 from nbfast.metrics import roc_auc
 
+MOST_POOLED_VOTES = 2**22  # with more, the radii take turns, though each then encodes the folds anew
+
 
 class HeldOutScore(NamedTuple):
     mean: float  # over the folds, or of their pooled rows if some fold holds one class
@@ -93,6 +95,7 @@ class Folds:
         if len(np.unique(self.truth)) < 2:
             raise ValueError(Message(Option("cv"), " holds out rows of only one class, which have no AUC"))
         pooled = any(len(np.unique(truth)) < 2 for truth in truths)
+        self.pooled_votes = pooled * len(self.truth) * table.n_classes  # that are held for one subset
         categorical = list(table.encoding.categories)
         self.folds = [Fold(X, table.labels, categorical, train, test, pooled) for train, test in splits]
 
@@ -104,6 +107,8 @@ class Folds:
 
     def score_paths(self, grid: Sequence[Options], longest: int) -> list[HeldOutScore]:
         """For each radius in turn, the score of each size from 1 to `longest`."""
+        if len(grid) > 1 and len(grid) * longest * self.pooled_votes > MOST_POOLED_VOTES:
+            return [score for options in grid for score in self.score_paths([options], longest)]
         by_fold = Parallel()(delayed(fold.score_paths)(grid, longest) for fold in self.folds)
         return [self._combine(scores) for scores in zip(*by_fold, strict=True)]
 

@@ -290,3 +290,17 @@ def test_an_option_newer_than_the_pickle_takes_its_default(estimator):
     loaded = object.__new__(type(estimator))
     loaded.__setstate__(state)
     assert loaded.get_params() == estimator.get_params()
+
+
+def test_a_subclass_may_have_properties_and_attributes_named_like_options():
+    class Wrapped(NeighborhoodSelector):
+        radius = property(lambda self: self._kept, lambda self, value: setattr(self, "_kept", value))
+
+    class Patient(NeighborhoodSelectorCV):
+        def __init__(self):
+            super().__init__(max_features=2)
+            self.patience = 2
+
+    X, y = graded()
+    assert clone(Wrapped()).set_params(radius=0.3).fit(X, y).selection_.settings["radius"] == 0.3
+    assert Patient().fit(X, y).selection_ == NeighborhoodSelectorCV(max_features=2).fit(X, y).selection_
