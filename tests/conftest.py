@@ -12,6 +12,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(params=supported_isas())
 def isa(request, monkeypatch):
-    """Runs a test on the pair kernels of each instruction set that this machine has."""
+    """Runs a test on the vectorised kernels of each instruction set that this machine has."""
     monkeypatch.setattr(dispatch, "pairs", dispatch.load("pairs", request.param))
+    monkeypatch.setattr(dispatch, "soft", dispatch.load("soft", request.param))
     return request.param

@@ -11,7 +11,18 @@ import nbfast
 from nbfast import metrics, plot
 
 PACKAGE = Path(nbfast.__file__).parent
-LAYERS = ["_base", "_kernels", "_data", "metrics", "_radius", "_selection", "_estimators", "plot", "_cli"]
+LAYERS = [
+    "_base",
+    "_kernels",
+    "_data",
+    "metrics",
+    "_radius",
+    "_soft",
+    "_selection",
+    "_estimators",
+    "plot",
+    "_cli",
+]
 PUBLIC = {
     f"{module.__name__}.{name}": getattr(module, name)
     for module in (nbfast, metrics, plot)

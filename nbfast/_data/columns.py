@@ -29,9 +29,9 @@ class Factor:
     def first_row(self, value: Cell) -> Row:
         return Row(np.argmax(self.codes == self.values.index(value)))
 
-    def lookup(self, numbers: Iterable[Any]) -> Floats:
+    def lookup(self, numbers: Iterable[Any], missing: float = np.nan) -> Floats:
         """Each row's number, given one for each distinct value."""
-        return np.array([*numbers, np.nan], np.float64)[self.codes]
+        return np.array([*numbers, missing], np.float64)[self.codes]
 
 
 def is_missing(cell: Any) -> bool:

@@ -12,6 +12,8 @@ from nbfast._data.columns import Cell, Columns, Factor
 from nbfast._kernels.tree.build import Points
 
 SCALES = ("minmax", "rank", None)
+RAW = "raw"  # a private scale, for the soft method: numbers stay as they are, and missing is a category
+UNSEEN, MISSING = -1.0, -2.0  # category codes
 LIST_IT = Message("Write missing values as NaN, or list the column in ", Option("categorical_features"))
 SCALE_IT = Message("it has no distance without scaling; use ", Option("scale", "minmax"))
 
@@ -44,8 +46,8 @@ class Encoding:
             if j in self.categories:
                 _refuse_infinite_category(factor, columns.describe(j))
                 codes = {category: code for code, category in enumerate(self.categories[j])}
-                # An unseen category equals nothing, just as a missing one.
-                values[j] = factor.lookup(codes.get(value, np.nan) for value in factor.values)
+                known = (codes.get(value, UNSEEN) for value in factor.values)
+                values[j] = factor.lookup(known, MISSING if self.scale == RAW else np.nan)
             else:
                 values[j] = _as_numbers(factor, columns.describe(j))
         self.rescale(values, columns)
@@ -79,7 +81,7 @@ def fit_encoding(
         if j in listed or _is_categorical(factor, columns.describe(j)):
             _refuse_infinite_category(factor, columns.describe(j))
             categories[j] = factor.values
-            values[j] = factor.lookup(range(len(factor.values)))
+            values[j] = factor.lookup(range(len(factor.values)), MISSING if scale == RAW else np.nan)
         else:
             values[j] = _as_numbers(factor, columns.describe(j))
 

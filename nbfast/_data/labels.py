@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nbfast._base.arrays import Ints, Labels, LabelsLike
+from nbfast._base.arrays import Indices, Ints, Labels, LabelsLike
 from nbfast._base.limits import MAX_CLASSES
 from nbfast._base.messages import Message, Row
 from nbfast._data.columns import Factor, as_array, factorize, is_sparse
@@ -46,6 +46,23 @@ def read_labels(y: LabelsLike, name: str = "y") -> tuple[Labels, Ints]:
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"{name} has {len(classes):,} classes; the limit is {MAX_CLASSES:,}")
     return classes, indices.astype(np.intc)
+
+
+def read_groups(groups: LabelsLike | None, n_rows: int) -> Indices:
+    """A code for each row. With no groups, each row is one."""
+    if groups is None:
+        return np.arange(n_rows)
+    labels = as_array(groups, "groups")
+    if labels.shape not in ((n_rows,), (n_rows, 1)):
+        found = f"{len(labels)} labels" if labels.ndim == 1 else f"the shape {labels.shape}"
+        raise ValueError(f"X has {n_rows} rows, but groups has {found}")
+    labels = labels.ravel()
+    if labels.dtype == object:
+        codes = factorize(labels, "groups").codes
+    else:
+        codes = np.where(labels == labels, np.unique(labels, return_inverse=True)[1], -1)
+    _refuse_missing(codes < 0, "groups")
+    return codes
 
 
 def _distinct_labels(factor: Factor, name: str) -> Labels:

@@ -58,7 +58,9 @@ class NeighborhoodSelectorCV(Selector):
     def fit(self, X: TableLike, y: LabelsLike, groups: LabelsLike | None = None) -> Self:
         """Rows with the same label in `groups` stay in the same fold."""
         option, grid = self._grid()
-        options = Options.of({**self._options_of(NeighborhoodSelectorCV), "max_features": None})
+        options = Options.of(
+            {**self._options_of(NeighborhoodSelectorCV), "max_features": None, "random_state": 0}
+        )
         table = options.read(X, y)
         longest = max(1, len(table.usable))  # with none, the search says why
         if self.max_features is not None:

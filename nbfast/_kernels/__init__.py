@@ -4,6 +4,7 @@ simd/    sixteen numbers as one value, on each instruction set
 tree/    puts rows in the order and the blocks that the pair kernels read
 pairs/   distances, and the neighbors within a radius
 scores/  turns counts into votes and ranks
+soft/    soft votes, and the gradient that ranks columns
 
 A module named `_*_avx2` or `_*_avx512` is compiled for that instruction set, and `dispatch` picks one.
 """

@@ -28,7 +28,8 @@ def load(family: str, isa: str) -> ModuleType:
 ISA = choose_isa(os.environ.get("NBFAST_ISA"))
 if TYPE_CHECKING:
     from nbfast._kernels.pairs import _pairs_baseline
+    from nbfast._kernels.soft import _soft_baseline
 
-    pairs = _pairs_baseline
+    pairs, soft = _pairs_baseline, _soft_baseline
 else:
-    pairs = load("pairs", ISA)
+    pairs, soft = load("pairs", ISA), load("soft", ISA)

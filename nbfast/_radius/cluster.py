@@ -1,25 +1,18 @@
 """Scores subsets on the workers of a Dask cluster, with the same result as in this process."""
 
-import uuid
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from nbfast._base.checks import Subset
+from nbfast._base.cluster import Cluster, sizeof
 from nbfast._base.threads import Workers
 from nbfast._kernels.tree.build import count_blocks
 from nbfast._radius.backend import LocalBackend, SubsetScore
 from nbfast._radius.counting import WHOLE, Counts, batches, count_in_index, share
 from nbfast._radius.neighborhood import Neighborhood
-
-try:
-    from dask.sizeof import sizeof
-    from distributed import Client, Future, WorkerPlugin, as_completed, get_worker
-except ImportError as error:
-    raise ImportError('client needs Dask; in a checkout of nbfast, run: pip install ".[dask]"') from error
 
 TASKS_PER_THREAD = 3  # workers differ in speed, and more tasks even that out
 PARTS_PER_THREAD = 10  # a part of the rows costs little extra, since a worker keeps its tree
@@ -32,22 +25,6 @@ def _size_in_bytes(counts: Counts) -> int:
 
 # Dask places a task near its largest inputs, and spills to disk, by the sizes that it knows.
 sizeof.register(Counts, _size_in_bytes)  # type: ignore[no-untyped-call]
-
-
-class TablePlugin(WorkerPlugin):
-    """Holds the table on each worker. Unlike scattered data, it also reaches one that joins or restarts."""
-
-    def __init__(self, local: LocalBackend) -> None:
-        # The ranks serve only to scale new rows, and can be twice the size of the table.
-        table = replace(local.table, encoding=replace(local.table.encoding, ranks={}))
-        # Dask runs one task on each of a worker's threads. The rest of a search's options stay behind.
-        neighborhood = Neighborhood.of({**vars(local.neighborhood), "categorical_features": None})
-        self.local = LocalBackend(table, neighborhood, local.criterion, Workers(1))
-
-
-def _on_worker(plugin_name: str, task: Callable[..., Any], *arguments: Any) -> Any:
-    plugin: Any = get_worker().plugins[plugin_name]
-    return task(plugin.local, *arguments)
 
 
 def _counts_apart(local: LocalBackend, selected: Subset, batch: Sequence[int]) -> bool:
@@ -83,35 +60,25 @@ def _score_subset(local: LocalBackend, subset: Subset, *parts: Counts) -> list[S
     return [local.score_subset(_join(parts), subset)]
 
 
-class ClusterBackend:
+class ClusterBackend(Cluster):
     """Splits counting by rows, so that any number of workers has work however few the candidates are."""
 
-    def __init__(self, client: Client, local: LocalBackend) -> None:
-        if not isinstance(client, Client) or client.asynchronous:
-            raise TypeError(f"client must be a synchronous dask.distributed.Client, not {client!r}")
-        self.client: Any = client  # most of its methods have no annotations
-        self.local = local
-        self.name = f"nbfast-{uuid.uuid4().hex}"
-        self.pending: dict[Future[Any], float] = {}  # each task, and the candidates' worth of progress it is
-        self.awaited: list[Future[Any]] = []  # after an error, its traceback would keep these alive
-
-    def __enter__(self) -> Self:
-        self.client.register_plugin(TablePlugin(self.local), name=self.name)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with suppress(OSError, RuntimeError):  # a cluster that has gone holds nothing
-            self.client.cancel([*self.pending, *self.awaited])
-            self.client.unregister_worker_plugin(self.name)
+    def __init__(self, client: Any, local: LocalBackend) -> None:
+        # The ranks serve only to scale new rows, and can be twice the size of the table.
+        self.table = replace(local.table, encoding=replace(local.table.encoding, ranks={}))
+        # Dask runs one task on each of a worker's threads. The rest of a search's options stay behind.
+        neighborhood = Neighborhood.of({**vars(local.neighborhood), "categorical_features": None})
+        held = LocalBackend(self.table, neighborhood, local.criterion, Workers(1))
+        super().__init__(client, held, local.workers.progress)
 
     def additions(self, selected: Subset, candidates: Sequence[int]) -> list[SubsetScore]:
         if not selected:
             return self._spread(LocalBackend.additions, candidates, selected)
-        runs = batches(self.local.table, candidates)
-        if self._submit(0, _counts_apart, selected, runs[0]).result():
+        runs = batches(self.table, candidates)
+        if self.submit(0, _counts_apart, selected, runs[0]).result():
             return self.subsets([(*selected, j) for j in candidates])
         parts = self._parts(len(runs))
-        return self._collect(
+        return self.collect(
             [
                 self._count_and_score(_count_additions, _score_additions, parts, len(run), selected, run)
                 for run in runs
@@ -124,18 +91,18 @@ class ClusterBackend:
         parts = self._parts(len(subsets))
         if len(parts) == 1:
             return self._spread(LocalBackend.subsets, subsets)
-        return self._collect(
+        return self.collect(
             [
                 self._count_and_score(_count_subset, _score_subset, parts, 1, subset)
                 if len(subset) > 1
-                else self._submit(1, LocalBackend.subsets, [subset])
+                else self.submit(1, LocalBackend.subsets, [subset])
                 for subset in subsets
             ]
         )
 
     def count_empty(self, subset: Subset) -> int:
         parts = self._parts(1) if len(subset) > 1 else [WHOLE]
-        return sum(self._collect([self._submit(1 / len(parts), _count_empty, subset, p) for p in parts]))
+        return sum(self.collect([self.submit(1 / len(parts), _count_empty, subset, p) for p in parts]))
 
     def _n_threads(self) -> int:
         return max(1, sum(self.client.nthreads().values()))
@@ -143,7 +110,7 @@ class ClusterBackend:
     def _parts(self, n_jobs: int) -> list[Part]:
         n_threads = self._n_threads()
         n_parts = 1 if n_jobs >= TASKS_PER_THREAD * n_threads else PARTS_PER_THREAD * n_threads // n_jobs
-        n_parts = min(n_parts, count_blocks(self.local.table.n_rows))
+        n_parts = min(n_parts, count_blocks(self.table.n_rows))
         return [(i, n_parts) for i in range(n_parts)]
 
     def _spread(
@@ -151,7 +118,7 @@ class ClusterBackend:
     ) -> list[SubsetScore]:
         n_runs = min(len(items), TASKS_PER_THREAD * self._n_threads())
         runs = [items[share(len(items), (i, n_runs))] for i in range(n_runs)]
-        return self._collect([self._submit(len(run), task, *first, run) for run in runs])
+        return self.collect([self.submit(len(run), task, *first, run) for run in runs])
 
     def _count_and_score(
         self,
@@ -160,19 +127,6 @@ class ClusterBackend:
         parts: list[Part],
         progress: int,
         *what: Any,
-    ) -> "Future[Any]":
-        counted = [self._submit(progress / len(parts), count, *what, part) for part in parts]
-        return self._submit(0, score, *what, *counted)
-
-    def _submit(self, progress: float, task: Callable[..., Any], *arguments: Any) -> "Future[Any]":
-        key = f"nbfast{task.__name__}-{uuid.uuid4().hex}"
-        future: Future[Any] = self.client.submit(_on_worker, self.name, task, *arguments, key=key)
-        self.pending[future] = progress
-        return future
-
-    def _collect(self, results: "list[Future[Any]]") -> list[Any]:
-        self.awaited[:] = results
-        # Each future is let go as it ends, so that the workers can drop the counts once they are scored.
-        for future in as_completed(list(self.pending), loop=self.client.loop):  # type: ignore[no-untyped-call]
-            self.local.workers.progress.advance(self.pending.pop(future))
-        return [item for future in results for item in future.result()]
+    ) -> Any:
+        counted = [self.submit(progress / len(parts), count, *what, part) for part in parts]
+        return self.submit(0, score, *what, *counted)

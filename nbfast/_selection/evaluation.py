@@ -1,7 +1,7 @@
 """An honest estimate of how well a selection classifies rows that it has not seen."""
 
 import inspect
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from nbfast._base.arrays import Floats, LabelsLike, TableLike
 from nbfast._base.docstrings import with_options_of
 from nbfast._base.text import format_table
+from nbfast._data.labels import read_groups
 from nbfast._selection.folds import Folds
 from nbfast._selection.options import Options
 from nbfast._selection.result import Selection
@@ -98,15 +99,19 @@ def evaluate(
         A number of shuffled, stratified folds, a scikit-learn splitter, or a list of (train, test) indices.
     groups
         A label for each row. With a number of folds, rows with the same label stay in one fold.
+        A soft search gets them too.
     random_state
-        Seeds the shuffle of the folds.
+        Seeds the shuffle of the folds, and a soft search.
     options
         Those of `select_features`.
     """
     checked = Options.of(inspect.getcallargs(select_features, X, y, **options))
     table = checked.read(X, y)
     checked = checked.with_positions(table.names)
-    folds = Folds(X, table, cv, groups, random_state)
+    folds = Folds(X, table, cv, groups, random_state, checked.sample_weight)
+    if checked.is_soft:
+        codes = None if groups is None else read_groups(groups, table.n_rows)
+        checked = replace(checked, groups=codes, random_state=random_state)
     selection = select_in(table, checked)
     selections, selected, everything = folds.select(checked)
     subsets = [set(fold.features) for fold in selections]

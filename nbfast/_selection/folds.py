@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -12,8 +12,8 @@ from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
 from sklearn.utils import _safe_indexing as take_rows  # documented, despite its name
 from sklearn.utils.parallel import Parallel, delayed
 
-from nbfast._base.arrays import Floats, Indices, Ints, LabelsLike, TableLike
-from nbfast._base.checks import check_count
+from nbfast._base.arrays import Floats, Indices, Ints, Labels, LabelsLike, TableLike
+from nbfast._base.checks import Subset, check_count
 from nbfast._base.messages import Message, Option
 from nbfast._data.columns import Columns, is_sparse
 from nbfast._data.table import Table
@@ -22,7 +22,9 @@ from nbfast._radius.prediction import NewRows, TrainingRows
 from nbfast._selection.options import Options
 from nbfast._selection.result import Selection
 from nbfast._selection.select import select_in
+from nbfast._soft.classifier import SoftClassifier
 from nbfast.metrics import roc_auc
+from nbfast.metrics._numbers import NumbersLike, read_weights
 
 MOST_POOLED_VOTES = 2**22  # with more, the radii take turns, though each then encodes the folds anew
 
@@ -40,7 +42,9 @@ class FoldScore(NamedTuple):
 @dataclass(frozen=True)
 class Fold:
     X: TableLike
+    classes: Labels
     labels: Ints
+    weights: Floats | None
     categorical: list[int]  # as found on all rows, so that every fold reads a column the same way
     train: Indices
     test: Indices
@@ -48,56 +52,85 @@ class Fold:
 
     def select(self, options: Options) -> tuple[Selection, FoldScore, FoldScore]:
         """The selection, its score, and that of all attributes."""
-        table, held_out = self._encode(options)
-        selection = self._search(table, options)
-        selected, everything = (held_out.proba(options, subset) for subset in (selection.features, None))
-        return selection, self._score(table, selected), self._score(table, everything)
+        options = self._adapt(options)
+        table, vote = self._encode(options)
+        with silenced():
+            selection = select_in(table, options)
+        return selection, self._score(vote(options, selection.features)), self._score(vote(options, None))
 
     def score_paths(self, grid: Sequence[Options], longest: int) -> list[FoldScore]:
         """At each radius, the score of each prefix of a forward search, which may run out of columns."""
-        table, held_out = self._encode(grid[0])
-        scores = []
+        table, vote = self._encode(self._adapt(grid[0]))
+        size, scores = max(1, min(longest, len(table.usable))), []
         for options in grid:
-            size = max(1, min(longest, len(table.usable)))
-            path = self._search(table, replace(options, n_features_to_select=size)).features
-            scores += [self._score(table, held_out.proba(options, path[: k + 1])) for k in range(longest)]
+            with silenced():
+                path = select_in(table, replace(self._adapt(options), n_features_to_select=size)).features
+            scores += [self._score(vote(options, path[: k + 1])) for k in range(longest)]
         return scores
 
-    def _encode(self, options: Options) -> tuple[Table, NewRows]:
-        options = replace(options, categorical_features=self.categorical)
-        table = options.read(take_rows(self.X, self.train), self.labels[self.train])
-        held_out = Columns(take_rows(self.X, self.test))
-        return table, NewRows(TrainingRows.of(table, options.workers()), held_out, options.metric)
+    def _adapt(self, options: Options) -> Options:
+        """For the training rows."""
+        class_weight = options.class_weight
+        if isinstance(class_weight, list):
+            present = self.classes[np.unique(self.labels[self.train])].tolist()
+            class_weight = [pair for pair in class_weight if pair[0] in present]
+        return replace(
+            options,
+            categorical_features=self.categorical,
+            class_weight=class_weight,
+            sample_weight=None if self.weights is None else self.weights[self.train],
+            groups=None if options.groups is None else options.groups[self.train],
+        )
 
-    def _search(self, table: Table, options: Options) -> Selection:
-        with silenced():
-            return select_in(table, replace(options, categorical_features=self.categorical))
+    def _encode(self, options: Options) -> tuple[Table, Callable[[Options, Subset | None], Floats]]:
+        """The training rows, and their vote on the held-out ones with a subset, or with all attributes."""
+        table = options.read(take_rows(self.X, self.train), self.classes[self.labels[self.train]])
+        held_out, workers = Columns(take_rows(self.X, self.test)), options.workers()
+        if not options.is_soft:
+            return table, NewRows(TrainingRows.of(table, workers), held_out, options.metric).proba
+        values = table.encoding.apply(held_out)
 
-    def _score(self, table: Table, trained_proba: Floats) -> FoldScore:
-        proba = np.zeros((len(self.test), self.labels.max() + 1))  # a class may have no training row
-        proba[:, table.classes] = trained_proba
-        return FoldScore(_auc(self.labels[self.test], proba), proba if self.pooled else None)
+        def vote(options: Options, subset: Subset | None) -> Floats:
+            columns = list(subset or table.usable)
+            return SoftClassifier.fit(table, columns, options, workers).proba(values[columns], workers)
 
+        return table, vote
 
-def _auc(labels: Ints, proba: Floats) -> float:
-    return float(roc_auc(labels, proba, labels=range(proba.shape[1]))) if np.ptp(labels) else math.nan
+    def _score(self, trained_proba: Floats) -> FoldScore:
+        proba = np.zeros((len(self.test), len(self.classes)))  # a class may have no training row
+        proba[:, np.unique(self.labels[self.train])] = trained_proba
+        return FoldScore(self.auc(self.test, proba), proba if self.pooled else None)
+
+    def auc(self, rows: Indices, proba: Floats) -> float:
+        labels, weights = self.labels[rows], None if self.weights is None else self.weights[rows]
+        if np.count_nonzero(np.bincount(labels, weights)) < 2:
+            return math.nan
+        return float(roc_auc(labels, proba, labels=range(proba.shape[1]), sample_weight=weights))
 
 
 class Folds:
     def __init__(
-        self, X: TableLike, table: Table, cv: Any, groups: LabelsLike | None, random_state: Any
+        self,
+        X: TableLike,
+        table: Table,
+        cv: Any,
+        groups: LabelsLike | None,
+        random_state: Any,
+        sample_weight: NumbersLike | None = None,
     ) -> None:
         table.require_usable()
-        X = _with_row_access(X)
+        X, weights = _with_row_access(X), read_weights(sample_weight, table.n_rows, "X")
         splits = _split(X, table, cv, groups, random_state)
-        truths = [table.labels[test] for _, test in splits]
-        self.truth = np.concatenate(truths)
-        if len(np.unique(self.truth)) < 2:
+        self.held_out = np.concatenate([test for _, test in splits])
+        if np.ptp(table.labels[self.held_out]) == 0:
             raise ValueError(Message(Option("cv"), " holds out rows of only one class, which have no AUC"))
-        pooled = any(len(np.unique(truth)) < 2 for truth in truths)
-        self.pooled_votes = pooled * len(self.truth) * table.n_classes  # that are held for one subset
-        categorical = list(table.encoding.categories)
-        self.folds = [Fold(X, table.labels, categorical, train, test, pooled) for train, test in splits]
+        counted = np.ones(table.n_rows) if weights is None else weights
+        pooled = any(
+            np.count_nonzero(np.bincount(table.labels[test], counted[test])) < 2 for _, test in splits
+        )
+        self.pooled_votes = pooled * len(self.held_out) * table.n_classes  # that are held for one subset
+        shared = X, table.classes, table.labels, weights, list(table.encoding.categories)
+        self.folds = [Fold(*shared, train, test, pooled) for train, test in splits]
 
     def select(self, options: Options) -> tuple[list[Selection], HeldOutScore, HeldOutScore]:
         """Each fold's selection, their score, and the score of all attributes."""
@@ -115,7 +148,7 @@ class Folds:
     def _combine(self, scores: Sequence[FoldScore]) -> HeldOutScore:
         by_fold = tuple(score.auc for score in scores)
         pooled = [score.proba for score in scores if score.proba is not None]
-        mean = _auc(self.truth, np.concatenate(pooled)) if pooled else float(np.mean(by_fold))
+        mean = self.folds[0].auc(self.held_out, np.concatenate(pooled)) if pooled else float(np.mean(by_fold))
         return HeldOutScore(mean, by_fold)
 
 

@@ -1,6 +1,5 @@
 """The moves open to a subset, and the best of them."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from nbfast._base.checks import Subset
 from nbfast._radius.engine import Engine, without
 from nbfast._selection.options import Options
-from nbfast._selection.pool import Pool, can_make
+from nbfast._selection.pool import Pool, leading_to
 from nbfast._selection.result import Step
 
 TIE = 1e-12  # scores this close count as equal
@@ -53,9 +52,7 @@ class Moves:
         units = self.possible(action, here)
         target, cap = self.options.n_features_to_select, self.options.size_cap
         if target is not None:
-            to_go, sizes = abs(target - here.size), Counter(map(len, units))
-            fitting = {size for size in sizes if can_make(to_go - size, sizes - Counter([size]))}
-            return [unit for unit in units if len(unit) in fitting]
+            return leading_to(abs(target - here.size), units)
         if action == "add":
             room = cap - here.size
             return [unit for unit in units if len(unit) <= room]

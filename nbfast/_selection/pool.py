@@ -28,6 +28,13 @@ def can_make(total: int, sizes: Counter[int]) -> bool:
     return bool(reachable >> total & 1)
 
 
+def leading_to(to_go: int, units: list[Subset]) -> list[Subset]:
+    """The units that are part of some choice with exactly so many columns."""
+    sizes = Counter(map(len, units))
+    fitting = {size for size in sizes if can_make(to_go - size, sizes - Counter([size]))}
+    return [unit for unit in units if len(unit) in fitting]
+
+
 def find_groups(feature_groups: Any, names: tuple[str, ...]) -> list[list[int]]:
     if feature_groups is None:
         return []

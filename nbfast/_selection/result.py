@@ -79,6 +79,8 @@ class Selection:
         The constant columns, which were ignored.
     settings
         The options that shaped the result, a function by its name.
+    ranking, auc
+        From the soft method: all columns, the best first, and the subset's leave-one-out AUC.
     """
 
     __module__ = "nbfast"
@@ -94,6 +96,8 @@ class Selection:
     full_empty_share: float
     constant: tuple[int, ...]
     settings: dict[str, Any]
+    ranking: tuple[int, ...] = ()
+    auc: float | None = None
 
     def __repr__(self) -> str:
         why = STOP_REASONS.get(self.stop_reason, self.stop_reason)
@@ -146,6 +150,9 @@ def describe(selection: Selection, heading: str, numbers: Sequence[int], ending:
     rows.append(["", "all attributes", f"{selection.full_score:.4f}", ""])
     criterion = str(selection.settings.get("criterion", "score"))
     lines = [format_table([heading, "attribute", criterion, "gain"], rows, left=[1]), ending]
+    if selection.auc is not None:
+        scale = "The log score is 0 for the class shares alone, and 1 for perfect votes."
+        lines.append(f"{scale} Leave-one-out AUC: {selection.auc:.4f}.")
     empty, full_empty = selection.empty_share, selection.full_empty_share
     if empty or full_empty:
         lines.append(f"Rows without a neighbor: {empty:.0%} ({full_empty:.0%} on all attributes).")

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Reader = Callable[[Any], Any]
 
 
@@ -89,6 +89,9 @@ _read_selection = _record(
         "settings": _mapping,
     }
 )
+# Format 2 adds these. A result without them is written as format 1, which older releases read too.
+_read_soft_fields = _record({"ranking": _list_of(_index), "auc": _number})
+NO_SOFT_FIELDS = {"ranking": (), "auc": None}
 
 
 def check_version(version: Any, known: int, what: str) -> None:
@@ -111,7 +114,9 @@ def _plain(value: Any) -> Any:
 
 
 def to_document(fields: dict[str, Any]) -> dict[str, Any]:
-    return {"format_version": FORMAT_VERSION, **_plain(fields)}
+    if fields["auc"] is None:
+        return {"format_version": 1, **{k: _plain(v) for k, v in fields.items() if k not in NO_SOFT_FIELDS}}
+    return {"format_version": 2, **_plain(fields)}
 
 
 def from_document(document: Any) -> dict[str, Any]:
@@ -119,6 +124,7 @@ def from_document(document: Any) -> dict[str, Any]:
     check_version(version, FORMAT_VERSION, "the selection")
     try:
         fields: dict[str, Any] = _read_selection(document)
+        fields |= NO_SOFT_FIELDS if version == 1 else _read_soft_fields(document)
     except ValueError as error:
         raise ValueError(f"the selection is damaged: it {error}") from None
     features = fields["features"]

@@ -13,9 +13,9 @@ NumbersLike: TypeAlias = Any  # an array, list, Series or DataFrame
 MAX_TOTAL_WEIGHT = 1e300  # leaves room for sums over the classes
 
 
-def check_length(name: str, length: int, n_rows: int) -> None:
+def check_length(name: str, length: int, n_rows: int, against: str = "y_true") -> None:
     if length != n_rows:
-        raise ValueError(f"y_true has {n_rows:,} rows, but {name} has {length:,}")
+        raise ValueError(f"{against} has {n_rows:,} rows, but {name} has {length:,}")
 
 
 def refuse_cells(bad: Bools, name: str, what: str) -> None:
@@ -24,14 +24,14 @@ def refuse_cells(bad: Bools, name: str, what: str) -> None:
         raise ValueError(f"{name} has {what} in row {row}" + (f", column {column[0]}" if column else ""))
 
 
-def read_numbers(values: NumbersLike, name: str, n_rows: int) -> Floats:
+def read_numbers(values: NumbersLike, name: str, n_rows: int, against: str = "y_true") -> Floats:
     """A vector, or a matrix of two columns or more, without NaN. It may be the caller's own array."""
     if is_sparse(values):
         raise TypeError(f"{name} must be a dense array, not a sparse matrix")
     array = as_array(values, name)
     if array.ndim not in (1, 2):
         raise ValueError(f"{name} must have a row for each label, not the shape {array.shape}")
-    check_length(name, len(array), n_rows)
+    check_length(name, len(array), n_rows, against)
     if array.shape == (n_rows, 1):
         array = array[:, 0]
     if array.dtype.kind in "OUST":
@@ -53,10 +53,10 @@ def _convert_cells(cells: Labels, name: str) -> Floats:
     return numbers
 
 
-def read_weights(sample_weight: NumbersLike | None, n_rows: int) -> Floats | None:
+def read_weights(sample_weight: NumbersLike | None, n_rows: int, against: str = "y_true") -> Floats | None:
     if sample_weight is None:
         return None
-    weights = read_numbers(sample_weight, "sample_weight", n_rows)
+    weights = read_numbers(sample_weight, "sample_weight", n_rows, against)
     if weights.ndim != 1:
         raise ValueError(f"sample_weight must have one number a row, not the shape {weights.shape}")
     refuse_cells(weights < 0, "sample_weight", "a negative weight")

@@ -21,6 +21,7 @@ from nbfast.plot._names import AS_TYPED, longest_line, most_lines, shorten, shor
 
 SCORE_TITLES = {
     "auc": "neighborhood AUC",
+    "log_score": "log score",
     "pooled_auc": "pooled AUC",
     "mutual_information": "mutual information",
 }

@@ -167,9 +167,10 @@ typedef int int_reg;
 DEFINE_LANES(F32x16, f, float, F32)
 DEFINE_LANES(F64x16, d, double, F64)
 
-/* Only the float32 filter may fuse: float64 sums must round the same way on every processor. */
-INLINE F32x16 add_square_f(F32x16 total, F32x16 a)
-    LANEWISE(F32x16, float, reg_fma(a.part[p], a.part[p], total.part[p]))
+/* Only float32 may fuse: float64 sums must round the same way on every processor. */
+INLINE F32x16 add_product_f(F32x16 total, F32x16 a, F32x16 b)
+    LANEWISE(F32x16, float, reg_fma(a.part[p], b.part[p], total.part[p]))
+INLINE F32x16 add_square_f(F32x16 total, F32x16 a) { return add_product_f(total, a, a); }
 
 typedef struct { int_reg count[PARTS(float)]; F32x16 highest; } Tally;
 

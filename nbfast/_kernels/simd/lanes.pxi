@@ -18,6 +18,7 @@ cdef extern from "lanes.h" nogil:
     F32x16 min_f(F32x16 a, F32x16 b)
     F32x16 max_f(F32x16 a, F32x16 b)
     F32x16 abs_f(F32x16 a)
+    F32x16 add_product_f(F32x16 total, F32x16 a, F32x16 b)
     F32x16 add_square_f(F32x16 total, F32x16 a)
     F32x16 below_or_one_f(F32x16 a, float cap)  # a where a < cap, else 1; so 1 for NaN
     unsigned at_most_f(F32x16 a, F32x16 b)  # one bit a lane

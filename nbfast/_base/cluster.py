@@ -1,0 +1,60 @@
+"""Keeps one object on every worker of a Dask cluster for the length of a call, and runs tasks on it."""
+
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Self
+
+from nbfast._base.progress import Progress
+
+try:
+    from dask.sizeof import sizeof as sizeof
+    from distributed import Client, WorkerPlugin, as_completed, get_worker
+except ImportError as error:
+    raise ImportError('client needs Dask; in a checkout of nbfast, run: pip install ".[dask]"') from error
+
+
+class Holder(WorkerPlugin):
+    """Unlike scattered data, a plugin also reaches a worker that joins or restarts."""
+
+    def __init__(self, held: object) -> None:
+        self.held = held
+
+
+def _on_worker(plugin_name: str, task: Callable[..., Any], *arguments: Any) -> Any:
+    plugin: Any = get_worker().plugins[plugin_name]
+    return task(plugin.held, *arguments)
+
+
+class Cluster:
+    def __init__(self, client: Client, held: object, progress: Progress) -> None:
+        if not isinstance(client, Client) or client.asynchronous:
+            raise TypeError(f"client must be a synchronous dask.distributed.Client, not {client!r}")
+        self.client: Any = client  # most of its methods have no annotations
+        self.held, self.progress, self.name = held, progress, f"nbfast-{uuid.uuid4().hex}"
+        self.pending: dict[Any, float] = {}  # each task's future, and the progress that it stands for
+        self.awaited: list[Any] = []  # after an error, its traceback would keep these alive
+
+    def __enter__(self) -> Self:
+        self.client.register_plugin(Holder(self.held), name=self.name)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError, RuntimeError):  # a cluster that has gone holds nothing
+            self.client.cancel([*self.pending, *self.awaited])
+            self.client.unregister_worker_plugin(self.name)
+
+    def submit(self, progress: float, task: Callable[..., Any], *arguments: Any) -> Any:
+        """The future of task(held, *arguments)."""
+        key = f"nbfast{task.__name__}-{uuid.uuid4().hex}"
+        future = self.client.submit(_on_worker, self.name, task, *arguments, key=key)
+        self.pending[future] = progress
+        return future
+
+    def collect(self, results: list[Any]) -> list[Any]:
+        """The lists that these futures give, joined."""
+        self.awaited[:] = results
+        # Each future is let go as it ends, so that the workers can drop what no other task needs.
+        for future in as_completed(list(self.pending), loop=self.client.loop):  # type: ignore[no-untyped-call]
+            self.progress.advance(self.pending.pop(future))
+        return [item for future in results for item in future.result()]

@@ -1,0 +1,1 @@
+from nbfast._kernels.soft._soft_baseline import *  # noqa: F403

@@ -1,0 +1,27 @@
+from nbfast._base.arrays import Indices, Singles
+from nbfast._kernels.soft.block import Block
+
+def candidate_votes(
+    rows: Block, columns: Indices, widths: Singles, votes: Singles, start: int, stop: int
+) -> None: ...
+def class_votes(
+    rows: Block,
+    queries: Singles,
+    query_groups: Singles,
+    columns: Indices,
+    widths: Singles,
+    votes: Singles,
+    start: int,
+    stop: int,
+) -> None: ...
+def weight_slopes(
+    rows: Block,
+    columns: Indices,
+    weights: Singles,
+    width_share: float,
+    least_width: float,
+    floor: float,
+    slopes: Singles,
+    start: int,
+    stop: int,
+) -> None: ...

@@ -1,0 +1,57 @@
+# The rows that vote for each other, as `Block` holds them in Python.
+
+# The distance to a row that may not vote. Adding a width to it changes nothing.
+cdef float BARRED = 1e30
+
+cdef struct Block:
+    Py_ssize_t n_rows, n_panels, n_columns, n_classes
+    const float* values  # [panel][column][lane]
+    const float* weights  # [place]; 0 for the copies of the last row that fill its panel
+    const float* groups  # [place]: whole numbers; rows with the same one are barred from each other
+    const float* labels  # [place], ascending
+    const int* class_ends  # [class]
+    const float* caps  # [column]: the greatest squared difference; finite for categories only
+
+
+cdef Block read_block(block) except *:
+    cdef const float[:, :, ::1] values = block.values
+    cdef const float[::1] weights = block.weights, groups = block.groups, labels = block.labels
+    cdef const float[::1] caps = block.caps
+    cdef const int[::1] class_ends = block.class_ends
+    cdef Py_ssize_t n_classes = class_ends.shape[0]
+    return Block(
+        class_ends[n_classes - 1], values.shape[0], values.shape[1], n_classes, &values[0, 0, 0], &weights[0],
+        &groups[0], &labels[0], &class_ends[0], &caps[0],
+    )
+
+
+cdef inline const float* panel_at(const Block* block, Py_ssize_t panel) noexcept nogil:
+    return block.values + panel * block.n_columns * LANES
+
+
+cdef inline F32x16 are_equal(F32x16 codes, float code) noexcept nogil:
+    """1 or 0, for whole numbers."""
+    return max_f(sub_f(splat_f(1), abs_f(sub_f(codes, splat_f(code)))), splat_f(0))
+
+
+cdef inline F32x16 capped_square(F32x16 values, float value, float cap) noexcept nogil:
+    cdef F32x16 difference = sub_f(values, splat_f(value))
+    return min_f(mul_f(difference, difference), splat_f(cap))
+
+
+cdef inline float lane_sum(F32x16 values) noexcept nogil:
+    cdef float lanes[LANES]
+    cdef Py_ssize_t i
+    store_f(values, lanes)
+    for i in range(LANES // 4):
+        lanes[i] = (lanes[i] + lanes[i + 4]) + (lanes[i + 8] + lanes[i + 12])
+    return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3])
+
+
+cdef inline float lane_min(F32x16 values) noexcept nogil:
+    cdef float lanes[LANES]
+    cdef Py_ssize_t i
+    store_f(values, lanes)
+    for i in range(LANES // 4):
+        lanes[i] = min(min(lanes[i], lanes[i + 4]), min(lanes[i + 8], lanes[i + 12]))
+    return min(min(lanes[0], lanes[1]), min(lanes[2], lanes[3]))

@@ -1,0 +1,105 @@
+"""Rows that vote for each other, as the soft kernels read them. block.pxi explains the arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nbfast._base.arrays import Bools, Floats, Indices, Ints, Singles, aligned_empty
+from nbfast._base.limits import require_memory
+from nbfast._base.threads import Workers
+from nbfast._kernels import dispatch
+
+PANEL_ROWS = 16
+CATEGORY_DISTANCE = 3.0  # squared; two random values of a standardised number are at 2
+NO_GROUP = -1
+
+
+def pad(values: NDArray[Any]) -> NDArray[Any]:
+    """Repeat the last entry to fill its panel."""
+    return np.concatenate([values, values[-1:].repeat(-len(values) % PANEL_ROWS, axis=0)])
+
+
+def to_panels(coordinates: Floats | Singles) -> Singles:
+    """From [column][row] to [panel][column][lane], with the last row repeated to fill its panel."""
+    n_columns, n_rows = coordinates.shape
+    n_full, n_left = divmod(n_rows, PANEL_ROWS)
+    panels = aligned_empty((n_full + bool(n_left), n_columns, PANEL_ROWS), np.float32)
+    panels[:n_full] = coordinates[:, : n_rows - n_left].reshape(n_columns, n_full, PANEL_ROWS).swapaxes(0, 1)
+    panels[n_full:] = coordinates[:, pad(np.arange(n_rows - n_left, n_rows))] if n_left else 0
+    return panels
+
+
+def from_panels(panels: Singles, n_rows: int) -> Singles:
+    return panels.swapaxes(0, 1).reshape(panels.shape[1], -1)[:, :n_rows]
+
+
+@dataclass(frozen=True)
+class Block:
+    values: Singles
+    weights: Singles
+    groups: Singles
+    labels: Singles
+    class_ends: Ints
+    caps: Singles
+    class_shares: Floats  # by weight
+
+    @classmethod
+    def of(
+        cls,
+        panels: Singles,
+        categorical: Bools,
+        labels: Ints,
+        n_classes: int,
+        weights: Floats,
+        groups: Indices,
+    ) -> Self:
+        """The rows are sorted by class. Two categories' coordinates differ by 2 or more."""
+        padded = np.zeros(len(panels) * PANEL_ROWS, np.float32)
+        padded[: len(labels)] = weights / weights.mean()
+        return cls(
+            panels,
+            padded,
+            pad(groups).astype(np.float32),
+            pad(labels).astype(np.float32),
+            np.bincount(labels, minlength=n_classes).cumsum(dtype=np.intc),
+            np.where(categorical, CATEGORY_DISTANCE, np.inf).astype(np.float32),
+            np.bincount(labels, weights, n_classes) / weights.sum(),
+        )
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.class_ends[-1])
+
+    def candidate_votes(self, columns: Sequence[int], widths: Floats, workers: Workers) -> Singles:
+        """[own class or all][candidate][place]. The last columns, one for each width, are the candidates."""
+        votes = np.empty((2, len(widths), len(self.weights)), np.float32)
+        picked = np.array(columns, np.intp)
+        task = partial(dispatch.soft.candidate_votes, self, picked, widths.astype(np.float32), votes)
+        workers.run(task, len(self.values), self.n_rows * (2 + len(columns) / 2 + 1.5 * len(widths)))
+        return votes
+
+    def class_votes(
+        self, queries: Singles, groups: Singles, columns: Sequence[int], widths: Floats, workers: Workers
+    ) -> Singles:
+        """[width][class][place], on panels of queries."""
+        shape = len(widths), len(self.class_ends), len(groups)
+        what = f"the votes on {shape[2]:,} rows in {shape[1]:,} classes"
+        require_memory(16 * shape[0] * shape[1] * shape[2], what, "use fewer rows or classes")
+        votes, picked = np.empty(shape, np.float32), np.array(columns, np.intp)
+        task = partial(dispatch.soft.class_votes, self, queries, groups, picked, widths.astype(np.float32))
+        workers.run(partial(task, votes), len(queries), self.n_rows * (2 + len(columns) / 2 + len(widths)))
+        return votes
+
+    def weight_slopes(
+        self, columns: Indices, weights: Singles, width_share: float, floor: float, workers: Workers
+    ) -> Floats:
+        """For each column, the numeric ones first, the score's slope by its weight."""
+        slopes = np.empty((len(self.values), len(columns)), np.float32)
+        least_width = 1e-3 * float(weights.sum())  # well over the rounding of the matrix product
+        task = partial(dispatch.soft.weight_slopes, self, columns, weights, width_share, least_width, floor)
+        workers.run(partial(task, slopes), len(slopes), (self.n_rows + 20) * (8 + len(columns) * 0.8))
+        return np.asarray(slopes.sum(axis=0, dtype=np.float64))

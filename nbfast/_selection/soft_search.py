@@ -1,0 +1,97 @@
+"""The soft method's search: greedy among the best of a ranking, or the ranking's own top where that wins."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from nbfast._base.arrays import Floats
+from nbfast._base.checks import Subset
+from nbfast._data.table import Table
+from nbfast._radius.engine import without
+from nbfast._selection.moves import Position
+from nbfast._selection.options import Options
+from nbfast._selection.pool import Pool, leading_to
+from nbfast._selection.result import Step
+from nbfast._soft.engine import SoftEngine
+
+DEFAULT_MAX_FEATURES = 30
+SHORTLIST = 3  # candidates for each column that may be selected
+PRICE = 0.08  # of a column, in rows' worth of score
+PATIENCE = 10  # steps past the best size
+
+
+class SoftSearch:
+    def __init__(
+        self, engine: SoftEngine, table: Table, options: Options, pool: Pool, ranking: list[int]
+    ) -> None:
+        self.engine, self.table, self.fixed = engine, table, pool.fixed
+        self.target, self.callback = options.n_features_to_select, options.callback
+        smallest = len(pool.fixed) or min(map(len, pool.units))
+        self.largest = self.target or options.max_features or max(DEFAULT_MAX_FEATURES, smallest)
+        # A unit ranks as its best column. No search gets far enough down to need more of each size.
+        unit_of, seen = {j: unit for unit in pool.units for j in unit}, Counter[int]()
+        self.units: list[Subset] = []
+        for unit in dict.fromkeys(map(unit_of.__getitem__, ranking)):
+            if seen[len(unit)] < SHORTLIST * self.largest:
+                seen[len(unit)] += 1
+                self.units.append(unit)
+        self.tops = {len(top): top for top in self._tops()}
+
+    def run(self) -> tuple[Position, str]:
+        """The result, and the reason for stopping."""
+        here = kept = Position(self.fixed, self.engine.score(self.fixed).score if self.fixed else -np.inf, ())
+        misses = 0
+        while misses < PATIENCE and (units := self._allowed(here.subset)):
+            n_before, here = len(here.steps), self._grow(here, units)
+            if self.target or self._worth(here) > self._worth(kept):
+                kept, misses = here, 0
+            else:
+                misses += 1
+            if self.callback and any(map(self.callback, here.steps[n_before:])):
+                return kept, "callback"
+        if self.target:
+            return kept, "n_features"
+        if kept is not here:
+            return kept, "no_gain"
+        return kept, "max_features" if any(unit[0] not in kept.subset for unit in self.units) else "exhausted"
+
+    def _worth(self, position: Position) -> float:
+        return position.score - PRICE * position.size / self.engine.n_rows
+
+    def _allowed(self, subset: Subset) -> list[Subset]:
+        units, room = [unit for unit in self.units if unit[0] not in subset], self.largest - len(subset)
+        return leading_to(room, units) if self.target else [unit for unit in units if len(unit) <= room]
+
+    def _tops(self) -> Iterator[Subset]:
+        top = self.fixed
+        while units := self._allowed(top):
+            yield (top := top + units[0])
+
+    def _grow(self, here: Position, units: list[Subset]) -> Position:
+        engine = self.engine
+        so_far = f", score {here.score:.4f}" if here.subset else ""
+        engine.progress.begin(f"step {len(here.steps) + 1}: add one of {len(units)}{so_far}", 2)
+        scores = engine.score_additions(here.subset, units)
+        engine.progress.advance(1)
+        by_column = self.table.by_column(units, scores)
+        greedy = self._move(here, "add", units[int(scores.argmax())], by_column)
+        top = self.tops.get(greedy.size)
+        top_score = engine.score(top).score if top else -np.inf
+        engine.progress.advance(1)
+        if top is None or top_score <= greedy.score:
+            return greedy
+        added, removed = without(top, here.subset), without(here.subset, top)
+        if removed:  # such a move is no choice among candidates
+            by_column = np.full_like(by_column, np.nan)
+        else:
+            by_column[list(greedy.steps[-1].columns)] = greedy.score
+        new = self._move(here, "add", added, by_column)
+        new = self._move(new, "remove", removed, by_column) if removed else new
+        return new._replace(subset=top) if removed else new  # after a swap, the ranking's order says more
+
+    def _move(self, here: Position, action: str, columns: Subset, others: Floats) -> Position:
+        subset = here.subset + columns if action == "add" else without(here.subset, columns)
+        score, by_column = self.engine.score(subset).score, others.copy()
+        by_column[list(columns)] = score
+        return Position(subset, score, (*here.steps, Step(action, columns, score, tuple(by_column.tolist()))))

@@ -1,0 +1,1 @@
+"""The soft method: blocks of standardised rows, their log score, a ranking of the columns, and votes."""

@@ -1,0 +1,111 @@
+"""Scores subsets by the log score of their soft votes, over blocks in this process or on a cluster."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from nbfast._base.arrays import Floats
+from nbfast._base.checks import Subset
+from nbfast._base.threads import Workers
+from nbfast._kernels.soft.block import Block, from_panels
+from nbfast.metrics import roc_auc
+
+BLOCK_ROWS = 1024  # the least, where there are several blocks
+USUAL_ROWS = 500  # a block with fewer gets wider votes and a heavier prior, and one with more the opposite
+ZOOMS = np.array([0.25, 0.5, 1, 2])  # the multiples of the usual width, of which a subset takes the best
+Task = Callable[..., Any]
+
+
+class Backend(Protocol):
+    def map(self, task: Task, indices: Sequence[int], *arguments: Any) -> list[Any]:
+        """task(block, workers, *arguments) for each of these blocks."""
+
+
+class LocalBackend(NamedTuple):
+    blocks: list[Block]
+    workers: Workers
+
+    def map(self, task: Task, indices: Sequence[int], *arguments: Any) -> list[Any]:
+        return [task(self.blocks[i], self.workers, *arguments) for i in indices]
+
+
+class SubsetScore(NamedTuple):
+    score: float
+    zoom: float
+
+
+class SoftEngine:
+    def __init__(self, local: LocalBackend, backend: Backend | None = None) -> None:
+        """`local` holds the blocks, and does the work unless another back end is given."""
+        self.blocks, self.backend, self.progress = local.blocks, backend or local, local.workers.progress
+        self.n_rows = sum(block.n_rows for block in self.blocks)
+        self.prior = USUAL_ROWS / self.blocks[0].n_rows  # in votes
+        self.smoothing = math.sqrt(self.prior)
+        self._scores: dict[frozenset[int], SubsetScore] = {}
+
+    def score(self, subset: Subset) -> SubsetScore:
+        if (key := frozenset(subset)) not in self._scores:
+            *shared, last = sorted(subset)  # so that their order cannot change the rounding
+            scores = self._log_scores([*shared, *[last] * len(ZOOMS)], self._width(len(subset)) * ZOOMS)
+            self._scores[key] = SubsetScore(float(scores.max()), float(ZOOMS[scores.argmax()]))
+        return self._scores[key]
+
+    def score_additions(self, selected: Subset, units: Sequence[Subset]) -> Floats:
+        """All at the zoom that suits the selected columns."""
+        zoom, scores = self.score(selected).zoom if selected else 1.0, np.empty(len(units))
+        if singles := [i for i, unit in enumerate(units) if len(unit) == 1]:
+            widths = np.full(len(singles), zoom * self._width(len(selected) + 1))
+            scores[singles] = self._log_scores([*selected, *(units[i][0] for i in singles)], widths)
+        for i, unit in enumerate(units):
+            if len(unit) > 1:
+                width = zoom * self._width(len(selected) + len(unit))
+                (scores[i],) = self._log_scores(selected + unit, np.array([width]))
+        return scores
+
+    def auc(self, subset: Subset) -> float:
+        """The weighted leave-one-out AUC of the votes behind `score`."""
+        width = self.score(subset).zoom * self._width(len(subset))
+        return float(np.mean(self._on_all_blocks(_auc, subset, width, self.prior)))
+
+    def _width(self, size: int) -> float:
+        return 2 * math.sqrt(size) * self.smoothing
+
+    def _log_scores(self, columns: Sequence[int], widths: Floats) -> Floats:
+        return np.asarray(np.mean(self._on_all_blocks(_log_scores, columns, widths, self.prior), axis=0))
+
+    def _on_all_blocks(self, task: Task, *arguments: Any) -> list[Any]:
+        return self.backend.map(task, range(len(self.blocks)), *arguments)
+
+
+def _log_scores(
+    block: Block, workers: Workers, columns: Sequence[int], widths: Floats, prior: float
+) -> Floats:
+    """0 where the shares are those of the classes, and 1 where every row's own class has it all."""
+    own, total = block.candidate_votes(columns, widths, workers)
+    class_shares = block.class_shares[block.labels.astype(np.intp)]
+    own += (prior * class_shares).astype(np.float32)
+    total += np.float32(prior)
+    own /= total
+    logs = np.multiply(np.log(own, out=own), block.weights, out=own).sum(axis=1, dtype=np.float64)
+    return np.asarray(1 - logs / (np.log(class_shares) * block.weights).sum())
+
+
+def _auc(block: Block, workers: Workers, subset: Subset, width: float, prior: float) -> float:
+    n = block.n_rows
+    votes = block.class_votes(block.values, block.groups, subset, np.array([width]), workers)[0, :, :n].T
+    shares = (votes + prior * block.class_shares) / (votes.sum(axis=1, keepdims=True) + prior)
+
+    def auc(scores: Floats) -> float:
+        classes, labels = range(len(block.class_ends)), block.labels[:n].astype(np.intp)
+        return float(roc_auc(labels, scores, labels=classes, sample_weight=block.weights[:n]))
+
+    rows = np.ascontiguousarray(from_panels(block.values[:, subset], n).T)
+    distinct, kinds = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_inverse=True)
+    if len(distinct) == n:
+        return auc(shares)
+    # Leaving a row out puts it just under its twins of other classes, though no classifier can tell them
+    # apart. The last two terms differ only in the pairs of twins, and so make those ties.
+    by_kind = kinds[:, None] + 0 * shares
+    return auc(shares) + auc(by_kind) - auc(by_kind + shares / 2)

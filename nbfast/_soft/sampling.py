@@ -1,0 +1,134 @@
+"""Which rows the soft method uses, in which blocks, and what each weighs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nbfast._base.arrays import Floats, Indices, LabelsLike
+from nbfast._base.checks import check_count, check_number
+from nbfast._base.messages import Message, Option
+from nbfast._data.labels import read_groups
+from nbfast._data.table import Table
+from nbfast.metrics._numbers import NumbersLike, read_weights
+
+DEFAULT_MAX_ROWS = 16_384
+RARE = 4  # a class is rare in a block where it has under one part in so many of an even share
+LIGHTEST = 1e-12  # of the heaviest row's weight, so that float32 holds the votes
+CLASS_WEIGHT = Option("class_weight")
+
+
+class Sample(NamedTuple):
+    """Each array is [block][place]. Every block has the same number of rows of each class, in order."""
+
+    rows: Indices
+    weights: Floats
+    groups: Indices
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    """The soft method's own options. The public docstrings take their entries from here.
+
+    Parameters
+    ----------
+    sample_weight
+        Soft method. A weight for each row, on its votes and on its part of the score. 0 leaves it out.
+    class_weight
+        Soft method. "balanced" gives every class the same total weight; a dict multiplies the weights of the
+        classes that it names.
+    groups
+        Soft method. A label for each row, such as its patient. Rows of one group never vote for each other.
+    max_rows
+        Soft method. Of a longer table, a sample of at most so many rows is used; 16,384 if not given.
+    random_state
+        Soft method. Seeds the sample and the blocks of a table with 2,048 rows or more, or over `max_rows`.
+    """
+
+    sample_weight: NumbersLike | None = None
+    class_weight: Any = None
+    groups: LabelsLike | None = None
+    max_rows: int | None = None
+    random_state: Any = 0
+
+    def check_sampling(self) -> None:
+        """They become builtins, for `Selection.settings`. Pairs keep the types of a dict's keys."""
+        given, weights = vars(self), self.class_weight
+        if self.max_rows is not None:
+            given["max_rows"] = check_count("max_rows", self.max_rows, 4)
+        if isinstance(self.random_state, np.random.RandomState | np.random.Generator):
+            given["random_state"] = int.from_bytes(self.random_state.bytes(4))
+        elif self.random_state is not None:
+            given["random_state"] = check_count("random_state", self.random_state, 0)
+        pairs = list(weights.items()) if isinstance(weights, Mapping) else weights
+        if isinstance(pairs, list) and all(isinstance(p, list | tuple) and len(p) == 2 for p in pairs):
+            given["class_weight"] = [[_builtin(key), check_number("class_weight", w)] for key, w in pairs]
+        elif not (weights is None or (isinstance(weights, str) and weights == "balanced")):
+            raise ValueError(Message(CLASS_WEIGHT, f' must be "balanced", a dict or None, not {weights!r}'))
+
+    def draw(self, table: Table, block_rows: int | None, most_rows: int = DEFAULT_MAX_ROWS) -> Sample:
+        """Blocks of at least so many rows, or else a single one.
+
+        A rare class gets more than its share of the places, and its rows may serve in several blocks. To
+        compare subsets, that stands unless the user weighs the classes; a single block's weights undo it.
+        """
+        weights, groups = self._weights(table), read_groups(self.groups, table.n_rows)
+        members = _members(table, weights)
+        if np.ptp(groups[np.concatenate(members)]) == 0:
+            raise ValueError(
+                Message(Option("groups"), " has only one group, so no row could vote for another")
+            )
+        sizes = np.array(list(map(len, members)))
+        n_blocks, places = _count_places(sizes, self.max_rows or most_rows, block_rows)
+        if (places < sizes).any():
+            random = np.random.default_rng(self.random_state)
+            members = [random.permutation(rows) for rows in members]
+        rows = np.hstack([np.resize(rows, (n_blocks, n)) for rows, n in zip(members, places, strict=True)])
+        drawn = np.maximum(weights[rows], LIGHTEST)
+        if self.class_weight is not None or block_rows is None:
+            labels, totals = table.labels[rows[0]], np.bincount(table.labels, weights)
+            for block in drawn:
+                block *= totals[labels] / np.bincount(labels, block)[labels]
+        return Sample(rows, np.maximum(drawn / drawn.max(), LIGHTEST), groups[rows])
+
+    def _weights(self, table: Table) -> Floats:
+        given = read_weights(self.sample_weight, table.n_rows, "X")
+        weights = np.ones(table.n_rows) if given is None else given / given.max()
+        if self.class_weight == "balanced":
+            totals = np.bincount(table.labels, weights)[table.labels]
+            weights = np.divide(weights, totals, out=weights, where=totals > 0)
+        elif self.class_weight is not None:
+            factors = dict.fromkeys(table.classes.tolist(), 1.0)
+            if unknown := [label for label, _ in self.class_weight if label not in factors]:
+                known = ", ".join(map(repr, list(factors)[:10]))
+                raise ValueError(Message(CLASS_WEIGHT, f" names {unknown[0]!r}; the classes include {known}"))
+            weights *= np.array(list((factors | dict(self.class_weight)).values()))[table.labels]
+        if np.count_nonzero(np.bincount(table.labels, weights > 0)) < 2:
+            raise ValueError("at most one class has rows with a weight above zero; at least two are needed")
+        return np.asarray(weights / weights.max())
+
+
+def _builtin(label: Any) -> Any:
+    return label.item() if isinstance(label, np.generic) else label
+
+
+def _members(table: Table, weights: Floats) -> list[Indices]:
+    by_class = np.split(np.argsort(table.labels, kind="stable"), table.class_sizes.cumsum()[:-1])
+    return [rows[weights[rows] > 0] for rows in by_class]
+
+
+def _count_places(sizes: Indices, most_rows: int, block_rows: int | None) -> tuple[int, Indices]:
+    """The number of blocks, and each class's places in a block."""
+    n_used = min(sizes.sum(), most_rows)
+    n_blocks = max(1, n_used // (block_rows or n_used))
+    size = n_used // n_blocks
+    if size == sizes.sum():
+        return 1, sizes
+    least = np.minimum(sizes, max(2, size // (RARE * len(sizes))))
+    if least.sum() > most_rows:
+        need = f" is too few for {len(sizes)} classes, which need {least.sum()} rows"
+        raise ValueError(Message(Option("max_rows", most_rows), need))
+    more = np.maximum(sizes * (size / sizes.sum()) - least, 0)
+    places = least + (more * max(0, size - least.sum()) / max(more.sum(), 1) + 1e-9).astype(np.intp)
+    return int(min(n_blocks, most_rows // places.sum())), places
