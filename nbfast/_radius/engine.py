@@ -1,6 +1,7 @@
 """Scores any subsets of one table, for the searches, the folds and `SubsetScorer`."""
 
 from collections.abc import Sequence
+from itertools import filterfalse
 
 import numpy as np
 
@@ -79,4 +80,4 @@ class Engine:
 
 
 def without(subset: Subset, columns: Subset) -> Subset:
-    return tuple(j for j in subset if j not in columns)
+    return tuple(filterfalse(set(columns).__contains__, subset))

@@ -59,7 +59,9 @@ def make_pool(table: Table, settings: dict[str, Any]) -> Pool:
     # A fixed column brings its group, after the columns that were named.
     named = settings["fixed_features"] or ()
     fixed = dict.fromkeys([*named, *(j for column in named for j in group_of.get(column, ()))])
-    units = sorted({group_of.get(j, (j,)) for j in table.usable if j not in fixed}, key=min)
+    units = [(j,) for j in table.usable if j not in fixed]
+    if group_of:
+        units = sorted({group_of.get(unit[0], unit) for unit in units}, key=min)
 
     sizes = Counter(map(len, units))
     for name in ("n_features_to_select", "max_features"):

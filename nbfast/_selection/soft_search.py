@@ -1,7 +1,6 @@
 """The soft method's search: greedy among the best of a ranking, or the ranking's own top where that wins."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -16,9 +15,18 @@ from nbfast._selection.result import Step
 from nbfast._soft.engine import SoftEngine
 
 DEFAULT_MAX_FEATURES = 30
-SHORTLIST = 3  # candidates for each column that may be selected
-PRICE = 0.08  # of a column, in rows' worth of score
-PATIENCE = 10  # steps past the best size
+SHORTLIST = 3  # columns of the ranking for each one to select
+LEAST_SIZE = 10  # that a search for its own size reckons with
+PRICE = 0.1  # of a column, in rows' worth of score
+PATIENCE = 6  # steps past the best size
+
+
+def _in_rank_order(units: Sequence[Subset], ranking: list[int], most: int) -> list[Subset]:
+    """A unit ranks as its best column. Of the single columns, no search needs more than the first few."""
+    group_of = {j: unit for unit in units if len(unit) > 1 for j in unit}
+    most += len(group_of)
+    needed = ranking[:most] + [j for j in ranking[most:] if j in group_of]
+    return list(dict.fromkeys(group_of.get(j, (j,)) for j in needed))
 
 
 class SoftSearch:
@@ -29,13 +37,7 @@ class SoftSearch:
         self.target, self.callback = options.n_features_to_select, options.callback
         smallest = len(pool.fixed) or min(map(len, pool.units))
         self.largest = self.target or options.max_features or max(DEFAULT_MAX_FEATURES, smallest)
-        # A unit ranks as its best column. No search gets far enough down to need more of each size.
-        unit_of, seen = {j: unit for unit in pool.units for j in unit}, Counter[int]()
-        self.units: list[Subset] = []
-        for unit in dict.fromkeys(map(unit_of.__getitem__, ranking)):
-            if seen[len(unit)] < SHORTLIST * self.largest:
-                seen[len(unit)] += 1
-                self.units.append(unit)
+        self.units = _in_rank_order(pool.units, ranking, SHORTLIST * self.largest)
         self.tops = {len(top): top for top in self._tops()}
 
     def run(self) -> tuple[Position, str]:
@@ -43,7 +45,8 @@ class SoftSearch:
         here = kept = Position(self.fixed, self.engine.score(self.fixed).score if self.fixed else -np.inf, ())
         misses = 0
         while misses < PATIENCE and (units := self._allowed(here.subset)):
-            n_before, here = len(here.steps), self._grow(here, units)
+            shortlist = SHORTLIST * (self.target or max(LEAST_SIZE, here.size + 1))
+            n_before, here = len(here.steps), self._grow(here, units[: max(1, shortlist - here.size)])
             if self.target or self._worth(here) > self._worth(kept):
                 kept, misses = here, 0
             else:
@@ -94,4 +97,12 @@ class SoftSearch:
         subset = here.subset + columns if action == "add" else without(here.subset, columns)
         score, by_column = self.engine.score(subset).score, others.copy()
         by_column[list(columns)] = score
-        return Position(subset, score, (*here.steps, Step(action, columns, score, tuple(by_column.tolist()))))
+        return Position(subset, score, (*here.steps, Step(action, columns, score, _as_tuple(by_column))))
+
+
+def _as_tuple(by_column: Floats) -> tuple[float, ...]:
+    """On a wide table nearly all are NaN, and one object serves for those."""
+    scores, known = [np.nan] * len(by_column), np.flatnonzero(by_column == by_column)
+    for j, score in zip(known.tolist(), by_column[known].tolist(), strict=True):
+        scores[j] = score
+    return tuple(scores)

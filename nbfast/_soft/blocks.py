@@ -1,39 +1,41 @@
 """A sample of a table's rows, standardised, as the kernels' blocks."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from nbfast._base.arrays import aligned_empty
+from nbfast._base.arrays import Floats, Indices
 from nbfast._base.threads import Workers
 from nbfast._data.table import Table
-from nbfast._kernels.soft.block import PANEL_ROWS, Block, to_panels
-from nbfast._soft.coordinates import Standardiser
+from nbfast._kernels.soft._standardise import fit_scales
+from nbfast._kernels.soft.block import Block, make_panels, pad
 from nbfast._soft.sampling import Sample
 
-CELLS_AT_ONCE = 2**16  # they stay in the cache through the passes of standardising
+
+def find_scales(table: Table, columns: Indices, rows: Indices, workers: Workers) -> Floats:
+    """For each column: the value for a missing one, the bounds to clip at, the center and the spread."""
+    values, scales = table.points.columns, np.zeros((len(columns), 5))
+    for i in np.flatnonzero(table.points.caps[columns] == np.inf):  # the numbers with gaps
+        known = np.sort(values[columns[i], rows])
+        scales[i, 0] = known[(~np.isnan(known)).sum() // 2] if not np.isnan(known[0]) else 0
+    categorical = table.encoding.categorical[columns].view(np.uint8)
+    workers.run(partial(fit_scales, values, columns, rows, categorical, scales), len(columns), 6 * len(rows))
+    return scales
 
 
 def make_blocks(
-    table: Table, columns: Sequence[int], sample: Sample, workers: Workers
-) -> tuple[list[Block], Standardiser]:
-    (n_blocks, n_rows), picked = sample.rows.shape, np.array(columns, np.intp)
-    panels = aligned_empty((n_blocks, -(-n_rows // PANEL_ROWS), len(picked), PANEL_ROWS), np.float32)
-    categorical, fitted = table.encoding.categorical[picked], np.empty((5, len(picked), 1))
-    width = max(1, CELLS_AT_ONCE // sample.rows.size)
-
-    def standardise(start: int, stop: int) -> None:
-        for run in (slice(i * width, (i + 1) * width) for i in range(start, stop)):
-            values = table.points.columns[picked[run, None], sample.rows.ravel()]
-            standardiser = Standardiser.fit(values, categorical[run])
-            fitted[:, run] = list(vars(standardiser).values())
-            for i, coordinates in enumerate(np.hsplit(standardiser.apply(values), n_blocks)):
-                panels[i, :, run] = to_panels(coordinates)
-
-    workers.run(standardise, -(-len(picked) // width), 20 * width * sample.rows.size)
-    labels = table.labels[sample.rows[0]]
-    blocks = [
-        Block.of(values, categorical, labels, table.n_classes, weights, groups)
-        for values, weights, groups in zip(panels, sample.weights, sample.groups, strict=True)
-    ]
-    return blocks, Standardiser(*fitted)
+    table: Table, subset: Sequence[int], sample: Sample, workers: Workers
+) -> tuple[list[Block], Floats]:
+    """The blocks, and the scales of their columns."""
+    columns, labels = np.array(subset, np.intp), table.labels[sample.rows[0]]
+    scales, categorical = (
+        find_scales(table, columns, sample.rows.ravel(), workers),
+        table.encoding.categorical,
+    )
+    panels = make_panels(table.points.columns, columns, pad(sample.rows.T).T.ravel(), scales, workers)
+    by_block = zip(np.split(panels, len(sample.rows)), sample.weights, sample.groups, strict=True)
+    return [
+        Block.of(values, categorical[columns], labels, table.n_classes, weights, groups)
+        for values, weights, groups in by_block
+    ], scales

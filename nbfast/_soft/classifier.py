@@ -10,9 +10,8 @@ import numpy as np
 from nbfast._base.arrays import Floats
 from nbfast._base.threads import Workers
 from nbfast._data.table import Table
-from nbfast._kernels.soft.block import NO_GROUP, PANEL_ROWS, Block, from_panels, pad, to_panels
+from nbfast._kernels.soft.block import NO_GROUP, PANEL_ROWS, Block, make_panels, pad
 from nbfast._soft.blocks import make_blocks
-from nbfast._soft.coordinates import Standardiser
 from nbfast._soft.sampling import Sampling
 
 ZOOMS = 2.0 ** np.arange(-6, 4)
@@ -22,16 +21,17 @@ MOST_TRIED = 2048  # rows, whose leave-one-out votes choose among those
 
 @dataclass(frozen=True)
 class SoftClassifier:
-    standardiser: Standardiser
+    scales: Floats
     voters: Block
     width: float
     prior: float
 
     @classmethod
     def fit(cls, table: Table, subset: Sequence[int], sampling: Sampling, workers: Workers) -> Self:
-        (voters,), standardiser = make_blocks(table, subset, sampling.draw(table, None), workers)
+        sample = sampling.draw(table, None)
+        (voters,), scales = make_blocks(table, subset, sample, workers)
         tried = np.arange(0, voters.n_rows, -(-voters.n_rows // MOST_TRIED))  # they are sorted by class
-        queries = to_panels(from_panels(voters.values, voters.n_rows)[:, tried])
+        queries = make_panels(table.points.columns, np.array(subset), sample.rows[0, tried], scales, workers)
         labels, scores = voters.labels[tried].astype(np.intp), {}
         widths = 2 * math.sqrt(len(subset)) * ZOOMS
         votes = voters.class_votes(queries, pad(voters.groups[tried]), range(len(subset)), widths, workers)
@@ -40,11 +40,12 @@ class SoftClassifier:
             logs = np.log((own + prior * voters.class_shares[labels]) / (total + prior))
             for width, score in zip(widths.tolist(), (logs * voters.weights[tried]).sum(axis=1), strict=True):
                 scores[width, prior] = score
-        return cls(standardiser, voters, *max(scores, key=scores.__getitem__))
+        return cls(scales, voters, *max(scores, key=scores.__getitem__))
 
     def proba(self, values: Floats, workers: Workers) -> Floats:
         """From the subset's encoded values, [column][row]."""
-        queries, n_rows = to_panels(self.standardiser.apply(values)), values.shape[1]
+        n_rows = values.shape[1]
+        queries = make_panels(values, np.arange(len(values)), np.arange(n_rows), self.scales, workers)
         groups, widths = np.full(len(queries) * PANEL_ROWS, NO_GROUP, np.float32), np.array([self.width])
         votes = self.voters.class_votes(queries, groups, range(len(values)), widths, workers)[0, :, :n_rows]
         shares = votes.T + self.prior * self.voters.class_shares

@@ -13,7 +13,7 @@ from nbfast._kernels.soft.block import Block, from_panels
 from nbfast.metrics import roc_auc
 
 BLOCK_ROWS = 1024  # the least, where there are several blocks
-USUAL_ROWS = 500  # a block with fewer gets wider votes and a heavier prior, and one with more the opposite
+USUAL_ROWS = 250  # a block with fewer gets wider votes and a heavier prior, and one with more the opposite
 ZOOMS = np.array([0.25, 0.5, 1, 2])  # the multiples of the usual width, of which a subset takes the best
 Task = Callable[..., Any]
 
@@ -73,7 +73,8 @@ class SoftEngine:
         return 2 * math.sqrt(size) * self.smoothing
 
     def _log_scores(self, columns: Sequence[int], widths: Floats) -> Floats:
-        return np.asarray(np.mean(self._on_all_blocks(_log_scores, columns, widths, self.prior), axis=0))
+        first, *others = self._on_all_blocks(_log_scores, columns, widths, self.prior)
+        return np.asarray(sum(others, first) / len(self.blocks))
 
     def _on_all_blocks(self, task: Task, *arguments: Any) -> list[Any]:
         return self.backend.map(task, range(len(self.blocks)), *arguments)
@@ -83,13 +84,9 @@ def _log_scores(
     block: Block, workers: Workers, columns: Sequence[int], widths: Floats, prior: float
 ) -> Floats:
     """0 where the shares are those of the classes, and 1 where every row's own class has it all."""
-    own, total = block.candidate_votes(columns, widths, workers)
-    class_shares = block.class_shares[block.labels.astype(np.intp)]
-    own += (prior * class_shares).astype(np.float32)
-    total += np.float32(prior)
-    own /= total
-    logs = np.multiply(np.log(own, out=own), block.weights, out=own).sum(axis=1, dtype=np.float64)
-    return np.asarray(1 - logs / (np.log(class_shares) * block.weights).sum())
+    logs = np.log(block.own_shares(columns, widths, prior, workers))
+    logs *= block.weights
+    return np.asarray(1 - logs.sum(axis=1, dtype=np.float64) / block.log_prior)
 
 
 def _auc(block: Block, workers: Workers, subset: Subset, width: float, prior: float) -> float:

@@ -16,9 +16,10 @@ from nbfast._soft.engine import SoftEngine
 STEPS_A_ROUND = 2
 STEP_SIZE = 0.5  # the root mean square change of the log weights
 FULL_STEP_FROM = 30  # columns; with fewer, each step is smaller
-ONE_AT_A_TIME = 20  # with more columns, a round drops a fifth
+ONE_AT_A_TIME = 20  # columns
+DROP = 3  # with more, a round drops one in so many
 LIGHTEST = -4.0  # a log weight, against the heaviest: a column that falls behind can still come back
-WIDTH_SHARE = 0.2
+WIDTH_SHARE = 0.3
 SHARE_FLOOR = 0.2
 
 
@@ -35,7 +36,7 @@ def rank_columns(engine: SoftEngine, columns: Subset, fixed: Subset) -> list[int
             blocks = [(turn + i) % n_blocks for i in range(math.isqrt(n_blocks))]
             turn += len(blocks)
             log_weights += _step(engine, blocks, left, log_weights)
-        n_out = n_free // 5 if n_free > ONE_AT_A_TIME else 1
+        n_out = n_free // DROP if n_free > ONE_AT_A_TIME else 1
         best_first = np.argsort(np.where(is_fixed, -np.inf, -log_weights), kind="stable")
         dropped[:0] = left[best_first[-n_out:]].tolist()
         kept = np.sort(best_first[:-n_out])
@@ -51,7 +52,7 @@ def _step(engine: SoftEngine, blocks: list[int], columns: Indices, log_weights: 
     slopes: Floats = sum(by_block[1:], by_block[0])
     slopes -= (slopes * weights).sum() / weights.sum()  # making all columns heavier changes nothing
     size = STEP_SIZE * min(1, math.sqrt(len(columns) / FULL_STEP_FROM))
-    return slopes * (size / (math.sqrt(np.square(slopes).mean()) + 1e-12))
+    return slopes * (size / (math.sqrt(np.square(slopes).sum() / len(slopes)) + 1e-12))
 
 
 def _slopes(block: Block, workers: Workers, columns: Indices, weights: Singles, width_share: float) -> Floats:

@@ -1,8 +1,8 @@
 from nbfast._base.arrays import Indices, Singles
 from nbfast._kernels.soft.block import Block
 
-def candidate_votes(
-    rows: Block, columns: Indices, widths: Singles, votes: Singles, start: int, stop: int
+def own_shares(
+    rows: Block, columns: Indices, widths: Singles, prior: float, shares: Singles, start: int, stop: int
 ) -> None: ...
 def class_votes(
     rows: Block,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from nbfast._base.arrays import Bools, Floats, Indices, Ints, Singles, aligned_e
 from nbfast._base.limits import require_memory
 from nbfast._base.threads import Workers
 from nbfast._kernels import dispatch
+from nbfast._kernels.soft._standardise import fill_panels
 
 PANEL_ROWS = 16
 CATEGORY_DISTANCE = 3.0  # squared; two random values of a standardised number are at 2
@@ -23,13 +24,11 @@ def pad(values: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([values, values[-1:].repeat(-len(values) % PANEL_ROWS, axis=0)])
 
 
-def to_panels(coordinates: Floats | Singles) -> Singles:
-    """From [column][row] to [panel][column][lane], with the last row repeated to fill its panel."""
-    n_columns, n_rows = coordinates.shape
-    n_full, n_left = divmod(n_rows, PANEL_ROWS)
-    panels = aligned_empty((n_full + bool(n_left), n_columns, PANEL_ROWS), np.float32)
-    panels[:n_full] = coordinates[:, : n_rows - n_left].reshape(n_columns, n_full, PANEL_ROWS).swapaxes(0, 1)
-    panels[n_full:] = coordinates[:, pad(np.arange(n_rows - n_left, n_rows))] if n_left else 0
+def make_panels(values: Floats, columns: Indices, rows: Indices, scales: Floats, workers: Workers) -> Singles:
+    """From values[column][row], these columns and rows standardised, as [panel][column][lane]."""
+    rows = pad(rows)
+    panels = aligned_empty((len(rows) // PANEL_ROWS, len(columns), PANEL_ROWS), np.float32)
+    workers.run(partial(fill_panels, values, columns, rows, scales, panels), len(columns), 3 * len(rows))
     return panels
 
 
@@ -74,13 +73,21 @@ class Block:
     def n_rows(self) -> int:
         return int(self.class_ends[-1])
 
-    def candidate_votes(self, columns: Sequence[int], widths: Floats, workers: Workers) -> Singles:
-        """[own class or all][candidate][place]. The last columns, one for each width, are the candidates."""
-        votes = np.empty((2, len(widths), len(self.weights)), np.float32)
-        picked = np.array(columns, np.intp)
-        task = partial(dispatch.soft.candidate_votes, self, picked, widths.astype(np.float32), votes)
+    @cached_property
+    def priors(self) -> Singles:
+        """The share of each place's class."""
+        return self.class_shares[self.labels.astype(np.intp)].astype(np.float32)
+
+    @cached_property
+    def log_prior(self) -> float:
+        return float((np.log(self.priors) * self.weights).sum(dtype=np.float64))
+
+    def own_shares(self, columns: Sequence[int], widths: Floats, prior: float, workers: Workers) -> Singles:
+        """[candidate][place]. The last columns, one for each width, are the candidates."""
+        shares, picked = np.empty((len(widths), len(self.weights)), np.float32), np.array(columns, np.intp)
+        task = partial(dispatch.soft.own_shares, self, picked, widths.astype(np.float32), prior, shares)
         workers.run(task, len(self.values), self.n_rows * (2 + len(columns) / 2 + 1.5 * len(widths)))
-        return votes
+        return shares
 
     def class_votes(
         self, queries: Singles, groups: Singles, columns: Sequence[int], widths: Floats, workers: Workers

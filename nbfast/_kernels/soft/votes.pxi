@@ -95,13 +95,26 @@ cdef void gather_candidates(
                 to[(panel * LANES + lane) * AT_ONCE] = panel_at(block, panel)[column * LANES + lane]
 
 
-def candidate_votes(
-    rows, const Py_ssize_t[::1] columns, const float[::1] widths, float[:, :, ::1] votes, Py_ssize_t start,
-    Py_ssize_t stop,
-):
-    """Fill votes[own class or all][candidate][place] for a block's own rows, each leaving its group out.
+cdef inline void store_shares(
+    const Run* run, Py_ssize_t i, float prior, const float* priors, float* shares
+) noexcept nogil:
+    cdef float prior_votes = prior * run.widths[i] * run.widths[i]  # on the scale of `add_vote`
+    cdef float totals[LANES]
+    cdef Py_ssize_t lane
+    store_f(add_product_f(run.own[i], splat_f(prior_votes), load_f(priors)), shares)
+    store_f(add_f(run.total[i], splat_f(prior_votes)), totals)
+    for lane in range(LANES):
+        shares[lane] /= totals[lane]
 
-    The last columns, one for each width, are candidates to join those before them.
+
+def own_shares(
+    rows, const Py_ssize_t[::1] columns, const float[::1] widths, float prior, float[:, ::1] shares,
+    Py_ssize_t start, Py_ssize_t stop,
+):
+    """Fill shares[candidate][place] with each row's share for its own class, leaving its group out.
+
+    The last columns, one for each width, are candidates to join those before them. `prior` more votes are
+    split as the classes are.
     """
     cdef Scratch scratch = Scratch()
     cdef Block block = read_block(rows)
@@ -112,7 +125,8 @@ def candidate_votes(
     cdef float* values = <float*>scratch.take(n_runs * AT_ONCE * n_places * sizeof(float))
     cdef Run run
     cdef const float* queries
-    cdef F32x16 labels, scale
+    cdef const float[::1] priors = rows.priors
+    cdef F32x16 labels
     cdef Py_ssize_t panel, place, number, i, candidate, column
     cdef bint capped
     with nogil:
@@ -134,9 +148,7 @@ def candidate_votes(
                 else:
                     vote_on_run(&block, sums, labels, False, &run)
                 for i in range(min(<Py_ssize_t>AT_ONCE, n_candidates - number * AT_ONCE)):
-                    candidate, scale = number * AT_ONCE + i, splat_f(1 / (run.widths[i] * run.widths[i]))
-                    store_f(mul_f(run.own[i], scale), &votes[0, candidate, place])
-                    store_f(mul_f(run.total[i], scale), &votes[1, candidate, place])
+                    store_shares(&run, i, prior, &priors[place], &shares[number * AT_ONCE + i, place])
 
 
 cdef F32x16 least_sum(const float* sums, Py_ssize_t n_rows) noexcept nogil:

@@ -1,0 +1,103 @@
+"""Turns encoded columns into the coordinates that soft votes measure distances in."""
+
+import numpy as np
+
+from libc.math cimport INFINITY, isnan, sqrt
+
+cdef double CLIP = 3  # standard deviations
+cdef int ROUNDS = 3  # of clipping: after one, a wild value still squeezes all the others together
+cdef double LEAST_SPREAD = 0.5  # of that before the last clipping, or a rare value would end up far out again
+
+cdef enum:
+    PANEL = 16
+    SUMS = 4  # running sums, which hide the latency of an addition
+
+cdef struct Scale:  # a row of `scales`
+    double fill  # for a missing number
+    double low, high, center, spread
+
+
+cdef inline double clipped(double value, const Scale* scale) noexcept nogil:
+    return min(max(value, scale.low), scale.high)
+
+
+cdef void find_moments(const double* x, Py_ssize_t n, Scale* scale) noexcept nogil:
+    """Those of the clipped values. The sums are taken around the old center, so that few digits cancel."""
+    cdef double sums[SUMS]
+    cdef double squares[SUMS]
+    cdef double deviation
+    cdef Py_ssize_t run, i
+    for i in range(SUMS):
+        deviation = clipped(x[n - 1 - i], scale) - scale.center if i < n % SUMS else 0
+        sums[i], squares[i] = deviation, deviation * deviation
+    for run in range(n // SUMS):
+        for i in range(SUMS):
+            deviation = clipped(x[run * SUMS + i], scale) - scale.center
+            sums[i] += deviation
+            squares[i] += deviation * deviation
+    deviation = (sums[0] + sums[1] + sums[2] + sums[3]) / n
+    scale.center += deviation
+    scale.spread = sqrt(max((squares[0] + squares[1] + squares[2] + squares[3]) / n - deviation**2, 0.0))
+
+
+cdef Scale fit_scale(double* x, Py_ssize_t n, double fill) noexcept nogil:
+    cdef double origin = x[0], highest = x[0], least = 0
+    cdef Py_ssize_t i
+    for i in range(n):
+        origin, highest = min(x[i], origin), max(x[i], highest)
+    cdef double unit = highest - origin
+    if unit == 0:
+        return Scale(fill, origin, origin, origin, 1)
+    for i in range(n):
+        x[i] = (x[i] - origin) / unit  # so that no square overflows or vanishes
+    cdef Scale scale = Scale(fill, -INFINITY, INFINITY, x[0], 0)
+    find_moments(x, n, &scale)
+    for i in range(ROUNDS):
+        scale.low = max(scale.low, scale.center - CLIP * scale.spread)
+        scale.high = min(scale.high, scale.center + CLIP * scale.spread)
+        least = LEAST_SPREAD * scale.spread
+        find_moments(x, n, &scale)
+    return Scale(
+        fill, origin + unit * scale.low, origin + unit * scale.high, origin + unit * scale.center,
+        unit * max(scale.spread, least) or unit,
+    )
+
+
+def fit_scales(
+    const double[:, :] values, const Py_ssize_t[::1] columns, const Py_ssize_t[::1] rows,
+    const unsigned char[::1] categorical, double[:, ::1] scales, Py_ssize_t start, Py_ssize_t stop,
+):
+    """Complete scales[picked column], which come with their fills. A category's code is only doubled."""
+    cdef double[::1] x = np.empty(rows.shape[0])
+    cdef Scale* scale
+    cdef Py_ssize_t i, row
+    cdef double value
+    with nogil:
+        for i in range(start, stop):
+            scale = <Scale*>&scales[i, 0]
+            if categorical[i]:
+                scale[0] = Scale(0, -INFINITY, INFINITY, 0, 0.5)
+                continue
+            for row in range(rows.shape[0]):
+                value = values[columns[i], rows[row]]
+                x[row] = scale.fill if isnan(value) else value
+            scale[0] = fit_scale(&x[0], rows.shape[0], scale.fill)
+
+
+def fill_panels(
+    const double[:, :] values, const Py_ssize_t[::1] columns, const Py_ssize_t[::1] rows,
+    const double[:, ::1] scales, float[:, :, ::1] panels, Py_ssize_t start, Py_ssize_t stop,
+):
+    """Fill panels[panel][picked column][lane] from these rows, sixteen a panel."""
+    cdef double x[PANEL]
+    cdef Scale scale
+    cdef Py_ssize_t i, panel, lane
+    with nogil:
+        for i in range(start, stop):
+            scale = (<const Scale*>&scales[i, 0])[0]
+            for panel in range(panels.shape[0]):
+                for lane in range(PANEL):
+                    x[lane] = values[columns[i], rows[panel * PANEL + lane]]
+                for lane in range(PANEL):
+                    x[lane] = clipped(scale.fill if isnan(x[lane]) else x[lane], &scale)
+                    panels[panel, i, lane] = <float>((x[lane] - scale.center) / scale.spread)
