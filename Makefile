@@ -22,11 +22,21 @@ lint: $(VENV)/.extras $(VENV)/.lint
 	$(BIN)/mypy
 
 # DATA=folder runs these three on the CSV files in a folder. ARGS passes further arguments on.
-bench: build $(VENV)/.extras
+bench: build $(VENV)/.extras $(VENV)/.peers build/release
 	$(BIN)/python -m pytest -q bench $(if $(DATA),--data=$(DATA)) $(ARGS)
 
-experiment quality: build $(VENV)/.pandas
-	$(BIN)/python bench/$@.py $(DATA) $(ARGS)
+experiment: build $(VENV)/.pandas
+	$(BIN)/python bench/experiment.py $(DATA) $(ARGS)
+
+quality: build $(VENV)/.pandas $(VENV)/.peers
+	$(BIN)/python bench/quality.py $(DATA) $(ARGS)
+	$(BIN)/python bench/quality_large.py $(DATA)
+
+# The first release, which some benchmarks race.
+build/release: | $(VENV)/.created
+	rm -rf $@.tmp && mkdir -p $@.tmp && git archive 697ec2c | tar -x -C $@.tmp
+	cd $@.tmp && $(BIN)/python setup.py --quiet build_ext --inplace
+	mv $@.tmp $@
 
 dist: $(VENV)/.dist
 	.ci/dist
@@ -62,6 +72,6 @@ $(VENV)/.extras: $(VENV)/.created
 	$(PIP) --group test $$($(BIN)/python .ci/requirements.py)
 	touch $@
 
-$(VENV)/.lint $(VENV)/.dist: $(VENV)/.%: $(VENV)/.created
+$(VENV)/.lint $(VENV)/.dist $(VENV)/.peers: $(VENV)/.%: $(VENV)/.created
 	$(PIP) --group $*
 	touch $@

@@ -1,7 +1,6 @@
 """Options, timing against a baseline, and the closing table."""
 
 import json
-import math
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -13,7 +12,13 @@ from nbfast._base.text import format_table
 from nbfast._radius.diagnosis import silenced
 
 RESULTS = Path(__file__).parents[1] / "build" / "bench.json"
-SIZES = {"small_set": (0, 1000), "large_set": (4000, math.inf)}
+# Each kind of set: which shapes are of it, and which sets of a folder the manual's figures are for.
+KINDS = {
+    "small_set": (lambda rows, _: rows < 1000, "wine wdbc colon"),
+    "large_set": (lambda rows, _: rows >= 4000, "satimage spambase magic letter shuttle synthetic"),
+    "wide_set": (lambda rows, columns: columns > rows, ""),
+    "interacting_set": (lambda rows, columns: 500 <= columns < rows, ""),
+}
 ROWS = []
 
 
@@ -25,9 +30,11 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     found = tables(metafunc.config.getoption("data"))
-    for fixture, (low, high) in SIZES.items():
+    for fixture, (fits, named) in KINDS.items():
         if fixture in metafunc.fixturenames:
-            chosen = [(name, X, y) for name, (X, y) in found.items() if low <= len(y) < high]
+            chosen = [(name, X, y) for name, (X, y) in found.items() if fits(*X.shape)]
+            if named and set(named.split()) <= set(found):
+                chosen = [(name, *found[name]) for name in named.split()]
             metafunc.parametrize(fixture, chosen, ids=[name for name, *_ in chosen])
 
 

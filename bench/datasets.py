@@ -53,3 +53,9 @@ def gaussian(n_rows: int, n_columns: int, n_classes: int = 4) -> tuple[np.ndarra
     informative = min(12, n_columns)
     X[:, :informative] += 0.8 * random.normal(size=(n_classes, informative))[y]
     return X, y
+
+
+def checkerboard(n_rows: int, n_columns: int, cells: int = 2) -> tuple[np.ndarray, np.ndarray]:
+    """Uniform noise. The last two columns decide the class together, and say nothing alone."""
+    X = np.random.RandomState(0).random((n_rows, n_columns))
+    return X, (cells * X[:, -2:]).astype(int).sum(axis=1) % 2

@@ -1,4 +1,4 @@
-"""Runs one selection on generated data, and prints its seconds, its features and the peak memory."""
+"""Runs one selection on generated data or an .npz file, and prints its seconds, its features and the peak memory."""
 
 import json
 import re
@@ -8,6 +8,7 @@ import time
 import warnings
 from pathlib import Path
 
+import numpy as np
 from datasets import gaussian
 
 import nbfast
@@ -19,8 +20,8 @@ def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
-shape, options = json.loads(sys.argv[1])
-X, y = gaussian(*shape)
+source, options = json.loads(sys.argv[1])
+X, y = np.load(source).values() if isinstance(source, str) else gaussian(*source)
 warnings.simplefilter("ignore", nbfast.RadiusWarning)
 start = time.perf_counter()
 found = nbfast.select_features(X, y, n_jobs=1, **options)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import f_classif
-from sklearn.model_selection import StratifiedKFold
-
-NEIGHBORS = 5
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 
 class Encoded(NamedTuple):
@@ -19,10 +19,6 @@ class Encoded(NamedTuple):
 
     def take(self, attributes) -> np.ndarray:
         return self.values[:, np.isin(self.owners, attributes)]
-
-    def squared_differences(self, attribute: int) -> np.ndarray:
-        first, *others = ((column[:, None] - column) ** 2 for column in self.take(attribute).T)
-        return sum(others, first)
 
     @property
     def n_attributes(self) -> int:
@@ -36,8 +32,8 @@ def encode(X: pd.DataFrame, train: np.ndarray, test: np.ndarray) -> tuple[Encode
     for (_, column), is_categorical in zip(X.items(), categorical, strict=True):
         if is_categorical:
             known = column.iloc[train].dropna()
-            filled = column.fillna(known.mode()[0]).to_numpy(object)
-            blocks.append((filled[:, None] == np.unique(known.to_numpy(object))) / np.sqrt(2))
+            filled = column.fillna(known.mode()[0] if len(known) else "").to_numpy(object)
+            blocks.append((filled[:, None] == np.unique(filled[train])) / np.sqrt(2))
         else:
             values = column.to_numpy(float)
             filled = np.where(np.isnan(values), np.nanmedian(values[train]), values)
@@ -85,27 +81,21 @@ def relieff(X: Encoded, y: np.ndarray, size: int, n_neighbors: int = 10) -> list
     return _highest(np.bincount(X.owners, weights), size)
 
 
-def forward_folds(y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    return list(StratifiedKFold(5, shuffle=True, random_state=0).split(y, y))
+def svm_rfe(X: Encoded, y: np.ndarray, size: int) -> list[int]:
+    """Guyon and others 2002: a linear SVM on standardised columns keeps dropping the lightest fifth."""
+    values, left, dropped = StandardScaler().fit_transform(X.values), np.arange(X.n_attributes), []
+    while len(left) > 1:
+        kept = np.isin(X.owners, left)
+        weights = (SVC(kernel="linear", C=0.1).fit(values[:, kept], y).coef_ ** 2).sum(axis=0)
+        left = left[np.argsort(-np.bincount(X.owners[kept], weights)[left], kind="stable")]
+        left, worst = np.split(left, [len(left) - max(1, len(left) // 5)])
+        dropped[:0] = worst.tolist()
+    return [*left.tolist(), *dropped][:size]
 
 
-def forward(X: Encoded, y: np.ndarray, size: int) -> list[int]:
-    """SequentialFeatureSelector(KNeighborsClassifier(), cv=forward_folds(y)), on one table of distances."""
-    tests = [test for _, test in forward_folds(y)]
-    distances, ballots = np.zeros((len(y), len(y))), np.eye(y.max() + 1)[y]
-    for test in tests:
-        distances[np.ix_(test, test)] = np.inf  # a row's neighbors come from the other folds
-
-    def accuracy(attribute: int) -> float:
-        nearest = np.argpartition(distances + X.squared_differences(attribute), NEIGHBORS - 1)[:, :NEIGHBORS]
-        right = ballots[nearest].sum(axis=1).argmax(axis=1) == y
-        return np.mean([right[test].mean() for test in tests])
-
-    chosen: list[int] = []
-    while len(chosen) < size:
-        chosen.append(max((j for j in range(X.n_attributes) if j not in chosen), key=accuracy))
-        distances += X.squared_differences(chosen[-1])
-    return chosen
+def random_forest(X: Encoded, y: np.ndarray, size: int) -> list[int]:
+    forest = RandomForestClassifier(random_state=0).fit(X.values, y)
+    return _highest(np.bincount(X.owners, forest.feature_importances_), size)
 
 
 def _highest(scores: np.ndarray, size: int) -> list[int]:
@@ -132,4 +122,10 @@ def _mutual_information(states: np.ndarray, other: np.ndarray) -> np.ndarray:
     return (joint * np.log(ratio)).sum(axis=(1, 2))
 
 
-PEERS = {"F test": f_test, "mRMR": mrmr, "ReliefF": relieff, "forward": forward}
+PEERS = {
+    "F test": f_test,
+    "mRMR": mrmr,
+    "ReliefF": relieff,
+    "SVM-RFE": svm_rfe,
+    "random forest": random_forest,
+}

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from baselines import Counter, min_max
-from datasets import gaussian, load_sets
+from datasets import checkerboard, gaussian, load_sets
 
 import nbfast
 
@@ -38,6 +38,7 @@ def tables(folder: Path | None) -> dict[str, Table]:
         found["gridded"] = np.round(2 * X).clip(-7, 8), y
         X, y = gaussian(10_000, 24, n_classes=2)
         found["skewed"] = np.exp(X), y
+        found["checkerboard"] = checkerboard(2000, 500)
         found["wide"] = gaussian(60, 2000, n_classes=2)
     return found
 

@@ -5,8 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.feature_selection import SequentialFeatureSelector
-from sklearn.neighbors import KNeighborsClassifier
 
 from nbfast import NeighborhoodSelectorCV
 
@@ -33,7 +31,7 @@ def noise(n_classes=3):
     return pd.DataFrame(np.random.RandomState(0).normal(size=(len(ROWS), 8))), ROWS % n_classes
 
 
-@pytest.mark.parametrize("name", ["F test", "mRMR", "ReliefF", "forward"])
+@pytest.mark.parametrize("name", ["F test", "mRMR", "ReliefF", "SVM-RFE", "random forest"])
 @pytest.mark.parametrize("kind", ["number", "category"])
 def test_a_planted_signal_comes_first(peers, name, kind):
     X, y = noise()
@@ -60,31 +58,20 @@ def test_relieff_sees_an_interaction(peers):
     assert set(peers.relieff(peers.encode(X, ROWS, ROWS)[0], y, 2)) == {2, 6}
 
 
-def test_forward_makes_the_choices_of_scikit_learn(peers):
-    X, y = noise()
-    encoded = peers.encode(X + np.outer(y, np.linspace(0, 0.7, 8)), ROWS, ROWS)[0]
-    path = peers.forward(encoded, y, 4)
-    for size in (2, 4):
-        theirs = SequentialFeatureSelector(
-            KNeighborsClassifier(), n_features_to_select=size, cv=peers.forward_folds(y)
-        )
-        assert theirs.fit(encoded.values, y).get_support(indices=True).tolist() == sorted(path[:size])
-
-
 def test_encoding_learns_nothing_from_the_test_rows(peers):
     X = pd.DataFrame({"number": [0, 1, 4, 8, None], "category": ["a", "a", "b", "c", None]})
     _, unseen = peers.encode(X, np.arange(3), np.arange(3, 5))
     np.testing.assert_allclose(unseen.values, [[2, 0, 0], [0.25, np.sqrt(0.5), 0]])
 
 
-def test_peers_are_measured_at_the_selectors_size(quality):
+def test_the_report_sets_each_method_against_the_first(quality):
     X, y = noise()
-    X[5] += 10 * y
-    records = pd.DataFrame(quality.measure_fold(quality.Dataset(X, y), ROWS[:120], ROWS[120:]))
-    lines = quality.report(records.assign(set="planted")).splitlines()
-    assert lines[0] == "| 5-NN | CV | CV, rank | plain | F test | mRMR | ReliefF | forward | all |"
-    assert lines[2].startswith("| planted |" + " 1.000 |" * 7)
-    assert records["attributes"].tolist() == [1] * 7 + [8]
+    X[5] += 20 * y
+    by_set = quality.measure({"planted": quality.Dataset(X, y), "noise": quality.Dataset(*noise())}, seed=0)
+    assert by_set.loc["ordinary", "soft", "planted"][["own size", "columns"]].tolist() == [100, 1]
+    means = by_set.groupby("method").mean()["fixed sizes"]
+    expected = f"| radius | {means['radius']:.1f} | {means['soft'] - means['radius']:.1f} |"
+    assert quality.report(by_set).splitlines()[3].startswith(expected)
 
 
 def test_the_size_is_the_smallest_within_a_standard_error_of_the_best():

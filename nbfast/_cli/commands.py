@@ -40,7 +40,7 @@ def select(
 
 def evaluate(file: str, **flags: Any) -> None:
     dataset, options = _read(file, flags, console.say)
-    evaluation = _call(nbfast.evaluate, dataset, {**options, "groups": dataset.groups})
+    evaluation = _call(nbfast.evaluate, dataset, options)
     console.say("\n" + report.evaluation(evaluation, dataset))
 
 
@@ -57,6 +57,10 @@ def _read(file: str, flags: dict[str, Any], tell: Callable[[str], None]) -> tupl
     options["feature_groups"] = [
         _find(dataset, given, "--feature-groups") for given in flags.get("feature_groups", ())
     ]
+    options |= {"groups": dataset.groups, "sample_weight": dataset.weights}
+    if isinstance(weights := options.get("class_weight"), dict):  # The labels may be numbers.
+        labels = {str(label): label for label in dataset.classes}
+        options["class_weight"] = {labels.get(text, text): weight for text, weight in weights.items()}
     tell(dataset.describe())
     for warning in dataset.warnings:
         console.warn(warning)

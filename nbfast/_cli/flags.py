@@ -8,7 +8,8 @@ from nbfast._data.encoding import SCALES
 from nbfast._kernels.pairs.index import METRICS
 from nbfast._radius.criteria import CRITERIA
 from nbfast._radius.neighborhood import DEFAULT_RELATIVE_RADIUS, ON_EMPTY
-from nbfast._selection.options import DIRECTIONS, STOPS, Options
+from nbfast._selection.options import DIRECTIONS, METHODS, SOFT_CRITERION, STOPS, Options
+from nbfast._soft.sampling import DEFAULT_MAX_ROWS
 from nbfast._version import __version__
 
 from . import console
@@ -50,7 +51,7 @@ def parse(argv: Sequence[str] | None) -> dict[str, Any]:
             prog=f"nbfast {name}",
         )
         command.add_argument("file", metavar="FILE", help="delimited text, ARFF, KEEL, MATLAB or xlsx")
-        for add_flags in (_add_columns, add_own_flags, _add_neighborhoods, _add_search, _add_reading):
+        for add_flags in (_add_columns, add_own_flags, _add_search, _add_rows, _add_radius, _add_reading):
             add_flags(command)
     namespace, unknown = parser.parse_known_args(argv)
     if unknown:
@@ -83,8 +84,26 @@ def _add_outputs(parser: _Parser) -> None:
 def _add_folds(parser: _Parser) -> None:
     add = parser.add_argument_group("folds").add_argument
     add("--cv", type=int, metavar="N", help="the number of stratified folds (default: 5)")
-    add("--groups", metavar="COLUMN", help="keep rows that agree in this column in one fold")
+
+
+def _add_rows(parser: _Parser) -> None:
+    add = parser.add_argument_group(
+        "rows (for --method soft; folds heed groups and the seed too)"
+    ).add_argument
+    add("--groups", metavar="COLUMN", help="rows that agree here share a fold, and never vote for each other")
+    add("--weights", metavar="COLUMN", help="each row's weight")
+    add("--class-weight", type=class_weight, metavar="WEIGHTS", help="balanced, or as in ill=3,well=1")
+    add("--max-rows", type=int, metavar="N", help=f"use a sample of so many (default: {DEFAULT_MAX_ROWS})")
     add("--random-state", type=seed, metavar="N", help="the seed that shuffles the rows (default: 0)")
+
+
+def class_weight(text: str) -> str | dict[str, float]:
+    if text == "balanced":
+        return text
+    if "=" not in text:
+        raise argparse.ArgumentTypeError(f"must be balanced, or as in ill=3,well=1, not {text}")
+    pairs = (item.rpartition("=") for item in text.split(","))
+    return {label.strip(): float(weight) for label, _, weight in pairs}
 
 
 def seed(text: str) -> int:
@@ -93,8 +112,8 @@ def seed(text: str) -> int:
     return int(text)
 
 
-def _add_neighborhoods(parser: _Parser) -> None:
-    group = parser.add_argument_group("neighborhoods")
+def _add_radius(parser: _Parser) -> None:
+    group = parser.add_argument_group("neighborhoods (for --method radius)")
     add = group.add_mutually_exclusive_group().add_argument
     add("--radius", type=float, metavar="R", help="one radius for all rows")
     add(
@@ -108,13 +127,13 @@ def _add_neighborhoods(parser: _Parser) -> None:
     scales = [scale or "none" for scale in SCALES]
     add("--scale", choices=scales, help=f"for numeric columns {_default('scale')}")
     add("--on-empty", choices=ON_EMPTY, help=f"for a row with no neighbor {_default('on_empty')}")
-    add("--n-jobs", type=int, metavar="N", help=f"threads; -1 is every core {_default('n_jobs')}")
 
 
 def _add_search(parser: _Parser) -> None:
     add = parser.add_argument_group("search").add_argument
-    criteria = f"{', '.join(CRITERIA)} {_default('criterion')}"
-    add("--criterion", choices=CRITERIA, metavar="NAME", help=criteria)
+    add("--method", choices=METHODS, help=f"the paper's, or soft votes {_default('method')}")
+    criteria = f"{', '.join(CRITERIA)} (default: auc); with --method soft, only {SOFT_CRITERION}"
+    add("--criterion", choices=[*CRITERIA, SOFT_CRITERION], metavar="NAME", help=criteria)
     add("--stop", choices=STOPS, help=f"when no step gains, or on matching all attributes {_default('stop')}")
     add("--tol", type=float, metavar="T", help=f"the difference that --stop ignores {_default('tol')}")
     add("--n-features-to-select", type=int, metavar="N", help="select exactly N attributes")
@@ -125,6 +144,7 @@ def _add_search(parser: _Parser) -> None:
     add("--prune", action="store_true", help="remove redundant attributes after a forward search")
     add("--fixed-features", metavar="COLUMNS", action="append", help="always select these; repeatable")
     add("--feature-groups", metavar="COLUMNS", action="append", help="select these together; once a group")
+    add("--n-jobs", type=int, metavar="N", help=f"threads; -1 is every core {_default('n_jobs')}")
 
 
 def _add_reading(parser: _Parser) -> None:

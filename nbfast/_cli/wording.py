@@ -11,7 +11,7 @@ def reword(part: object, dataset: Dataset) -> str:
         case Message():
             return "".join(reword(inner, dataset) for inner in part.parts)
         case Option(name, value):
-            flag = f"--{name.replace('_', '-')}"
+            flag = "--weights" if name == "sample_weight" else f"--{name.replace('_', '-')}"
             return flag if value is None or value is True else f"{flag} {part.shown}"
         case Column():
             return dataset.title(part.position)

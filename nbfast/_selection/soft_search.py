@@ -17,8 +17,8 @@ from nbfast._soft.engine import SoftEngine
 DEFAULT_MAX_FEATURES = 30
 SHORTLIST = 3  # columns of the ranking for each one to select
 LEAST_SIZE = 10  # that a search for its own size reckons with
-PRICE = 0.1  # of a column, in rows' worth of score
-PATIENCE = 6  # steps past the best size
+PRICE = 0.07  # of a column, in rows' worth of score
+PATIENCE = 10  # steps past the best size
 
 
 def _in_rank_order(units: Sequence[Subset], ranking: list[int], most: int) -> list[Subset]:

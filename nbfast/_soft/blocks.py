@@ -13,24 +13,24 @@ from nbfast._kernels.soft.block import Block, make_panels, pad
 from nbfast._soft.sampling import Sample
 
 
-def find_scales(table: Table, columns: Indices, rows: Indices, workers: Workers) -> Floats:
+def find_scales(table: Table, columns: Indices, rows: Indices, fill_all: bool, workers: Workers) -> Floats:
     """For each column: the value for a missing one, the bounds to clip at, the center and the spread."""
     values, scales = table.points.columns, np.zeros((len(columns), 5))
-    for i in np.flatnonzero(table.points.caps[columns] == np.inf):  # the numbers with gaps
-        known = np.sort(values[columns[i], rows])
-        scales[i, 0] = known[(~np.isnan(known)).sum() // 2] if not np.isnan(known[0]) else 0
+    filled = np.flatnonzero(fill_all | (table.points.caps[columns] == np.inf))  # that cap marks gaps
+    ordered = np.sort(values[columns[filled, None], rows], axis=1)
+    scales[filled, 0] = np.nan_to_num(ordered[np.arange(len(filled)), (ordered == ordered).sum(axis=1) // 2])
     categorical = table.encoding.categorical[columns].view(np.uint8)
     workers.run(partial(fit_scales, values, columns, rows, categorical, scales), len(columns), 6 * len(rows))
     return scales
 
 
 def make_blocks(
-    table: Table, subset: Sequence[int], sample: Sample, workers: Workers
+    table: Table, subset: Sequence[int], sample: Sample, workers: Workers, for_new_rows: bool = False
 ) -> tuple[list[Block], Floats]:
-    """The blocks, and the scales of their columns."""
+    """The blocks, and the scales of their columns. New rows may have gaps in any column."""
     columns, labels = np.array(subset, np.intp), table.labels[sample.rows[0]]
     scales, categorical = (
-        find_scales(table, columns, sample.rows.ravel(), workers),
+        find_scales(table, columns, sample.rows.ravel(), for_new_rows, workers),
         table.encoding.categorical,
     )
     panels = make_panels(table.points.columns, columns, pad(sample.rows.T).T.ravel(), scales, workers)

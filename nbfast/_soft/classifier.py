@@ -29,7 +29,7 @@ class SoftClassifier:
     @classmethod
     def fit(cls, table: Table, subset: Sequence[int], sampling: Sampling, workers: Workers) -> Self:
         sample = sampling.draw(table, None)
-        (voters,), scales = make_blocks(table, subset, sample, workers)
+        (voters,), scales = make_blocks(table, subset, sample, workers, for_new_rows=True)
         tried = np.arange(0, voters.n_rows, -(-voters.n_rows // MOST_TRIED))  # they are sorted by class
         queries = make_panels(table.points.columns, np.array(subset), sample.rows[0, tried], scales, workers)
         labels, scores = voters.labels[tried].astype(np.intp), {}

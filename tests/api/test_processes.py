@@ -90,6 +90,7 @@ def test_a_forked_child_fits_again():
     [
         "select_features(X, y, n_jobs=1)",
         "select_features(X, y, n_jobs=2)",
+        "select_features(X, y, method='soft', max_rows=400_000, n_jobs=2)",
         "leave_one_out(X, y, radius=1.5, n_jobs=2)",
         "radius_graph(X, radius=1.2, n_jobs=2)",
     ],
@@ -221,6 +222,7 @@ def test_the_functions_import_neither_scikit_learn_nor_pandas():
         nbfast.approximations(X, y, scale="rank")
         nbfast.SubsetScorer(X, y).score_candidates()
         str(nbfast.select_features(X, y))
+        str(nbfast.select_features(X, y, method="soft"))
         nbfast.pairwise_distances(numbers)
         nbfast.radius_mask(numbers, radius=1)
         nbfast.radius_graph(numbers, radius=1)

@@ -29,6 +29,13 @@ OPTIONS = {
     "--stop match_full --tol 0.01": {"stop": "match_full", "tol": 0.01},
     "--direction backward --floating": {"direction": "backward", "floating": True},
     "--patience 2 --prune": {"patience": 2, "prune": True},
+    "--method soft": {"method": "soft"},
+    "--method soft --class-weight ill=3 --max-rows 40 --random-state 5": {
+        "method": "soft",
+        "class_weight": {"ill": 3},
+        "max_rows": 40,
+        "random_state": 5,
+    },
     "--n-features-to-select 3": {"n_features_to_select": 3},
     "--fixed-features 3 --fixed-features weak,6": {"fixed_features": ["noise", "weak", "ward"]},
     "--feature-groups 4,noise --feature-groups 5,6": {"feature_groups": [[1, 0], [2, 3]]},
@@ -61,7 +68,7 @@ def test_every_option_of_the_library_is_a_flag(command, capsys):
         main([command, "--help"])
     words = capsys.readouterr().out.replace(",", " ").split()
     absent = {option for option in options if f"--{option.replace('_', '-')}" not in words}
-    assert absent - {"options"} == {"X", "y", "progress", "callback", "client"}
+    assert absent - {"options"} == {"X", "y", "sample_weight", "progress", "callback", "client"}
 
 
 def test_report_describes_the_file_first_and_numbers_columns_as_it_does(table):
@@ -98,6 +105,17 @@ def test_group_column_makes_the_folds_and_is_no_attribute(tmp_path):
     expected = nbfast.evaluate(X.iloc[:, :3], Y, cv=3, groups=wards)
     assert repr(expected).split("\n\n")[0] in result.out
     assert "groups:        13" in result.out
+
+
+def test_soft_method_with_groups_weights_and_numbers_as_labels(tmp_path):
+    table = save(tmp_path, TABLE.assign(kind=(Y == "ill") * 1))
+    flags = "--method soft --groups ward --weights noise --class-weight 1=2.5"
+    options = {"groups": X["ward"], "sample_weight": X["noise"], "class_weight": {1: 2.5}}
+    expected = nbfast.select_features(
+        X[["strong", "weak", "flat"]], (Y == "ill") * 1, method="soft", **options
+    )
+    assert nbfast.Selection.from_json(run("select", *table, "--json", *flags.split()).out) == expected
+    assert f"Leave-one-out AUC: {expected.auc:.4f}" in run("select", *table, *flags.split()).out
 
 
 def test_radius_warning_is_one_line_that_names_flags(table):
@@ -141,6 +159,15 @@ def test_radius_warning_is_one_line_that_names_flags(table):
             "select --feature-groups 3,4 --feature-groups 4,5",
             "--feature-groups: column 4 ('strong') is in more",
         ),
+        ("select --method soft --radius 1", "--radius does not apply to --method soft"),
+        ("select --weights ward", "--weights does not apply to --method radius"),
+        ("select --groups ward", "--groups does not apply to --method radius"),
+        ("select --method soft --weights strong", "column 4 ('strong') is missing or negative"),
+        (
+            "select --method soft --class-weight sick=2",
+            "--class-weight names 'sick'; the classes include 'ill'",
+        ),
+        ("select --method soft --class-weight even", "--class-weight: must be balanced, or as in"),
         ("select --sheet 2", "--sheet does not apply to this file, which is delimited text"),
         ("evaluate --cv 1", "--cv must be at least 2"),
         ("evaluate --cv 61", "--cv 61"),

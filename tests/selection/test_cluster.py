@@ -93,6 +93,16 @@ def test_text_missing_and_constant_columns(client, n_rows):
     assert select_features(frame, y, client=client, **options) == select_features(frame, y, **options)
 
 
+def test_the_soft_method_spreads_its_blocks(client):
+    X, y = graded(4200, 6)
+    options = {"method": "soft", "max_features": 3, "groups": np.arange(len(y)) // 3}
+    with recorded_tasks(client) as tasks:
+        found = select_features(X, y, client=client, **options)
+    assert found == select_features(X, y, **options)
+    assert len({worker for _, worker in tasks}) > 1
+    assert_left_clean(client)
+
+
 def test_more_candidates_than_one_batch(client):
     X, y = graded(100, 300)
     options = {"n_features_to_select": 2}

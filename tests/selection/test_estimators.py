@@ -27,7 +27,10 @@ from nbfast import (
     select_features,
 )
 
-SELECTORS = [NeighborhoodSelector(), NeighborhoodSelectorCV(relative_radii=[0.05, 0.1], cv=3)]
+SELECTORS = [
+    NeighborhoodSelector(),
+    NeighborhoodSelectorCV(relative_radii=[0.05, 0.1], cv=3),
+]
 ESTIMATORS = [NeighborhoodClassifier(), *SELECTORS]
 
 
@@ -54,7 +57,11 @@ def output(estimator, X):
 @pytest.mark.filterwarnings("ignore::nbfast.RadiusWarning")
 @pytest.mark.parametrize(
     ("estimator", "check"),
-    [pair for estimator in ESTIMATORS for pair in estimator_checks.estimator_checks_generator(estimator)],
+    [
+        pair
+        for estimator in [*ESTIMATORS, NeighborhoodSelector(method="soft")]
+        for pair in estimator_checks.estimator_checks_generator(estimator)
+    ],
     ids=lambda value: value.func.__name__ if callable(value) else name_of(value),
 )
 def test_scikit_learn_checks(estimator, check):
@@ -85,7 +92,10 @@ def test_scikit_learn_checks_output(selector, check):
 
 def test_the_selector_has_the_options_of_select_features():
     parameters = inspect.signature(select_features).parameters
-    defaults = {name: parameters[name].default for name in parameters.keys() - {"X", "y", "client"}}
+    defaults = {
+        name: parameters[name].default
+        for name in parameters.keys() - {"X", "y", "client", "sample_weight", "groups"}
+    }
     assert NeighborhoodSelector().get_params() == defaults
     options = {"direction": "backward", "fixed_features": [3], "max_features": 4, "scale": "rank"}
     assert NeighborhoodSelector(**options).fit(*graded()).selection_ == select_features(*graded(), **options)

@@ -27,6 +27,7 @@ class Dataset:
     X: pd.DataFrame  # float64 and category columns, NaN where missing.
     y: NDArray[Any]  # int64, or str objects.
     groups: NDArray[Any] | None  # A code a row.
+    weights: NDArray[Any] | None
     names: Sequence[str]  # Of all the file's columns.
     target: str
     target_number: int
@@ -81,13 +82,11 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
     dropped = {table.find(column, "--drop") for column in options.drop}
     if target in dropped:
         raise ValueError("--target and --drop name the same column")
-    groups = None
+    groups = weights = None
     if options.groups is not None:
-        grouping = table.find(options.groups, "--groups")
-        if grouping == target:
-            raise ValueError("--target and --groups name the same column")
-        groups = _group_codes(table, grouping, options)
-        dropped.add(grouping)
+        groups = _group_codes(table, _set_aside(table, options.groups, "--groups", target, dropped), options)
+    if options.weights is not None:
+        weights = _weights(table, _set_aside(table, options.weights, "--weights", target, dropped), options)
     categorical = table.categorical | {table.find(column, "--categorical") for column in options.categorical}
 
     columns: dict[int, Column] = {}
@@ -119,6 +118,7 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
         X=pd.DataFrame({table.names[index]: column for index, column in columns.items()}),
         y=y,
         groups=groups,
+        weights=weights,
         names=table.names,
         target=table.names[target],
         target_number=target + 1,
@@ -158,6 +158,24 @@ def _read_table(path: Path, options: ReadOptions) -> RawTable:
             f"the encoding {encoding} is a guess; if {sample} looks garbled, give --encoding"
         )
     return table
+
+
+def _set_aside(table: RawTable, column: str | int, flag: str, target: int | None, dropped: set[int]) -> int:
+    """Find a column that describes the rows, and is no attribute."""
+    index = table.find(column, flag)
+    if index == target:
+        raise ValueError(f"--target and {flag} name the same column")
+    dropped.add(index)
+    return index
+
+
+def _weights(table: RawTable, index: int, options: ReadOptions) -> NDArray[Any]:
+    weights = convert(table, index, False, options.missing)
+    if not isinstance(weights, np.ndarray):
+        raise ValueError(f"--weights: {table.title(index)} holds text, not numbers")
+    if (bad := ~(weights >= 0)).any():
+        raise ValueError(f"--weights: {table.place(int(bad.argmax()), index)} is missing or negative")
+    return weights
 
 
 def _group_codes(table: RawTable, index: int, options: ReadOptions) -> NDArray[Any]:

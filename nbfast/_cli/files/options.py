@@ -12,6 +12,7 @@ class ReadOptions:
 
     target: str | int | None = None
     groups: str | int | None = None
+    weights: str | int | None = None
     drop: Sequence[str | int] = ()
     categorical: Sequence[str | int] = ()
     missing: Sequence[str] = ()

@@ -1,0 +1,63 @@
+"""The soft method, against what a user would run instead."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from datasets import gaussian
+from workloads import seconds_of, select
+
+from nbfast._base.threads import usable_cores
+
+RELEASE = Path(__file__).parents[1] / "build" / "release"
+
+
+def soft(X, y, **options):
+    return select(X, y, method="soft", **options)
+
+
+@pytest.mark.parametrize("n_rows", [100_000, 1_000_000])
+def test_against_lightgbm(race, n_rows):
+    model = pytest.importorskip("lightgbm").LGBMClassifier(n_jobs=1, verbose=-1)
+    X, y = gaussian(n_rows, 32, n_classes=2)  # with more classes, LightGBM grows a tree for each
+    work = "soft, 8 of 32 columns, against LGBMClassifier().fit"
+    race(work, f"{n_rows:,} rows", lambda: soft(X, y), lambda: seconds_of(lambda: model.fit(X, y)), rounds=2)
+
+
+@pytest.mark.parametrize("size", [8, None])
+def test_against_multisurf(race, interacting_set, size):
+    name, X, y = interacting_set
+    peer = pytest.importorskip("fast_select").MultiSURF(n_features_to_select=8, backend="cpu", n_jobs=1)
+    peer.fit(X[:: len(X) // 50], y[:: len(X) // 50])  # compiles it
+    race(
+        f"soft, {f'{size} columns' if size else 'its own size'}, against MultiSURF of fast-select",
+        name,
+        lambda: soft(X, y, n_features_to_select=size),
+        lambda: seconds_of(lambda: peer.fit(X, y)),
+        rounds=2,
+    )
+
+
+@pytest.mark.skipif(not RELEASE.is_dir(), reason="needs the release, which `make bench` builds")
+def test_against_the_release(race, wide_set, tmp_path):
+    name, X, y = wide_set
+    np.savez(tmp_path / "table", X=X, y=y)
+    job = [str(tmp_path / "table.npz"), {"n_features_to_select": 20}]
+    command = [sys.executable, Path(__file__).with_name("one_selection.py"), json.dumps(job)]
+
+    def release():
+        return json.loads(subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(RELEASE)}))[0]
+
+    work = "soft, 20 columns, against select_features of commit 697ec2c"
+    race(work, name, lambda: soft(X, y, n_features_to_select=20), release)
+
+
+@pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")
+def test_two_threads(race, interacting_set):
+    name, X, y = interacting_set
+    work = "soft, 8 columns, two threads against one"
+    race(work, name, lambda: soft(X, y, n_jobs=2), lambda: seconds_of(lambda: soft(X, y)), rounds=5)

@@ -1,0 +1,107 @@
+import numpy as np
+import soft_oracle as oracle
+from awkward import COLUMNS, SEEDS, SIZES, THREADS, UNITS, make_rows
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from nbfast._base.threads import Workers
+from nbfast._data.columns import Columns
+from nbfast._selection.options import Options
+from nbfast._soft import classifier
+from nbfast._soft.blocks import make_blocks
+from nbfast._soft.engine import BLOCK_ROWS, LocalBackend, SoftEngine
+
+
+class Problem:
+    """A table with gaps, categories, weights and groups, and its one block."""
+
+    def __init__(self, seed, n_rows, kinds, n_classes, unit):
+        random = np.random.default_rng(seed)
+        rows = unit[0] + unit[1] * make_rows(random, n_rows + 20, kinds)
+        rows[random.random(rows.shape) < random.choice([0, 0.2])] = np.nan
+        self.X, self.new = rows[:n_rows], rows[n_rows:]
+        self.categorical = np.flatnonzero(random.random(len(kinds)) < random.choice([0, 0.4, 1])).tolist()
+        self.y = np.unique(np.r_[0, 1, random.integers(0, n_classes, n_rows - 2)], return_inverse=True)[1]
+        self.weights = random.exponential(size=n_rows) + 0.01 if random.random() < 0.5 else np.ones(n_rows)
+        self.groups = np.arange(n_rows) % random.choice([2, 5, n_rows])
+        self.options = Options(
+            method="soft",
+            categorical_features=self.categorical,
+            sample_weight=self.weights,
+            groups=self.groups,
+        )
+        self.table = self.options.read(self.X, self.y)
+        self.terms, self.rows = oracle.terms(self.X, self.categorical), (self.y, self.weights, self.groups)
+
+    def engine(self, n_jobs):
+        sample, workers = self.options.draw(self.table, BLOCK_ROWS), Workers(n_jobs)
+        blocks, _ = make_blocks(self.table, range(self.X.shape[1]), sample, workers)
+        return SoftEngine(LocalBackend(blocks, workers))
+
+
+PROBLEMS = st.builds(
+    Problem,
+    SEEDS,
+    st.sampled_from([size for size in SIZES if size <= 257]),
+    st.lists(st.sampled_from([kind for kind in COLUMNS if "almost" not in kind]), min_size=2, max_size=19),
+    st.sampled_from([2, 2, 3, 40]),
+    st.sampled_from([unit for unit in UNITS if unit[0] < 1e9]),
+)
+
+
+@settings(max_examples=60)
+@given(PROBLEMS, st.integers(0, 3), THREADS)
+def test_scores_of_candidates_and_subsets(isa, problem, n_selected, n_jobs):
+    engine, columns = problem.engine(n_jobs), tuple(range(len(problem.terms)))
+    selected = columns[: min(n_selected, len(columns) - 1)]
+    units = [*((j,) for j in columns[len(selected) :]), columns[len(selected) :]]
+    zoom = engine.score(selected).zoom if selected else 1
+    found = engine.score_additions(selected, units)
+    expected = [oracle.score(problem.terms, selected + unit, *problem.rows, [zoom]) for unit in units]
+    assert_allclose(found, expected, rtol=0, atol=3e-5)
+    assert_allclose(engine.score(columns).score, oracle.score(problem.terms, columns, *problem.rows), 0, 3e-5)
+    assert_array_equal(found, problem.engine(1).score_additions(selected, units))
+
+
+@settings(max_examples=60)
+@given(PROBLEMS, SEEDS, THREADS)
+def test_the_gradient_against_finite_differences(isa, problem, seed, n_jobs):
+    (block,), (y, weights, groups) = problem.engine(1).blocks, problem.rows
+    random = np.random.default_rng(seed)
+    columns = np.flatnonzero(random.random(len(problem.terms)) < 0.8 + (np.arange(len(problem.terms)) == 0))
+    columns = columns[np.argsort(np.isin(columns, problem.categorical), kind="stable")]
+    terms, metric = problem.terms[columns], np.exp(-4 * random.random(len(columns))).astype(np.float32)
+    distances = np.tensordot(metric, terms, 1)
+    widths = oracle.gaussian_widths(distances, weights, groups, 0.3, 1e-3 * metric.sum())
+
+    def score(change):
+        return oracle.gaussian_score(distances + change, y, weights, groups, widths, 0.2)
+
+    expected = np.array([(score(1e-7 * term) - score(-1e-7 * term)) / 2e-7 for term in terms])
+    found = block.weight_slopes(columns, metric, 0.3, 0.2, Workers(n_jobs))
+    # Float32 rounds each row's term, which grows as its width shrinks.
+    assert_allclose(found, expected, rtol=1e-3, atol=2e-4 * np.sqrt((widths**-2).sum()))
+    assert_array_equal(found, block.weight_slopes(columns, metric, 0.3, 0.2, Workers(1)))
+
+
+@settings(max_examples=60)
+@given(PROBLEMS, THREADS)
+def test_votes_on_new_rows_with_the_best_width_and_prior(isa, problem, n_jobs):
+    subset, (y, weights, groups) = problem.table.usable or (0,), problem.rows
+    fitted = classifier.SoftClassifier.fit(problem.table, subset, problem.options, Workers(n_jobs))
+    values = problem.table.encoding.apply(Columns(problem.new))[list(subset)]
+    if problem.table.usable:
+        distances = oracle.terms(problem.X, problem.categorical, problem.new)[list(subset)].sum(axis=0)
+        expected = oracle.shares(distances, y, weights, fitted.width, fitted.prior)
+        assert_allclose(fitted.proba(values, Workers(n_jobs)), expected, rtol=0, atol=1e-3)
+
+    def loo(width, prior):
+        own = problem.terms[list(subset)].sum(axis=0)
+        return oracle.log_score(
+            oracle.shares(own, y, weights, width, prior, groups[:, None] == groups), y, weights
+        )
+
+    widths = 2 * np.sqrt(len(subset)) * classifier.ZOOMS
+    best = max(loo(width, prior) for width in widths for prior in classifier.PRIORS)
+    assert loo(fitted.width, fitted.prior) > best - 1e-4

@@ -1,0 +1,71 @@
+"""The soft method of docs/soft.md in plain float64, with every pair held at once."""
+
+import numpy as np
+
+ZOOMS = (0.25, 0.5, 1, 2)
+
+
+def coordinates(column, new=None):
+    """A numeric column standardised, or new values on its scale."""
+    known = np.sort(column[~np.isnan(column)])
+    fill = known[len(known) // 2] if len(known) else 0
+    x, new = (np.where(np.isnan(values), fill, values) for values in (column, column if new is None else new))
+    if np.ptp(x) == 0:
+        return 0 * new
+    x, new = (x - x.min()) / np.ptp(x), (new - x.min()) / np.ptp(x)
+    low, high = -np.inf, np.inf
+    for _ in range(3):
+        before = x.std()
+        low, high = max(low, x.mean() - 3 * before), min(high, x.mean() + 3 * before)
+        x = x.clip(low, high)
+    return (new.clip(low, high) - x.mean()) / max(x.std(), before / 2)
+
+
+def terms(X, categorical, new=None):
+    """Squared differences, [column][new row or row][row]."""
+    found = []
+    for j, (column, other) in enumerate(zip(X.T, (X if new is None else new).T, strict=True)):
+        if j in categorical:
+            found.append(3.0 * ~np.isclose(other[:, None], column, rtol=0, atol=0, equal_nan=True))
+        else:
+            found.append((coordinates(column, other)[:, None] - coordinates(column)) ** 2)
+    return np.array(found)
+
+
+def shares(distances, y, weights, width, prior, barred=False):
+    weights, distances = weights / weights.mean(), np.where(barred, 1e300, distances)
+    votes = np.maximum(1 - (distances - distances.min(axis=1, keepdims=True)) / width, 0) ** 2
+    by_class = (np.where(barred, 0, votes) * weights) @ np.eye(y.max() + 1)[y]
+    return (by_class + prior * np.bincount(y, weights) / len(y)) / (
+        by_class.sum(axis=1, keepdims=True) + prior
+    )
+
+
+def log_score(proba, y, weights):
+    own, class_shares = proba[np.arange(len(y)), y], np.bincount(y, weights) / weights.sum()
+    return 1 - (weights @ np.log(own)) / (weights @ np.log(class_shares[y]))
+
+
+def loo_shares(distances, size, y, weights, groups, zoom):
+    prior = 250 / len(y)
+    return shares(distances, y, weights, zoom * 2 * np.sqrt(size * prior), prior, groups[:, None] == groups)
+
+
+def score(all_terms, subset, y, weights, groups, zooms=ZOOMS):
+    distances = all_terms[list(subset)].sum(axis=0)
+    return max(
+        log_score(loo_shares(distances, len(subset), y, weights, groups, z), y, weights) for z in zooms
+    )
+
+
+def gaussian_widths(distances, weights, groups, width_share, least):
+    near = np.where(groups[:, None] == groups, np.inf, distances).min(axis=1)
+    return np.maximum(width_share * (np.average(distances, axis=1, weights=weights) - near), least)
+
+
+def gaussian_score(distances, y, weights, groups, widths, floor):
+    """What the ranking climbs."""
+    distances = np.where(groups[:, None] == groups, np.inf, distances)
+    votes = weights * np.exp((distances.min(axis=1, keepdims=True) - distances) / widths[:, None])
+    own = (votes * (y[:, None] == y)).sum(axis=1) / votes.sum(axis=1)
+    return (weights / weights.mean()) @ np.log(own + floor)
