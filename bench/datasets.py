@@ -30,7 +30,7 @@ def csv_files(folder: Path) -> dict[str, Path]:
 
 def load_csv(path: Path) -> Dataset:
     """A header row, and the label in the last column."""
-    table = pd.read_csv(path)
+    table = pd.read_csv(path, low_memory=False)
     return Dataset(table.iloc[:, :-1], np.unique(table.iloc[:, -1].to_numpy(), return_inverse=True)[1])
 
 

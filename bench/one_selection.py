@@ -1,4 +1,4 @@
-"""Runs one selection on generated data or an .npz file, and prints its seconds, its features and the peak memory."""
+"""Runs one selection on generated data or an .npz file; prints its seconds, features and peak memory."""
 
 import json
 import re

@@ -171,7 +171,9 @@ class Columns:
         numbers = np.empty((self.n_columns, self.n_rows))
         if not is_frame(self.source):
             if not self.non_numeric:
-                numbers[:] = self.source.T
+                step = max(64, 2**15 // self.n_columns)  # rows that stay in the cache as they are turned
+                for start in range(0, self.n_rows, step):
+                    numbers[:, start : start + step] = self.source[start : start + step].T
         elif not self.non_numeric:
             numbers[:] = self.source.to_numpy(np.float64, na_value=np.nan).T
         else:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from nbfast._base.arrays import Floats
+from nbfast._base.arrays import Floats, Indices
 from nbfast._base.checks import Subset
 from nbfast._base.threads import Workers
 from nbfast._kernels.soft.block import Block, from_panels
@@ -15,6 +15,7 @@ from nbfast.metrics import roc_auc
 BLOCK_ROWS = 1024  # the least, where there are several blocks
 USUAL_ROWS = 250  # a block with fewer gets wider votes and a heavier prior, and one with more the opposite
 ZOOMS = np.array([0.25, 0.5, 1, 2])  # the multiples of the usual width, of which a subset takes the best
+FIRST_SHARE, LEADERS = 0.25, 8  # of the blocks, which all candidates see; and the candidates that go on
 Task = Callable[..., Any]
 
 
@@ -43,6 +44,7 @@ class SoftEngine:
         self.n_rows = sum(block.n_rows for block in self.blocks)
         self.prior = USUAL_ROWS / self.blocks[0].n_rows  # in votes
         self.smoothing = math.sqrt(self.prior)
+        self._all = range(len(self.blocks))
         self._scores: dict[frozenset[int], SubsetScore] = {}
 
     def score(self, subset: Subset) -> SubsetScore:
@@ -56,8 +58,8 @@ class SoftEngine:
         """All at the zoom that suits the selected columns."""
         zoom, scores = self.score(selected).zoom if selected else 1.0, np.empty(len(units))
         if singles := [i for i, unit in enumerate(units) if len(unit) == 1]:
-            widths = np.full(len(singles), zoom * self._width(len(selected) + 1))
-            scores[singles] = self._log_scores([*selected, *(units[i][0] for i in singles)], widths)
+            candidates = np.array([units[i][0] for i in singles])
+            scores[singles] = self._race(selected, candidates, zoom * self._width(len(selected) + 1))
         for i, unit in enumerate(units):
             if len(unit) > 1:
                 width = zoom * self._width(len(selected) + len(unit))
@@ -67,17 +69,29 @@ class SoftEngine:
     def auc(self, subset: Subset) -> float:
         """The weighted leave-one-out AUC of the votes behind `score`."""
         width = self.score(subset).zoom * self._width(len(subset))
-        return float(np.mean(self._on_all_blocks(_auc, subset, width, self.prior)))
+        return float(np.mean(self.backend.map(_auc, self._all, subset, width, self.prior)))
 
     def _width(self, size: int) -> float:
         return 2 * math.sqrt(size) * self.smoothing
 
-    def _log_scores(self, columns: Sequence[int], widths: Floats) -> Floats:
-        first, *others = self._on_all_blocks(_log_scores, columns, widths, self.prior)
-        return np.asarray(sum(others, first) / len(self.blocks))
+    def _race(self, selected: Subset, candidates: Indices, width: float) -> Floats:
+        """Only the leaders on the first blocks see the others. The rest keep their distance behind."""
+        n_first = math.ceil(len(self._all) * FIRST_SHARE)
+        first, rest = self._all[:n_first], self._all[n_first:]
+        widths = np.full(len(candidates), width)
+        scores = self._log_scores([*selected, *candidates], widths, first)
+        if rest:
+            leaders = np.argsort(-scores, kind="stable")[:LEADERS]
+            later = self._log_scores([*selected, *candidates[leaders]], widths[:LEADERS], rest)
+            change = (later - scores[leaders]) * len(rest) / len(self._all)
+            ends = scores[leaders] + change
+            scores += change.min()
+            scores[leaders] = ends
+        return scores
 
-    def _on_all_blocks(self, task: Task, *arguments: Any) -> list[Any]:
-        return self.backend.map(task, range(len(self.blocks)), *arguments)
+    def _log_scores(self, columns: Sequence[int], widths: Floats, blocks: range | None = None) -> Floats:
+        first, *others = self.backend.map(_log_scores, blocks or self._all, columns, widths, self.prior)
+        return np.asarray(sum(others, first) / (1 + len(others)))
 
 
 def _log_scores(

@@ -64,6 +64,27 @@ def test_scores_of_candidates_and_subsets(isa, problem, n_selected, n_jobs):
     assert_array_equal(found, problem.engine(1).score_additions(selected, units))
 
 
+def test_scores_over_several_blocks_and_the_race_among_candidates(isa):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(400, 14)), np.arange(400) % 2
+    X += np.outer(y, np.linspace(0, 1.5, 14))
+    options = Options(method="soft")
+    table = options.read(X, y)
+    sample = options.draw(table, 50)
+    engine = SoftEngine(LocalBackend(make_blocks(table, range(14), sample, Workers(1))[0], Workers(1)))
+    terms = oracle.terms(X, ())
+    by_block = [
+        [oracle.score(terms[:, rows][:, :, rows], [j], y[rows], np.ones(50), rows, [1]) for j in range(14)]
+        for rows in sample.rows
+    ]
+    found, leaders = (
+        engine.score_additions((), [(j,) for j in range(14)]),
+        np.argsort(np.mean(by_block[:2], 0))[-8:],
+    )
+    assert len(by_block) == 8 and set(np.argsort(found)[-8:]) == set(leaders)
+    assert_allclose(found[leaders], np.mean(by_block, axis=0)[leaders], rtol=0, atol=1e-5)
+
+
 @settings(max_examples=60)
 @given(PROBLEMS, SEEDS, THREADS)
 def test_the_gradient_against_finite_differences(isa, problem, seed, n_jobs):
