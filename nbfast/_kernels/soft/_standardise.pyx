@@ -42,7 +42,7 @@ cdef void find_moments(const double* x, Py_ssize_t n, Scale* scale) noexcept nog
 
 cdef Scale fit_scale(double* x, Py_ssize_t n, double fill) noexcept nogil:
     cdef double origin = x[0], highest = x[0], least = 0
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, _round
     for i in range(n):
         origin, highest = min(x[i], origin), max(x[i], highest)
     cdef double unit = highest - origin
@@ -52,7 +52,7 @@ cdef Scale fit_scale(double* x, Py_ssize_t n, double fill) noexcept nogil:
         x[i] = (x[i] - origin) / unit  # so that no square overflows or vanishes
     cdef Scale scale = Scale(fill, -INFINITY, INFINITY, x[0], 0)
     find_moments(x, n, &scale)
-    for i in range(ROUNDS):
+    for _round in range(ROUNDS):
         scale.low = max(scale.low, scale.center - CLIP * scale.spread)
         scale.high = min(scale.high, scale.center + CLIP * scale.spread)
         least = LEAST_SPREAD * scale.spread
