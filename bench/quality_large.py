@@ -24,6 +24,7 @@ SIZES = range(3, 9)
 def against_lightgbm(dataset: Dataset) -> dict[str, float]:
     """The mean held-out AUC over the sizes, with each selector's columns."""
     X = dataset.X.astype(dict.fromkeys(dataset.X.select_dtypes(exclude="number"), "category"))
+    X.columns = [f"x{j}" for j in range(X.shape[1])]  # LightGBM refuses some characters
     seen, unseen, y, truth = train_test_split(X, dataset.y, test_size=0.3, stratify=dataset.y, random_state=1)
 
     def fit(columns) -> LGBMClassifier:

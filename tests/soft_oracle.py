@@ -13,12 +13,13 @@ def coordinates(column, new=None):
     if np.ptp(x) == 0:
         return 0 * new
     x, new = (x - x.min()) / np.ptp(x), (new - x.min()) / np.ptp(x)
-    low, high = -np.inf, np.inf
-    for _ in range(3):
-        before = x.std()
-        low, high = max(low, x.mean() - 3 * before), min(high, x.mean() + 3 * before)
-        x = x.clip(low, high)
-    return (new.clip(low, high) - x.mean()) / max(x.std(), before / 2)
+    rounds = [(-np.inf, np.inf, x)]
+    while len(rounds) < 4 or 1e-12 < x.std() < 0.75 * rounds[-2][2].std():
+        low, high, _ = rounds[-1]
+        low, high = max(low, x.mean() - 3 * x.std()), min(high, x.mean() + 3 * x.std())
+        rounds.append((low, high, x := x.clip(low, high)))
+    (*_, before), (low, high, x) = rounds[-2:] if x.std() > 1e-12 else rounds[2:4]
+    return (new.clip(low, high) - x.mean()) / max(x.std(), before.std() / 2)
 
 
 def terms(X, categorical, new=None):

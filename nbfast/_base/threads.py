@@ -58,6 +58,9 @@ class Workers:
         self, task: Callable[[int, int], object], n_items: int, item_work: float, progress: float = 0
     ) -> None:
         """Call task(start, stop) over all items, and report `progress` units along the way."""
+        if n_items * item_work < 2 * WORTH_A_THREAD and n_items and not progress:
+            task(0, n_items)  # short tables make hundreds of such calls
+            return
         n_threads = max(1, min(self.n_threads, n_items, int(n_items * item_work / WORTH_A_THREAD)))
         longest = max(1, int(LONGEST_CHUNK / item_work))
         shortest = longest if n_threads == 1 else max(1, int(WORTH_A_THREAD / item_work))

@@ -31,6 +31,8 @@ def can_make(total: int, sizes: Counter[int]) -> bool:
 def leading_to(to_go: int, units: list[Subset]) -> list[Subset]:
     """The units that are part of some choice with exactly so many columns."""
     sizes = Counter(map(len, units))
+    if 0 < to_go <= sizes[1] == len(units):
+        return units
     fitting = {size for size in sizes if can_make(to_go - size, sizes - Counter([size]))}
     return [unit for unit in units if len(unit) in fitting]
 

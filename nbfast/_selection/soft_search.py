@@ -63,7 +63,8 @@ class SoftSearch:
         return position.score - PRICE * position.size / self.engine.n_rows
 
     def _allowed(self, subset: Subset) -> list[Subset]:
-        units, room = [unit for unit in self.units if unit[0] not in subset], self.largest - len(subset)
+        taken, room = set(subset), self.largest - len(subset)
+        units = [unit for unit in self.units if unit[0] not in taken]
         return leading_to(room, units) if self.target else [unit for unit in units if len(unit) <= room]
 
     def _tops(self) -> Iterator[Subset]:

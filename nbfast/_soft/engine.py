@@ -106,6 +106,7 @@ def _log_scores(
 def _auc(block: Block, workers: Workers, subset: Subset, width: float, prior: float) -> float:
     n = block.n_rows
     votes = block.class_votes(block.values, block.groups, subset, np.array([width]), workers)[0, :, :n].T
+    votes = votes.astype(np.float64)  # a very light class has shares that float32 rounds to ties
     shares = (votes + prior * block.class_shares) / (votes.sum(axis=1, keepdims=True) + prior)
 
     def auc(scores: Floats) -> float:

@@ -15,6 +15,7 @@ from nbfast.metrics._numbers import NumbersLike, read_weights
 
 DEFAULT_MAX_ROWS = 16_384
 RARE = 4  # a class is rare in a block where it has under one part in so many of an even share
+ENOUGH = 20  # rows of a rare class, to tell a pattern from chance
 LIGHTEST = 1e-12  # of the heaviest row's weight, so that float32 holds the votes
 CLASS_WEIGHT = Option("class_weight")
 
@@ -71,7 +72,7 @@ class Sampling:
         """Blocks of at least so many rows, or else a single one.
 
         A rare class gets more than its share of the places, and its rows may serve in several blocks. To
-        compare subsets, that stands unless the user weighs the classes; a single block's weights undo it.
+        compare subsets it weighs more too, unless the user weighs the classes. In a single block it does not.
         """
         weights, groups = self._weights(table), read_groups(self.groups, table.n_rows)
         members = _members(table, weights)
@@ -79,17 +80,17 @@ class Sampling:
             raise ValueError(
                 Message(Option("groups"), " has only one group, so no row could vote for another")
             )
-        sizes = np.array(list(map(len, members)))
-        n_blocks, places = _count_places(sizes, self.max_rows or most_rows, block_rows)
+        sizes, totals = np.array(list(map(len, members))), np.bincount(table.labels, weights)
+        most_rows = self.max_rows or max(most_rows, RARE * len(sizes))
+        n_blocks, places = _count_places(sizes, most_rows, block_rows)
         if (places < sizes).any():
             random = np.random.default_rng(self.random_state)
             members = [random.permutation(rows) for rows in members]
-        rows = np.hstack([np.resize(rows, (n_blocks, n)) for rows, n in zip(members, places, strict=True)])
-        drawn = np.maximum(weights[rows], LIGHTEST)
-        if self.class_weight is not None or block_rows is None:
-            labels, totals = table.labels[rows[0]], np.bincount(table.labels, weights)
-            for block in drawn:
-                block *= totals[labels] / np.bincount(labels, block)[labels]
+            if self.class_weight is None and block_rows is not None:
+                totals *= _boosts(sizes, places)
+        by_class = [_deal(rows, weights, n_blocks, n) for rows, n in zip(members, places, strict=True) if n]
+        rows, drawn = (np.hstack(parts) for parts in zip(*by_class, strict=True))
+        drawn *= totals[table.labels[rows[0]]]
         return Sample(rows, np.maximum(drawn / drawn.max(), LIGHTEST), groups[rows])
 
     def _weights(self, table: Table) -> Floats:
@@ -130,5 +131,34 @@ def _count_places(sizes: Indices, most_rows: int, block_rows: int | None) -> tup
         need = f" is too few for {len(sizes)} classes, which need {least.sum()} rows"
         raise ValueError(Message(Option("max_rows", most_rows), need))
     more = np.maximum(sizes * (size / sizes.sum()) - least, 0)
-    places = least + (more * max(0, size - least.sum()) / max(more.sum(), 1) + 1e-9).astype(np.intp)
+    # The block grows, rather than let a long tail of small classes crowd the others out.
+    spare = min(max(size - least.sum(), size - size // RARE), most_rows - least.sum(), more.sum())
+    places = least + (more * spare / max(more.sum(), 1) + 1e-9).astype(np.intp)
     return int(min(n_blocks, most_rows // places.sum())), places
+
+
+def _boosts(sizes: Indices, places: Indices) -> Floats:
+    """What raises each class to its share of the places, though not past that of a rare class.
+
+    A class of a few rows shows little but chance, and so gets little of it.
+    """
+    shares = np.minimum(places / places.sum(), 1 / (RARE * len(sizes)))
+    evidence = np.minimum((sizes - 1) / ENOUGH, 1)
+    return np.asarray(np.maximum(evidence * shares * sizes.sum() / np.maximum(sizes, 1), 1))
+
+
+def _deal(rows: Indices, weights: Floats, n_blocks: int, n_places: int) -> tuple[Indices, Floats]:
+    """One class's rows in each block, and each one's share of the class's weight there.
+
+    It is a systematic sample, with chances in proportion to the weights. So a heavy row is in every block,
+    while rows of one weight serve twice only once all have served.
+    """
+    weights = np.maximum(weights[rows], LIGHTEST)
+    falling = np.sort(weights)[::-1]
+    # The k heaviest are sure of a place, and each place left stands for a step of the others' weight.
+    steps = falling[::-1].cumsum()[::-1][:n_places] / np.arange(n_places, 0, -1)
+    step = steps[np.argmax(falling[:n_places] <= steps)]
+    marks = np.arange(n_places) + (np.arange(n_blocks)[:, None] + 0.5) / n_blocks
+    taken = np.searchsorted(np.minimum(weights / step, 1).cumsum(), marks)
+    drawn = np.maximum(weights[taken], step)
+    return rows[taken], drawn / drawn.sum(axis=1, keepdims=True)

@@ -6,6 +6,8 @@ from libc.math cimport INFINITY, isnan, sqrt
 
 cdef double CLIP = 3  # standard deviations
 cdef int ROUNDS = 3  # of clipping: after one, a wild value still squeezes all the others together
+cdef double SETTLED = 0.75  # of the spread: a round that leaves more has met no wild value
+cdef double COLLAPSED = 1e-12  # of the range: a spread under it is only rounding
 cdef double LEAST_SPREAD = 0.5  # of that before the last clipping, or a rare value would end up far out again
 
 cdef enum:
@@ -40,8 +42,17 @@ cdef void find_moments(const double* x, Py_ssize_t n, Scale* scale) noexcept nog
     scale.spread = sqrt(max((squares[0] + squares[1] + squares[2] + squares[3]) / n - deviation**2, 0.0))
 
 
+cdef double clip_once(const double* x, Py_ssize_t n, Scale* scale) noexcept nogil:
+    """Returns the spread before it."""
+    cdef double before = scale.spread
+    scale.low = max(scale.low, scale.center - CLIP * before)
+    scale.high = min(scale.high, scale.center + CLIP * before)
+    find_moments(x, n, scale)
+    return before
+
+
 cdef Scale fit_scale(double* x, Py_ssize_t n, double fill) noexcept nogil:
-    cdef double origin = x[0], highest = x[0], least = 0
+    cdef double origin = x[0], highest = x[0], before = 0
     cdef Py_ssize_t i, _round
     for i in range(n):
         origin, highest = min(x[i], origin), max(x[i], highest)
@@ -53,13 +64,18 @@ cdef Scale fit_scale(double* x, Py_ssize_t n, double fill) noexcept nogil:
     cdef Scale scale = Scale(fill, -INFINITY, INFINITY, x[0], 0)
     find_moments(x, n, &scale)
     for _round in range(ROUNDS):
-        scale.low = max(scale.low, scale.center - CLIP * scale.spread)
-        scale.high = min(scale.high, scale.center + CLIP * scale.spread)
-        least = LEAST_SPREAD * scale.spread
-        find_moments(x, n, &scale)
+        before = clip_once(x, n, &scale)
+    # Very wild values, such as a code for missing ones, take more rounds. Those would also erase a column that
+    # is nearly all one value, so they stand only if they come to rest.
+    cdef Scale further = scale
+    cdef double further_before = before
+    while COLLAPSED < further.spread < SETTLED * further_before:
+        further_before = clip_once(x, n, &further)
+    if further.spread > COLLAPSED:
+        scale, before = further, further_before
     return Scale(
         fill, origin + unit * scale.low, origin + unit * scale.high, origin + unit * scale.center,
-        unit * max(scale.spread, least) or unit,
+        unit * max(scale.spread, LEAST_SPREAD * before) or unit,
     )
 
 
