@@ -5,7 +5,7 @@ export PATH := $(BIN):$(PATH)
 PIP := $(BIN)/python -m pip install --quiet
 KERNELS := $(wildcard $(foreach folder,nbfast/_base nbfast/_kernels/*,$(addprefix $(folder)/*.,pyx pxi pxd h)))
 
-.PHONY: demo build test lint bench experiment quality dist wheels sanitize emulate clean
+.PHONY: demo build test lint bench experiment quality certainty dist wheels sanitize emulate clean
 
 demo: build $(VENV)/.pandas
 	$(BIN)/python examples/demo.py
@@ -31,6 +31,10 @@ experiment: build $(VENV)/.pandas
 quality: build $(VENV)/.pandas $(VENV)/.peers
 	$(BIN)/python bench/quality.py $(DATA) $(ARGS)
 	$(BIN)/python bench/quality_large.py $(DATA)
+	$(BIN)/python bench/quality_model.py $(DATA) $(ARGS)
+
+certainty: build $(VENV)/.pandas
+	$(BIN)/python bench/certainty.py $(ARGS)
 
 # The first release, which some benchmarks race.
 build/release: | $(VENV)/.created

@@ -15,6 +15,7 @@ from nbfast._voting import Votes, leave_one_out, neighbor_counts, neighborhood_s
 
 if TYPE_CHECKING:
     from nbfast._estimators.classifier import NeighborhoodClassifier
+    from nbfast._estimators.model import NeighborhoodModel
     from nbfast._estimators.selector import NeighborhoodSelector
     from nbfast._estimators.selector_cv import NeighborhoodSelectorCV
     from nbfast._selection.evaluation import Evaluation, evaluate
@@ -23,6 +24,7 @@ __all__ = [
     "Approximations",
     "Evaluation",
     "NeighborhoodClassifier",
+    "NeighborhoodModel",
     "NeighborhoodSelector",
     "NeighborhoodSelectorCV",
     "RadiusWarning",
@@ -48,6 +50,7 @@ _LAZY_NAMES = {
     "Evaluation": "_selection.evaluation",
     "evaluate": "_selection.evaluation",
     "NeighborhoodClassifier": "_estimators.classifier",
+    "NeighborhoodModel": "_estimators.model",
     "NeighborhoodSelector": "_estimators.selector",
     "NeighborhoodSelectorCV": "_estimators.selector_cv",
 }

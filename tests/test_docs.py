@@ -1,10 +1,14 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import shlex
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import pandas as pd
 import pytest
+
+from nbfast._cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -20,6 +24,20 @@ def test_examples_run(page, tmp_path, monkeypatch):
     for example in EXAMPLES[page]:
         exec(compile(example, page, "exec"), namespace)
     plt.close("all")
+
+
+def test_the_tutorial_s_commands_do_its_job(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    for example in EXAMPLES["tutorial.md"]:
+        exec(example, namespace)
+    for command in re.findall(r"^```sh\nnbfast (.*?)^```", TEXTS["tutorial.md"], re.M | re.S):
+        assert main(shlex.split(command.replace("\\\n", ""))) == 0
+    out, err = capsys.readouterr()
+    assert "p = 0.05" in out and not err and Path("evaluation.png").exists()
+    risks = pd.read_csv("risks.csv")
+    assert list(risks) == ["patient", "predicted", "p_relapse", "p_well"]
+    assert risks["predicted"].tolist() == namespace["predicted"].tolist()
 
 
 def anchors(page):

@@ -198,7 +198,10 @@ class TestSelectionPath:
 
     def test_a_backward_search_is_not_shown_as_additions(self, ax):
         plot.selection_path(nbfast.select_features(X, Y, direction="backward", criterion="accuracy"), ax=ax)
-        assert (ax.get_xlabel(), ax.get_ylabel()) == ("accuracy", "attributes kept, in column order")
+        assert (ax.get_xlabel(), ax.get_ylabel()) == (
+            "accuracy, in-sample (optimistic)",
+            "attributes kept, in column order",
+        )
 
     def test_thinned_names_stay_beside_their_points(self, selection, ax):
         plot.selection_path(with_names(selection, [f"step {i + 1}" for i in range(300)]), ax=ax)
@@ -262,6 +265,7 @@ class TestRocCurves:
             ([False, True], [[0.1], [0.9]], None, "True (1.000)"),
             (["ill", "ill", "well"], [0.9, 0.8, 0.1], "ill", "ill (1.000)"),
             (["a", "b"], [[0, 0], [1, 1]], "b", "b (1.000)"),
+            (["a", "b"], [[1, 0], [0, 1]], None, "b (1.000)"),
         ],
     )
     def test_one_curve(self, y, scores, pos_label, text, ax):

@@ -40,5 +40,5 @@ class Message(str):
 
     def __new__(cls, *parts: object) -> Self:
         message = super().__new__(cls, "".join(map(str, parts)))
-        message.parts = parts
+        message.parts = sum((part.parts if isinstance(part, Message) else (part,) for part in parts), ())
         return message

@@ -49,7 +49,7 @@ def _run(argv: Sequence[str] | None) -> None:
 
     from . import commands
 
-    {"select": commands.select, "evaluate": commands.evaluate}[flags.pop("command")](**flags)
+    getattr(commands, flags.pop("command"))(**flags)
 
 
 def _is_installed(module: str) -> bool:

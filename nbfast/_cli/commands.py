@@ -1,20 +1,26 @@
-"""`nbfast select` and `nbfast evaluate`."""
+"""The commands, each named as it is typed."""
 
 import warnings
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import fields
+from io import StringIO
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import nbfast
-from nbfast._cli.files import Dataset, ReadOptions, check_output, read_dataset, write_table, writing_whole
+from nbfast._base.files import writing_whole
+from nbfast._base.threads import count_threads
+from nbfast._data.columns import Columns
 
-from . import console, report
+from . import console, drawing, report
+from .files import Dataset, ReadOptions, check_output, read_dataset, write_table
+from .files.new_rows import UnlabelledRows, read_new_rows
+from .files.numerals import parse_number
+from .files.writing import write_columns, write_csv
 from .wording import reword
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
-_Result = TypeVar("_Result")
 
 
 def select(
@@ -25,11 +31,12 @@ def select(
     if plot is not None:
         check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot")
     dataset, options = _read(file, flags, console.note if as_json else console.say)
-    selection = _call(nbfast.select_features, dataset, options)
+    with _in_terms_of(dataset):
+        selection = nbfast.select_features(dataset.X, dataset.y, **options)
     try:
         with ExitStack() as stack:  # The plot stays a draft until the table is written too.
             if plot is not None:
-                _draw(selection, stack.enter_context(writing_whole(plot)))
+                drawing.draw_selection(selection, stack.enter_context(writing_whole(plot)))
             if output is not None:
                 write_table(output, dataset, selection.features)
     finally:  # A full disk must not cost the result of a long search.
@@ -38,10 +45,80 @@ def select(
         )
 
 
-def evaluate(file: str, **flags: Any) -> None:
+def evaluate(file: str, as_json: bool = False, plot: str | None = None, **flags: Any) -> None:
+    if plot is not None:
+        check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot")
+    dataset, options = _read(file, flags, console.note if as_json else console.say)
+    if "estimator" in options:
+        from .estimators import make_estimator
+
+        options["estimator"] = make_estimator(options["estimator"])
+    with _in_terms_of(dataset):
+        found = nbfast.evaluate(dataset.X, dataset.y, **options)
+    try:
+        if plot is not None:
+            with writing_whole(plot) as draft:
+                drawing.draw_evaluation(found, draft)
+    finally:
+        console.say(report.as_json(found, dataset) if as_json else "\n" + report.evaluation(found, dataset))
+
+
+def fit(file: str, model: str, plot: str | None = None, **flags: Any) -> None:
+    from nbfast._selection.evaluation import Evaluator
+
+    check_output(model, file, suffixes=None, flag="--model")
+    if plot is not None:
+        check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot")
+        _refuse_same(plot, model, "--plot")
     dataset, options = _read(file, flags, console.say)
-    evaluation = _call(nbfast.evaluate, dataset, options)
-    console.say("\n" + report.evaluation(evaluation, dataset))
+    weights, seed = options.pop("sample_weight"), options.get("random_state", 0)
+    judging = {field.name: options.pop(field.name) for field in fields(Evaluator) if field.name in options}
+    with _in_terms_of(dataset):
+        evaluator = Evaluator(**judging)
+        fitted = nbfast.NeighborhoodModel(**options, random_state=seed)
+        fitted.fit(dataset.X, dataset.y, weights, dataset.groups)
+        found = fitted._evaluate(dataset.X, dataset.y, weights, evaluator)
+    try:
+        with ExitStack() as stack:
+            if plot is not None:
+                drawing.draw_evaluation(found, stack.enter_context(writing_whole(plot)))
+            fitted.save(model)
+    finally:
+        console.say("\n" + report.model(found, dataset))
+    console.say(f"Saved to {model}. It holds the training rows' labels and selected columns.")
+
+
+def predict(
+    file: str, model: str, output: str | None = None, keep: Sequence[str] = (), n_jobs: int = -1, **flags: Any
+) -> None:
+    if output is not None:
+        check_output(output, file)
+        _refuse_same(output, model, "--output")
+    fitted = nbfast.NeighborhoodModel.load(model)
+    names, features = fitted._column_names, fitted.selection_.features
+    names = names or [f"x{j}" for j in range(fitted.n_features_in_)]
+    rows = read_new_rows(
+        file, ReadOptions(**flags), names, features, fitted._voters.encoding["categories"], keep
+    )
+    for warning in rows.table.warnings:
+        console.warn(warning)
+    with _in_terms_of(rows):
+        proba = fitted._voters.proba(Columns(rows.X), fitted.selection_.settings, count_threads(n_jobs))
+    columns = [*rows.kept, ("predicted", fitted.classes_[proba.argmax(axis=1)])]
+    columns += [
+        (f"p_{label}", column) for label, column in zip(fitted.classes_.tolist(), proba.T, strict=True)
+    ]
+    if output is None:
+        write_csv(text := StringIO(), columns, lineterminator="\n")
+        console.say(text.getvalue().removesuffix("\n"))
+    else:
+        write_columns(output, columns)
+        console.say(f"Wrote {len(proba):,} rows to {output} (read as {', '.join(rows.table.form)}).")
+
+
+def _refuse_same(output: str, model: str, flag: str) -> None:
+    if Path(output).resolve() == Path(model).resolve():
+        raise ValueError(f"{flag} {output!r} is the model's file")
 
 
 def _read(file: str, flags: dict[str, Any], tell: Callable[[str], None]) -> tuple[Dataset, dict[str, Any]]:
@@ -57,10 +134,17 @@ def _read(file: str, flags: dict[str, Any], tell: Callable[[str], None]) -> tupl
     options["feature_groups"] = [
         _find(dataset, given, "--feature-groups") for given in flags.get("feature_groups", ())
     ]
-    options |= {"groups": dataset.groups, "sample_weight": dataset.weights}
+    options |= {
+        "groups": dataset.groups,
+        "sample_weight": dataset.weights,
+        "progress": console.shows_progress(),
+    }
     if isinstance(weights := options.get("class_weight"), dict):  # The labels may be numbers.
         labels = {str(label): label for label in dataset.classes}
-        options["class_weight"] = {labels.get(text, text): weight for text, weight in weights.items()}
+        options["class_weight"] = {
+            labels.get(text, text if (number := parse_number(text, ".")) is None else number): weight
+            for text, weight in weights.items()
+        }
     tell(dataset.describe())
     for warning in dataset.warnings:
         console.warn(warning)
@@ -72,33 +156,16 @@ def _find(dataset: Dataset, columns: str, flag: str) -> Sequence[int]:
     return [dataset.find_attribute(column, flag) for column in listed]
 
 
-def _call(function: Callable[..., _Result], dataset: Dataset, options: dict[str, Any]) -> _Result:
-    """Run the library, and put what it has to say in the command's terms."""
+@contextmanager
+def _in_terms_of(source: Dataset | UnlabelledRows) -> Iterator[None]:
+    """Put what the library has to say in the command's terms."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", nbfast.RadiusWarning)
         try:
-            result = function(dataset.X, dataset.y, **options, progress=console.shows_progress())
+            yield
         except ValueError as error:
-            raise ValueError(reword(error, dataset)) from error
+            raise ValueError(reword(error, source)) from error
         except MemoryError as error:
-            raise MemoryError(reword(error, dataset)) from error
-    for message in dict.fromkeys(reword(warning.message, dataset) for warning in caught):
+            raise MemoryError(reword(error, source)) from error
+    for message in dict.fromkeys(reword(warning.message, source) for warning in caught):
         console.warn(message)
-    return result
-
-
-def _draw(selection: nbfast.Selection, path: Path) -> None:
-    from matplotlib.figure import Figure  # Not pyplot, which would look for a display.
-
-    from nbfast.plot import selection_path
-
-    height = min(max(4.0, 1 + len(selection.steps) / 4), 14.0)  # In inches, with a line for each step.
-    figure = Figure(figsize=(7.0, height), layout="constrained")
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        selection_path(selection, ax=figure.subplots())
-        figure.savefig(path, dpi=150)
-    # A font that lacks a script warns once a character.
-    no_glyph = "the font lacks characters of some names; set font.family in a matplotlibrc file"
-    messages = (str(warning.message) for warning in caught)
-    for message in dict.fromkeys(no_glyph if text.startswith("Glyph") else text for text in messages):
-        console.warn(f"--plot: {message}")

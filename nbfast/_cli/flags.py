@@ -14,6 +14,7 @@ from nbfast._version import __version__
 
 from . import console
 
+ESTIMATORS = ("knn", "svm", "tree", "forest", "logistic")
 _COLUMNS = "A COLUMN is a name, or its number in the file from 1. COLUMNS are separated by commas."
 
 
@@ -37,21 +38,20 @@ def parse(argv: Sequence[str] | None) -> dict[str, Any]:
     """Return the flags that were given, under the names of the library's options."""
     parser = _Parser(prog="nbfast", description="Select attributes by neighborhood classification AUC.")
     parser.add_argument("--version", action="version", version=f"nbfast {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="{select,evaluate}")
-    for name, summary, add_own_flags in (
-        ("select", "choose the attributes that classify a file's rows best", _add_outputs),
-        ("evaluate", "score that selection on held-out rows", _add_folds),
+    commands = parser.add_subparsers(dest="command", required=True, metavar="{select,evaluate,fit,predict}")
+    search = _add_search, _add_rows, _add_radius, _add_paper_search
+    for name, summary, groups in (
+        ("select", "choose the attributes that classify a file's rows best", (_add_outputs, *search)),
+        ("evaluate", "score that selection on held-out rows", (_add_folds, _add_judging, *search)),
+        ("fit", "select, score on held-out rows, and save a model", (_add_model, _add_folds, *search[:3])),
+        ("predict", "classify a file's rows with a saved model", (_add_model, _add_predictions)),
     ):
+        usage = f"%(prog)s FILE {'--model PATH ' * (_add_model in groups)}[flags]"
         command = commands.add_parser(
-            name,
-            help=summary,
-            description=summary,
-            usage="%(prog)s FILE [flags]",
-            epilog=_COLUMNS,
-            prog=f"nbfast {name}",
+            name, help=summary, description=summary, usage=usage, epilog=_COLUMNS, prog=f"nbfast {name}"
         )
         command.add_argument("file", metavar="FILE", help="delimited text, ARFF, KEEL, MATLAB or xlsx")
-        for add_flags in (_add_columns, add_own_flags, _add_search, _add_rows, _add_radius, _add_reading):
+        for add_flags in (*[_add_columns] * (name != "predict"), *groups, _add_reading):
             add_flags(command)
     namespace, unknown = parser.parse_known_args(argv)
     if unknown:
@@ -84,6 +84,34 @@ def _add_outputs(parser: _Parser) -> None:
 def _add_folds(parser: _Parser) -> None:
     add = parser.add_argument_group("folds").add_argument
     add("--cv", type=int, metavar="N", help="the number of stratified folds (default: 5)")
+    add("--repeats", type=int, metavar="N", help="split the rows N times, for a steadier score (default: 1)")
+    add("--n-permutations", type=int, metavar="N", help="shuffle the labels N times, for a p-value")
+    add("--scoring", metavar="NAME", help="a scikit-learn score, such as balanced_accuracy (default: AUC)")
+    add("--plot", metavar="PATH", help="draw the held-out results: .png, .svg or .pdf")
+
+
+def _add_judging(parser: _Parser) -> None:
+    add = parser.add_argument_group("evaluation").add_argument
+    add("--estimator", choices=ESTIMATORS, help="judge by this classifier (default: the method's own votes)")
+    add("--json", action="store_true", dest="as_json", help="print the evaluation as JSON, and nothing else")
+
+
+def _add_model(parser: _Parser) -> None:
+    parser.add_argument(
+        "--model", metavar="PATH", required=True, help="the model's file; it holds training rows"
+    )
+
+
+def _add_predictions(parser: _Parser) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add("--output", metavar="PATH", help="write .csv, .tsv or .xlsx (default: CSV on standard output)")
+    add(
+        "--keep",
+        metavar="COLUMNS",
+        action="append",
+        help="copy these, such as ids, to the output; repeatable",
+    )
+    add("--n-jobs", type=int, metavar="N", help=f"threads; -1 is every core {_default('n_jobs')}")
 
 
 def _add_rows(parser: _Parser) -> None:
@@ -126,25 +154,30 @@ def _add_radius(parser: _Parser) -> None:
     add("--metric", choices=METRICS, help=f"the distance {_default('metric')}")
     scales = [scale or "none" for scale in SCALES]
     add("--scale", choices=scales, help=f"for numeric columns {_default('scale')}")
-    add("--on-empty", choices=ON_EMPTY, help=f"for a row with no neighbor {_default('on_empty')}")
 
 
 def _add_search(parser: _Parser) -> None:
     add = parser.add_argument_group("search").add_argument
-    add("--method", choices=METHODS, help=f"the paper's, or soft votes {_default('method')}")
-    criteria = f"{', '.join(CRITERIA)} (default: auc); with --method soft, only {SOFT_CRITERION}"
-    add("--criterion", choices=[*CRITERIA, SOFT_CRITERION], metavar="NAME", help=criteria)
-    add("--stop", choices=STOPS, help=f"when no step gains, or on matching all attributes {_default('stop')}")
-    add("--tol", type=float, metavar="T", help=f"the difference that --stop ignores {_default('tol')}")
+    default = "soft" if parser.prog.endswith("fit") else Options.method
+    add("--method", choices=METHODS, help=f"the paper's, or soft votes (default: {default})")
     add("--n-features-to-select", type=int, metavar="N", help="select exactly N attributes")
     add("--max-features", type=int, metavar="N", help="select at most N attributes")
+    add("--fixed-features", metavar="COLUMNS", action="append", help="always select these; repeatable")
+    add("--feature-groups", metavar="COLUMNS", action="append", help="select these together; once a group")
+    add("--n-jobs", type=int, metavar="N", help=f"threads; -1 is every core {_default('n_jobs')}")
+
+
+def _add_paper_search(parser: _Parser) -> None:
+    add = parser.add_argument_group("the search of --method radius").add_argument
+    criteria = f"{', '.join(CRITERIA)} (default: auc)"
+    add("--criterion", choices=[*CRITERIA, SOFT_CRITERION], metavar="NAME", help=criteria)
+    add("--on-empty", choices=ON_EMPTY, help=f"for a row with no neighbor {_default('on_empty')}")
+    add("--stop", choices=STOPS, help=f"when no step gains, or on matching all attributes {_default('stop')}")
+    add("--tol", type=float, metavar="T", help=f"the difference that --stop ignores {_default('tol')}")
     add("--direction", choices=DIRECTIONS, help=f"add or remove attributes {_default('direction')}")
     add("--floating", action="store_true", help="undo earlier steps where that gains")
     add("--patience", type=int, metavar="N", help=f"try N more steps that do not gain {_default('patience')}")
     add("--prune", action="store_true", help="remove redundant attributes after a forward search")
-    add("--fixed-features", metavar="COLUMNS", action="append", help="always select these; repeatable")
-    add("--feature-groups", metavar="COLUMNS", action="append", help="select these together; once a group")
-    add("--n-jobs", type=int, metavar="N", help=f"threads; -1 is every core {_default('n_jobs')}")
 
 
 def _add_reading(parser: _Parser) -> None:

@@ -2,9 +2,10 @@
 
 from nbfast._base.messages import Column, Message, Option, Row, TableName
 from nbfast._cli.files import Dataset
+from nbfast._cli.files.new_rows import UnlabelledRows
 
 
-def reword(part: object, dataset: Dataset) -> str:
+def reword(part: object, dataset: Dataset | UnlabelledRows) -> str:
     match part:
         case BaseException(args=(Message() as message,)):
             return reword(message, dataset)
@@ -16,5 +17,5 @@ def reword(part: object, dataset: Dataset) -> str:
         case Column():
             return dataset.title(part.position)
         case Row():
-            return f"{dataset.row_word} {dataset.row_numbers[part]}"
+            return dataset.place(part)
     return "the table" if isinstance(part, TableName) else str(part)

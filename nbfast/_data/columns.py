@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -110,8 +110,9 @@ def factorize(cells: Labels, where: Column | str) -> Factor:
 class Columns:
     """X, checked for its shape and its types, and not yet copied."""
 
-    def __init__(self, X: TableLike, name: str = "X") -> None:
-        self.name = name
+    def __init__(self, X: TableLike, name: str = "X", taken: Sequence[int] | None = None) -> None:
+        """`taken` says where the columns stood, if they are part of an array that messages speak of."""
+        self.name, self.taken = name, taken
         self.source: Any = X if is_frame(X) or is_sparse(X) else as_array(X, name)
         shape = self.source.shape
         if len(shape) == 1 and self.source.dtype.names:
@@ -153,8 +154,10 @@ class Columns:
         self.declared_categorical = {j for j in self.non_numeric if dtypes[j].name == "category"}
 
     def describe(self, j: int) -> Column:
-        if self.labels is None or self.names[j] == str(j):
-            return Column(j, f"column {j if self.labels is None else self.labels[j]!r} of {self.name}")
+        if self.labels is None:
+            return Column(j, f"column {self.taken[j] if self.taken else j} of {self.name}")
+        if self.names[j] == str(j):
+            return Column(j, f"column {self.labels[j]!r} of {self.name}")
         label = self.labels[j]
         is_plain = isinstance(label, str) and self._name_counts[self.names[j]] == 1
         return Column(j, f"column {label!r}{'' if is_plain else f' (position {j})'} of {self.name}")

@@ -1,6 +1,7 @@
 """Turns columns into the numbers that distances are taken on: scaled values and category codes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -38,6 +39,12 @@ class Encoding:
         mask = np.zeros(len(self.low), bool)
         mask[list(self.categories)] = True
         return mask
+
+    def take(self, subset: Sequence[int]) -> "Encoding":
+        """Of these columns alone."""
+        categories = {i: self.categories[j] for i, j in enumerate(subset) if j in self.categories}
+        ranks = {i: self.ranks[j] for i, j in enumerate(subset) if j in self.ranks}
+        return Encoding(self.scale, categories, self.low[list(subset)], self.high[list(subset)], ranks)
 
     def apply(self, columns: Columns) -> Floats:
         values = columns.numbers()

@@ -99,11 +99,14 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         columns = self._check_columns(X)
         if is_frame(X) and columns.non_numeric and not self._outputs_frames():
             # scikit-learn would first convert every column to one type, which fails for some mixtures.
-            kept = columns.source.iloc[:, self.get_support()]
-            if all(dtype.kind in NUMERIC_KINDS + "b" for dtype in kept.dtypes):
-                return check_array(kept, dtype=None, ensure_all_finite=False, copy=True)
-            return kept.to_numpy(copy=True)
+            return self._as_array(columns.source.iloc[:, self.get_support()])
         return super().transform(columns.source if columns.labels is None else X)
+
+    @staticmethod
+    def _as_array(frame: Any) -> Any:
+        if all(dtype.kind in NUMERIC_KINDS + "b" for dtype in frame.dtypes):
+            return check_array(frame, dtype=None, ensure_all_finite=False, copy=True)
+        return frame.to_numpy(copy=True)
 
     def _outputs_frames(self) -> bool:
         chosen = getattr(self, "_sklearn_output_config", {})  # where `set_output` keeps its choice

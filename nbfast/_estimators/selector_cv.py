@@ -1,12 +1,11 @@
 """A selector that chooses its radius and its size by held-out score."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Indices, LabelsLike, TableLike
+from nbfast._base.arrays import LabelsLike, TableLike
 from nbfast._base.checks import ColumnList, check_count, check_number
 from nbfast._base.docstrings import with_options_of
 from nbfast._estimators.base import Selector
@@ -14,9 +13,7 @@ from nbfast._radius.criteria import Criterion
 from nbfast._selection.evaluation import evaluate
 from nbfast._selection.folds import Folds
 from nbfast._selection.options import Options
-from nbfast._selection.search import TIE
-
-DEFAULT_RELATIVE_RADII = (0.02, 0.05, 0.1, 0.15)
+from nbfast._selection.tuning import DEFAULT_RELATIVE_RADII, tune_radius_and_size
 
 
 @with_options_of(evaluate, Options)
@@ -65,25 +62,12 @@ class NeighborhoodSelectorCV(Selector):
         longest = max(1, len(table.usable))  # with none, the search says why
         if self.max_features is not None:
             longest = min(longest, check_count("max_features", self.max_features, 1))
-        sizes = np.arange(1, longest + 1)
         folds = Folds(X, table, self.cv, groups, self.random_state)
-        scores = folds.score_paths([options.with_radius(option, radius) for radius in grid], longest)
-        means = np.array([score.mean for score in scores])
-        radius_at, size_at = np.repeat(grid, longest), np.tile(sizes, len(grid))
-        by_fold = np.array([score.by_fold for score in scores])
-        best = _smallest_near_best(means, by_fold, size_at)
-        radius, size = float(radius_at[best]), int(size_at[best])
-
-        self._select(X, table, replace(options.with_radius(option, radius), n_features_to_select=size))
-        self.cv_results_ = {
-            option: radius_at,
-            "n_features": size_at,
-            "mean_test_score": means,
-            "std_test_score": by_fold.std(axis=1),
-            **{f"split{i}_test_score": column for i, column in enumerate(by_fold.T)},
-        }
-        self.best_index_, self.best_score_ = best, float(means[best])
-        self.best_params_ = {option: radius, "n_features_to_select": size}
+        best, results, index = tune_radius_and_size(folds, options, option, grid, longest)
+        self._select(X, table, best)
+        self.cv_results_, self.best_index_ = results, index
+        self.best_score_ = float(results["mean_test_score"][index])
+        self.best_params_ = {name: getattr(best, name) for name in (option, "n_features_to_select")}
         return self
 
     def _grid(self) -> tuple[str, list[float]]:
@@ -98,13 +82,3 @@ class NeighborhoodSelectorCV(Selector):
         if not grid:
             raise ValueError(f"{name} is empty")
         return "relative_radius" if relative else "radius", grid
-
-
-def _smallest_near_best(means: Floats, by_fold: Floats, sizes: Indices) -> int:
-    """The one-standard-error rule. Scores level off as a subset grows, so their very peak is mostly luck."""
-    peak = by_fold[means.argmax()]
-    has_spread = len(peak) > 1 and not np.isnan(peak).any()
-    standard_error = peak.std(ddof=1) / np.sqrt(len(peak)) if has_spread else 0.0
-    size = sizes[means >= means.max() - standard_error - TIE].min()
-    of_that_size = np.where(sizes == size, means, -np.inf)
-    return int(np.argmax(of_that_size >= of_that_size.max() - TIE))

@@ -51,12 +51,14 @@ class NewRows:
         self.points, self.queries = as_points(tables, training.encoding.categorical, metric, columns)
 
     def proba(self, neighborhood: Neighborhood, subset: Sequence[int] | None = None) -> Floats:
-        workers, class_sizes = neighborhood.workers(), np.bincount(self.labels)
+        return class_shares(self.counts(neighborhood, subset), np.bincount(self.labels), neighborhood)
+
+    def counts(self, neighborhood: Neighborhood, subset: Sequence[int] | None = None) -> Ints:
+        workers, n_classes = neighborhood.workers(), int(self.labels.max()) + 1
         order = np.arange(self.points.n_rows, dtype=np.intc) if subset is None else None
         subset = range(len(self.usable)) if subset is None else subset
         # Constant columns are encoded as zeros, so one of them can stand for an empty subset.
         subset = [j for j in subset if self.usable[j]] or subset[:1]
         tree = build_tree(self.points, subset, workers, order=order)
-        index = Index(tree, self.labels, len(class_sizes), neighborhood.rule, workers)
-        counts = count_in_index(index, arrange_queries(self.queries, subset, workers))
-        return class_shares(counts.in_row_order(), class_sizes, neighborhood)
+        index = Index(tree, self.labels, n_classes, neighborhood.rule, workers)
+        return count_in_index(index, arrange_queries(self.queries, subset, workers)).in_row_order()

@@ -1,84 +1,35 @@
 """An honest estimate of how well a selection classifies rows that it has not seen."""
 
 import inspect
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
+from numbers import Integral
 from statistics import fmean
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.utils import check_random_state
 
-from nbfast._base.arrays import Floats, LabelsLike, TableLike
+from nbfast._base.arrays import Indices, LabelsLike, TableLike
+from nbfast._base.checks import check_count
 from nbfast._base.docstrings import with_options_of
-from nbfast._base.text import format_table
+from nbfast._base.messages import Message, Option
 from nbfast._data.labels import read_groups
-from nbfast._selection.folds import Folds
+from nbfast._data.table import Table
+from nbfast._radius.criteria import name_of
+from nbfast._selection.findings import Evaluation as Evaluation
+from nbfast._selection.folds import Folds, Trial, Tuner
+from nbfast._selection.held_out import Predictions, Truth
 from nbfast._selection.options import Options
 from nbfast._selection.result import Selection
+from nbfast._selection.search import TIE
 from nbfast._selection.select import select_features, select_in
+from nbfast._selection.uncertainty import find_interval, shuffle_labels
+from nbfast.metrics._numbers import read_weights
 
-MOST_SHOWN = 20
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Evaluation:
-    """What `evaluate` found. The held-out scores are weighted AUCs, whatever the criterion.
-
-    Attributes
-    ----------
-    held_out_score, held_out_full_score
-        The mean over the folds, with each fold's subset and with all attributes.
-    in_sample_score
-        The score of `selection`, which is optimistic.
-    fold_scores, fold_full_scores
-        Each fold's held-out scores; NaN where a fold holds out one class.
-    selections, selection
-        Each fold's `Selection`, and the one made on all rows, which is the one to use.
-    names, frequency
-        For each column, its name and the share of folds that selected it.
-    stability
-        The mean Jaccard index of two folds' subsets.
-    """
-
-    __module__ = "nbfast"  # pickles name the public path
-
-    held_out_score: float
-    held_out_full_score: float
-    in_sample_score: float
-    fold_scores: tuple[float, ...]
-    fold_full_scores: tuple[float, ...]
-    selections: tuple[Selection, ...]
-    selection: Selection
-    names: tuple[str, ...]
-    frequency: Floats
-    stability: float
-
-    def __repr__(self) -> str:
-        n_folds = len(self.selections)
-        mean_size = fmean(len(selection.features) for selection in self.selections)
-        criterion = self.selection.settings["criterion"]
-        scores = [
-            ["held-out AUC, selected", f"{self.held_out_score:.4f}", f"{mean_size:.1f}"],
-            ["held-out AUC, all attributes", f"{self.held_out_full_score:.4f}", str(len(self.names))],
-            [
-                f"in-sample {criterion} (optimistic)",
-                f"{self.in_sample_score:.4f}",
-                str(len(self.selection.features)),
-            ],
-        ]
-        chosen = [j for j in np.argsort(-self.frequency, kind="stable") if self.frequency[j]]
-        often = [
-            [self.names[j], f"{round(self.frequency[j] * n_folds)} of {n_folds}"] for j in chosen[:MOST_SHOWN]
-        ]
-        lines = [
-            format_table([f"{n_folds} folds", "score", "attributes"], scores),
-            "",
-            format_table(["attribute", "folds"], often),
-        ]
-        if len(chosen) > MOST_SHOWN:
-            lines.append(f"and {len(chosen) - MOST_SHOWN} more")
-        lines.append(f"Stability (mean Jaccard index): {self.stability:.2f}")
-        return "\n".join(lines)
+SHARES = ("AUC", "roc_auc", "accuracy", "balanced_acc", "f1", "precision", "recall", "average_pre", "jaccard")
 
 
 @with_options_of(Options)
@@ -89,6 +40,10 @@ def evaluate(
     cv: Any = 5,
     groups: LabelsLike | None = None,
     random_state: Any = 0,
+    repeats: int = 1,
+    n_permutations: int = 0,
+    estimator: Any = None,
+    scoring: Any = None,
     **options: Any,
 ) -> Evaluation:
     """Scale and select inside each fold, and score the held-out rows, on joblib's active backend.
@@ -101,31 +56,135 @@ def evaluate(
         A label for each row. With a number of folds, rows with the same label stay in one fold.
         A soft search gets them too.
     random_state
-        Seeds the shuffle of the folds, and a soft search.
+        Seeds the shuffle of the folds, the permutations, and a soft search.
+    repeats
+        Split the rows so many times, which steadies the score. It needs a number of folds.
+    n_permutations
+        Repeat everything on so many shuffles of the labels, for `p_value`. Groups with one label each trade
+        them whole; otherwise the labels move within each group.
+    estimator
+        A scikit-learn classifier that judges each subset, in place of the method's own votes. It gets the
+        columns as they are in X, so give it a pipeline if they need scaling or encoding.
+    scoring
+        The name of a scikit-learn score, or a scorer. None is the AUC, weighted by class.
     options
         Those of `select_features`.
     """
     checked = Options.of(inspect.getcallargs(select_features, X, y, **options))
-    table = checked.read(X, y)
-    checked = checked.with_positions(table.names)
-    folds = Folds(X, table, cv, groups, random_state, checked.sample_weight)
-    if checked.is_soft:
-        codes = None if groups is None else read_groups(groups, table.n_rows)
-        checked = replace(checked, groups=codes, random_state=random_state)
-    selection = select_in(table, checked)
-    selections, selected, everything = folds.select(checked)
-    subsets = [set(fold.features) for fold in selections]
-    overlaps = [len(a & b) / len(a | b) for a, b in combinations(subsets, 2)]
-    times_chosen = np.bincount([j for subset in subsets for j in subset], minlength=len(table.names))
-    return Evaluation(
-        held_out_score=selected.mean,
-        held_out_full_score=everything.mean,
-        in_sample_score=selection.score,
-        fold_scores=selected.by_fold,
-        fold_full_scores=everything.by_fold,
-        selections=tuple(selections),
-        selection=selection,
-        names=table.names,
-        frequency=times_chosen / len(subsets),
-        stability=fmean(overlaps) if overlaps else 1.0,
-    )
+    return Evaluator(cv, groups, random_state, repeats, n_permutations, estimator, scoring).run(X, y, checked)
+
+
+@dataclass
+class Evaluator:
+    """The arguments of `evaluate`."""
+
+    cv: Any = 5
+    groups: LabelsLike | None = None
+    random_state: Any = 0
+    repeats: int = 1
+    n_permutations: int = 0
+    estimator: Any = None
+    scoring: Any = None
+
+    def __post_init__(self) -> None:
+        self.repeats = check_count("repeats", self.repeats, 1)
+        self.n_permutations = check_count("n_permutations", self.n_permutations, 0)
+        if isinstance(self.random_state, np.random.Generator):  # scikit-learn's splitters take none
+            self.random_state = int(self.random_state.integers(2**31))
+        if isinstance(self.cv, Iterator):  # the permutations read it again
+            self.cv = list(self.cv)
+        if self.repeats > 1 and not isinstance(self.cv, Integral | None):
+            raise ValueError("repeats needs a number of folds as cv; a splitter has to do its own repeating")
+        if isinstance(self.scoring, str) and self.scoring not in get_scorer_names():
+            such_as = "such as accuracy, balanced_accuracy, f1_macro or neg_log_loss"
+            raise ValueError(
+                Message(Option("scoring", self.scoring), f" is no scikit-learn score, {such_as}")
+            )
+        if not (self.scoring is None or isinstance(self.scoring, str) or callable(self.scoring)):
+            raise TypeError(f"scoring must be the name of one score, or a scorer, not {self.scoring!r}")
+        can_rank = any(hasattr(self.estimator, name) for name in ("predict_proba", "decision_function"))
+        if self.estimator is not None and not can_rank:
+            raise TypeError(
+                f"estimator needs predict_proba or decision_function, which {self.estimator!r} lacks"
+            )
+
+    def run(
+        self, X: TableLike, y: LabelsLike, options: Options, tune: Tuner | None = None, final: Any = None
+    ) -> Evaluation:
+        """`tune` settles each fold's options. `final` is the selection on all rows, if there is one."""
+        table = options.read(X, y)
+        options, codes = options.with_positions(table.names), read_groups(self.groups, table.n_rows)
+        if options.is_soft:
+            options = replace(
+                options, groups=None if self.groups is None else codes, random_state=self.random_state
+            )
+        weights = read_weights(options.sample_weight, table.n_rows, "X")
+        truth = Truth(table.classes, table.labels, weights, get_scorer(self.scoring))
+        all_folds = self._split(X, table, truth)
+        selection: Selection = final or select_in(table, options)
+        trial = Trial(options, self.estimator, tune)
+        selections, made, full = zip(*(folds.run(trial) for folds in all_folds), strict=True)
+        selected, everything = (list(map(Folds.score, all_folds, each)) for each in (made, full))
+        score, name = fmean(one.mean for one in selected), self._name_score()
+
+        is_share = not callable(self.scoring) and name.startswith(SHARES)
+        shuffled = self._shuffled_scores(X, table, truth, trial, codes)
+        n_as_good = sum(value >= score - TIE for value in shuffled)
+        subsets = [set(fold.features) for repeat in selections for fold in repeat]
+        overlaps = [len(a & b) / len(a | b) for a, b in combinations(subsets, 2)]
+        times_chosen = np.bincount([j for subset in subsets for j in subset], minlength=len(table.names))
+        return Evaluation(
+            held_out_score=score,
+            held_out_full_score=fmean(one.mean for one in everything),
+            in_sample_score=selection.score,
+            fold_scores=sum((one.by_fold for one in selected), ()),
+            fold_full_scores=sum((one.by_fold for one in everything), ()),
+            selections=sum(selections, ()),
+            selection=selection,
+            names=table.names,
+            frequency=times_chosen / len(subsets),
+            stability=fmean(overlaps) if overlaps else 1.0,
+            interval=find_interval(score, all_folds, made, codes, is_share),
+            p_value=(1 + n_as_good) / (1 + len(shuffled)) if shuffled else None,
+            permutation_scores=tuple(shuffled),
+            scoring=name,
+            repeats=self.repeats,
+            **_by_row(truth, Predictions.join(sum(made, ()))),
+        )
+
+    def _shuffled_scores(
+        self, X: TableLike, table: Table, truth: Truth, trial: Trial, groups: Indices
+    ) -> list[float]:
+        if not self.n_permutations:  # a RandomState of the caller's must not move on for nothing
+            return []
+        trial = trial._replace(options=replace(trial.options, callback=None), with_all_attributes=False)
+        scores, random = [], np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        for _ in range(self.n_permutations):
+            labels = shuffle_labels(table.labels, groups, random)
+            other = replace(table, labels=labels, class_sizes=np.bincount(labels))
+            all_folds = self._split(X, other, replace(truth, labels=labels))
+            scores.append(fmean(folds.score(folds.run(trial)[1]).mean for folds in all_folds))
+        return scores
+
+    def _split(self, X: TableLike, table: Table, truth: Truth) -> list[Folds]:
+        """The folds of each repeat."""
+        later = check_random_state(self.random_state).randint(2**31, size=self.repeats - 1)
+        return [Folds(X, table, self.cv, self.groups, seed, truth) for seed in (self.random_state, *later)]
+
+    def _name_score(self) -> str:
+        return "AUC" if self.scoring is None else name_of(getattr(self.scoring, "_score_func", self.scoring))
+
+
+def _by_row(truth: Truth, made: Predictions) -> dict[str, Any]:
+    sums, wins = np.zeros((2, len(truth.labels), len(truth.classes)))
+    np.add.at(sums, made.rows, made.scores)
+    np.add.at(wins, (made.rows, made.winners), 1)
+    times = wins.sum(axis=1, keepdims=True)
+    predicted = truth.classes[wins.argmax(axis=1)]
+    return {
+        "classes": truth.classes,
+        "labels": truth.classes[truth.labels],
+        "weights": None if truth.weights is None else truth.weights.copy(),
+        "held_out_proba" if made.are_proba else "held_out_decision": sums / np.where(times, times, np.nan),
+        "held_out_labels": predicted if times.all() else np.where(times[:, 0], predicted, np.array(None)),
+    }

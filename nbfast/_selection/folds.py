@@ -1,32 +1,31 @@
 """Cross-validation: scaling and selection see only a fold's training rows."""
 
-import math
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
-from sklearn.utils import _safe_indexing as take_rows  # documented, despite its name
+from sklearn import clone
+from sklearn.utils import _safe_indexing as take  # documented, despite its name
 from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import has_fit_parameter
 
-from nbfast._base.arrays import Floats, Indices, Ints, Labels, LabelsLike, TableLike
-from nbfast._base.checks import Subset, check_count
+from nbfast._base.arrays import Floats, Indices, Labels, LabelsLike, TableLike
+from nbfast._base.checks import Subset
 from nbfast._base.messages import Message, Option
 from nbfast._data.columns import Columns, is_sparse
 from nbfast._data.table import Table
 from nbfast._radius.diagnosis import silenced
 from nbfast._radius.prediction import NewRows, TrainingRows
+from nbfast._selection.held_out import Predictions, Truth
 from nbfast._selection.options import Options
 from nbfast._selection.result import Selection
 from nbfast._selection.select import select_in
+from nbfast._selection.splits import split_rows
 from nbfast._soft.classifier import SoftClassifier
-from nbfast.metrics import roc_auc
-from nbfast.metrics._numbers import NumbersLike, read_weights
 
 MOST_POOLED_VOTES = 2**22  # with more, the radii take turns, though each then encodes the folds anew
+Tuner = Callable[[TableLike, Table, Options, Any], Options]  # of a fold's training rows and their groups
 
 
 class HeldOutScore(NamedTuple):
@@ -35,77 +34,108 @@ class HeldOutScore(NamedTuple):
 
 
 class FoldScore(NamedTuple):
-    auc: float
-    proba: Floats | None  # only if the folds are pooled: a path's votes can outweigh the table
+    score: float
+    made: Predictions | None  # only where needed: a path's votes can outweigh the table
+
+
+class Trial(NamedTuple):
+    """What each fold does."""
+
+    options: Options
+    estimator: Any = None  # that judges a subset, in place of the method's own votes
+    tune: Tuner | None = None
+    with_all_attributes: bool = True
 
 
 @dataclass(frozen=True)
 class Fold:
     X: TableLike
-    classes: Labels
-    labels: Ints
-    weights: Floats | None
+    truth: Truth
+    groups: Labels | None
     categorical: list[int]  # as found on all rows, so that every fold reads a column the same way
     train: Indices
     test: Indices
-    pooled: bool
 
-    def select(self, options: Options) -> tuple[Selection, FoldScore, FoldScore]:
-        """The selection, its score, and that of all attributes."""
-        options = self._adapt(options)
-        table, vote = self._encode(options)
+    def run(self, trial: Trial) -> tuple[Selection, Predictions, Predictions | None]:
+        """The selection, its predictions, and those of all attributes."""
+        X, options = take(self.X, self.train), self._adapt(trial.options)
+        table = self._read(X, options)
+        if options.is_soft:
+            try:
+                options.draw(table, None)
+            except ValueError as error:  # all rows together have passed
+                raise ValueError(Message("in one fold's training rows, ", *error.args)) from None
         with silenced():
+            if trial.tune:
+                options = trial.tune(
+                    X, table, options, None if self.groups is None else self.groups[self.train]
+                )
             selection = select_in(table, options)
-        return selection, self._score(vote(options, selection.features)), self._score(vote(options, None))
+        predict = self._voter(table, options) if trial.estimator is None else self._judge(trial.estimator)
+        everything = predict(options, None) if trial.with_all_attributes else None
+        return selection, predict(options, selection.features), everything
 
-    def score_paths(self, grid: Sequence[Options], longest: int) -> list[FoldScore]:
+    def score_paths(self, grid: Sequence[Options], longest: int, pooled: bool) -> list[FoldScore]:
         """At each radius, the score of each prefix of a forward search, which may run out of columns."""
-        table, vote = self._encode(self._adapt(grid[0]))
-        size, scores = max(1, min(longest, len(table.usable))), []
+        table = self._read(take(self.X, self.train), self._adapt(grid[0]))
+        predict, size, scores = self._voter(table, grid[0]), max(1, min(longest, len(table.usable))), []
         for options in grid:
             with silenced():
                 path = select_in(table, replace(self._adapt(options), n_features_to_select=size)).features
-            scores += [self._score(vote(options, path[: k + 1])) for k in range(longest)]
+            made = (predict(options, path[: k + 1]) for k in range(longest))
+            scores += [FoldScore(self.truth.score(one), one if pooled else None) for one in made]
         return scores
+
+    @property
+    def _trained(self) -> Indices:
+        return np.unique(self.truth.labels[self.train]).astype(np.intp)
+
+    def _read(self, X: TableLike, options: Options) -> Table:
+        return options.read(X, self.truth.classes[self.truth.labels[self.train]])
 
     def _adapt(self, options: Options) -> Options:
         """For the training rows."""
-        class_weight = options.class_weight
+        class_weight, weights = options.class_weight, self.truth.weights
         if isinstance(class_weight, list):
-            present = self.classes[np.unique(self.labels[self.train])].tolist()
+            present = self.truth.classes[self._trained].tolist()
             class_weight = [pair for pair in class_weight if pair[0] in present]
         return replace(
             options,
             categorical_features=self.categorical,
             class_weight=class_weight,
-            sample_weight=None if self.weights is None else self.weights[self.train],
+            sample_weight=None if weights is None else weights[self.train],
             groups=None if options.groups is None else options.groups[self.train],
         )
 
-    def _encode(self, options: Options) -> tuple[Table, Callable[[Options, Subset | None], Floats]]:
-        """The training rows, and their vote on the held-out ones with a subset, or with all attributes."""
-        table = options.read(take_rows(self.X, self.train), self.classes[self.labels[self.train]])
-        held_out, workers = Columns(take_rows(self.X, self.test)), options.workers()
-        if not options.is_soft:
-            return table, NewRows(TrainingRows.of(table, workers), held_out, options.metric).proba
-        values = table.encoding.apply(held_out)
+    def _voter(self, table: Table, options: Options) -> Callable[[Options, Subset | None], Predictions]:
+        """The training rows' vote on the held-out ones, with a subset or with all attributes."""
+        held_out, workers, trained = Columns(take(self.X, self.test)), options.workers(), self._trained
+        vote: Callable[[Options, Subset | None], Floats]
+        if options.is_soft:
+            values = table.encoding.apply(held_out)
 
-        def vote(options: Options, subset: Subset | None) -> Floats:
-            columns = list(subset or table.usable)
-            return SoftClassifier.fit(table, columns, options, workers).proba(values[columns], workers)
+            def vote(options: Options, subset: Subset | None) -> Floats:
+                columns = list(subset or table.usable)
+                return SoftClassifier.fit(table, columns, options, workers).proba(values[columns], workers)
+        else:
+            vote = NewRows(TrainingRows.of(table, workers), held_out, options.metric).proba
+        return lambda *what: Predictions.of_votes(self.test, vote(*what)).among(
+            len(self.truth.classes), trained
+        )
 
-        return table, vote
+    def _judge(self, estimator: Any) -> Callable[[Options, Subset | None], Predictions]:
+        """The estimator gets the columns as they are in X, as it would after a selector in a pipeline."""
 
-    def _score(self, trained_proba: Floats) -> FoldScore:
-        proba = np.zeros((len(self.test), len(self.classes)))  # a class may have no training row
-        proba[:, np.unique(self.labels[self.train])] = trained_proba
-        return FoldScore(self.auc(self.test, proba), proba if self.pooled else None)
+        def predict(options: Options, subset: Subset | None) -> Predictions:
+            X = self.X if subset is None else take(self.X, sorted(subset), axis=1)
+            weighted = options.sample_weight is not None and has_fit_parameter(estimator, "sample_weight")
+            given = {"sample_weight": options.sample_weight} if weighted else {}
+            y = self.truth.classes[self.truth.labels[self.train]]
+            fitted = clone(estimator).fit(take(X, self.train), y, **given)
+            made = Predictions.of_estimator(self.test, fitted, take(X, self.test))
+            return made.among(len(self.truth.classes), self._trained)
 
-    def auc(self, rows: Indices, proba: Floats) -> float:
-        labels, weights = self.labels[rows], None if self.weights is None else self.weights[rows]
-        if np.count_nonzero(np.bincount(labels, weights)) < 2:
-            return math.nan
-        return float(roc_auc(labels, proba, labels=range(proba.shape[1]), sample_weight=weights))
+        return predict
 
 
 class Folds:
@@ -116,75 +146,49 @@ class Folds:
         cv: Any,
         groups: LabelsLike | None,
         random_state: Any,
-        sample_weight: NumbersLike | None = None,
+        truth: Truth | None = None,
     ) -> None:
         table.require_usable()
-        X, weights = _with_row_access(X), read_weights(sample_weight, table.n_rows, "X")
-        splits = _split(X, table, cv, groups, random_state)
-        self.held_out = np.concatenate([test for _, test in splits])
-        if np.ptp(table.labels[self.held_out]) == 0:
+        X, self.truth = with_row_access(X), truth or Truth(table.classes, table.labels)
+        splits = split_rows(X, table, cv, groups, random_state)
+        held_out = np.concatenate([test for _, test in splits])
+        if not self.truth.has_two_classes(held_out):
             raise ValueError(Message(Option("cv"), " holds out rows of only one class, which have no AUC"))
-        counted = np.ones(table.n_rows) if weights is None else weights
-        pooled = any(
-            np.count_nonzero(np.bincount(table.labels[test], counted[test])) < 2 for _, test in splits
+        self.pooled = not all(self.truth.has_two_classes(test) for _, test in splits)
+        self.pooled_votes = self.pooled * len(held_out) * table.n_classes  # that are held for one subset
+        shared = (
+            X,
+            self.truth,
+            None if groups is None else np.asarray(groups),
+            list(table.encoding.categories),
         )
-        self.pooled_votes = pooled * len(self.held_out) * table.n_classes  # that are held for one subset
-        shared = X, table.classes, table.labels, weights, list(table.encoding.categories)
-        self.folds = [Fold(*shared, train, test, pooled) for train, test in splits]
+        self.folds = [Fold(*shared, train, test) for train, test in splits]
 
-    def select(self, options: Options) -> tuple[list[Selection], HeldOutScore, HeldOutScore]:
-        """Each fold's selection, their score, and the score of all attributes."""
-        results = Parallel()(delayed(fold.select)(options) for fold in self.folds)
-        selections, selected, everything = zip(*results, strict=True)
-        return list(selections), self._combine(selected), self._combine(everything)
+    def run(self, trial: Trial) -> tuple[tuple[Selection, ...], tuple[Predictions, ...], tuple[Any, ...]]:
+        """By fold: the selection, its predictions, and those of all attributes."""
+        selections, selected, everything = zip(
+            *Parallel()(delayed(f.run)(trial) for f in self.folds), strict=True
+        )
+        return selections, selected, everything
+
+    def score(self, made: Sequence[Predictions]) -> HeldOutScore:
+        return self._combine([FoldScore(self.truth.score(one), one) for one in made])
 
     def score_paths(self, grid: Sequence[Options], longest: int) -> list[HeldOutScore]:
         """For each radius in turn, the score of each size from 1 to `longest`."""
         if len(grid) > 1 and len(grid) * longest * self.pooled_votes > MOST_POOLED_VOTES:
             return [score for options in grid for score in self.score_paths([options], longest)]
-        by_fold = Parallel()(delayed(fold.score_paths)(grid, longest) for fold in self.folds)
+        by_fold = Parallel()(delayed(fold.score_paths)(grid, longest, self.pooled) for fold in self.folds)
         return [self._combine(scores) for scores in zip(*by_fold, strict=True)]
 
     def _combine(self, scores: Sequence[FoldScore]) -> HeldOutScore:
-        by_fold = tuple(score.auc for score in scores)
-        pooled = [score.proba for score in scores if score.proba is not None]
-        mean = self.folds[0].auc(self.held_out, np.concatenate(pooled)) if pooled else float(np.mean(by_fold))
-        return HeldOutScore(mean, by_fold)
+        by_fold = tuple(fold.score for fold in scores)
+        if not self.pooled:
+            return HeldOutScore(float(np.mean(by_fold)), by_fold)
+        return HeldOutScore(self.truth.score(Predictions.join([f.made for f in scores if f.made])), by_fold)
 
 
-def _with_row_access(X: Any) -> Any:
+def with_row_access(X: Any) -> Any:
     if is_sparse(X):
         return X.tocsr()
     return X if hasattr(X, "columns") else Columns(X).source
-
-
-def _split(
-    X: TableLike, table: Table, cv: Any, groups: LabelsLike | None, random_state: Any
-) -> list[tuple[Indices, Indices]]:
-    if groups is not None and len(groups) != table.n_rows:
-        raise ValueError(f"X has {table.n_rows} rows, but groups has {len(groups)} labels")
-    if cv is None or isinstance(cv, Integral):
-        n_folds = check_count("cv", 5 if cv is None else cv, 2)
-        asked = Option("cv", n_folds)
-        if n_folds > table.n_rows:
-            raise ValueError(Message(asked, f" needs as many rows, but there are {table.n_rows}"))
-        if groups is not None:
-            if n_folds > (n_groups := len(np.unique(np.asarray(groups)))):
-                raise ValueError(Message(asked, f" needs as many groups, but there are {n_groups}"))
-            splitter = StratifiedGroupKFold
-        else:
-            splitter = StratifiedKFold if n_folds <= table.class_sizes.max() else KFold
-        cv = splitter(n_folds, shuffle=True, random_state=random_state)
-    with warnings.catch_warnings():
-        # A class that is absent from some folds is allowed for.
-        warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
-        splits = list(check_cv(cv).split(X, table.classes[table.labels], groups))
-    rows = np.arange(table.n_rows)
-    splits = [(rows[train], rows[test]) for train, test in splits if len(test)]
-    if not splits:
-        raise ValueError("cv gives no fold with held-out rows")
-    for number, (train, _) in enumerate(splits, 1):
-        if len(np.unique(table.labels[train])) < 2:
-            found = f"the training rows of fold {number} hold only one class"
-            raise ValueError(Message(found, "; use other folds (", Option("cv"), ")"))
-    return splits

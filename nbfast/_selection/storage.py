@@ -103,11 +103,11 @@ def check_version(version: Any, known: int, what: str) -> None:
         )
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, str):  # an option may be a NumPy string, from a grid of settings
         return str(value)
     return None if isinstance(value, float) and math.isnan(value) else value
@@ -115,8 +115,8 @@ def _plain(value: Any) -> Any:
 
 def to_document(fields: dict[str, Any]) -> dict[str, Any]:
     if fields["auc"] is None:
-        return {"format_version": 1, **{k: _plain(v) for k, v in fields.items() if k not in NO_SOFT_FIELDS}}
-    return {"format_version": 2, **_plain(fields)}
+        return {"format_version": 1, **{k: plain(v) for k, v in fields.items() if k not in NO_SOFT_FIELDS}}
+    return {"format_version": 2, **plain(fields)}
 
 
 def from_document(document: Any) -> dict[str, Any]:
@@ -134,7 +134,7 @@ def from_document(document: Any) -> dict[str, Any]:
 
 
 def to_json(document: dict[str, Any]) -> str:
-    return json.dumps(document, allow_nan=False)
+    return json.dumps(document, allow_nan=False, default=str)  # a label may be bytes or a date
 
 
 def from_json(text: str | bytes) -> Any:

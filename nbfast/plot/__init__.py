@@ -1,4 +1,4 @@
-"""Plots of selections, votes and rough sets. Each draws on `ax`, or on a new figure, and returns the Axes."""
+"""Plots of selections, votes and rough sets. Most draw on `ax`, or on a new figure, and return the Axes."""
 
 try:
     import matplotlib  # noqa: F401
@@ -11,8 +11,9 @@ except ModuleNotFoundError as _error:
     ) from None
 
 from nbfast.plot._confusion import confusion_matrix
+from nbfast.plot._evaluation import evaluation
 from nbfast.plot._regions import regions
 from nbfast.plot._roc import roc_curves
 from nbfast.plot._selection import radius_sweep, selection_path
 
-__all__ = ["confusion_matrix", "radius_sweep", "regions", "roc_curves", "selection_path"]
+__all__ = ["confusion_matrix", "evaluation", "radius_sweep", "regions", "roc_curves", "selection_path"]

@@ -28,11 +28,14 @@ def roc_curves(
 ) -> Axes:
     """The ROC curve of each class against the rest, with its AUC in the legend.
 
-    A vector of scores, or `pos_label`, gives one curve. A class that is absent from `y_true` has none.
+    Two classes, a vector of scores, or `pos_label` give one curve; by default, that of the later class.
+    A class that is absent from `y_true` has none.
     """
     truth = read_target(y_true, "y_true")
     values = read_numbers(scores, "scores", len(truth))
     classes = find_scored_classes(truth, values, labels, "scores")
+    if values.ndim == 2 and len(classes) == 2 and pos_label is None:
+        pos_label = max(classes)  # the other class's curve would only mirror this one
     by_class = values.ndim == 2 and pos_label is None
     found = roc_auc(
         y_true,

@@ -116,7 +116,7 @@ def _check_selection(name: str, selection: object) -> None:
 
 def _score_title(selection: Selection) -> str:
     criterion = selection.settings.get("criterion", "score")
-    return shorten(SCORE_TITLES.get(criterion, criterion))
+    return f"{shorten(SCORE_TITLES.get(criterion, criterion))}, in-sample (optimistic)"
 
 
 def _sort_by_radius(selections: Iterable[Selection]) -> tuple[str, dict[float, Selection]]:

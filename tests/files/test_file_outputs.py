@@ -3,7 +3,8 @@
 import openpyxl
 import pytest
 
-from nbfast._cli.files import check_output, read_dataset, write_table, writing_whole
+from nbfast._base.files import writing_whole
+from nbfast._cli.files import check_output, read_dataset, write_table
 
 TEXT = "=a,b,c,class\n0.30000000000000004,=1+1,7,=x\n?,#REF!,8,+\n1e-300,=1+1,7,=x\n4,#REF!,9,+\n"
 

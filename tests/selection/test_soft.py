@@ -101,6 +101,65 @@ def test_a_rare_class_stays_in_view(n_common):
     assert {3, 8} <= set(soft(X, y, n_features_to_select=1 + n_common).features)
 
 
+@pytest.mark.parametrize(("n_classes", "size"), [(100, 1), (100, 2), (600, 3)])
+def test_a_long_tail_of_tiny_classes_leaves_room_for_the_others(n_classes, size):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(40_000, 12)), np.arange(40_000) % 2
+    X[:, [3, 8]] += 0.5 * y[:, None]
+    y[: n_classes * size] = 2 + np.arange(n_classes).repeat(size)
+    assert set(soft(X, y, n_features_to_select=2).features) == {3, 8}
+
+
+def test_a_few_heavy_rows_among_many_light_ones_decide():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(100_000, 12)), np.arange(100_000) % 2
+    X[:300, 5] += 2 * y[:300]
+    X[300:, 9] += 2 * y[300:]
+    weights = np.where(np.arange(100_000) < 300, 1, 1e-4)
+    found = soft(X, y, sample_weight=weights, n_features_to_select=1)
+    assert found.features == (5,) and found.score > 0.3
+
+
+def test_a_sample_by_weight_has_the_weighted_mean_of_the_table():
+    random = np.random.default_rng(0)
+    weights, y = random.lognormal(0, 2, 60_000), np.arange(60_000) % 2
+    options, values = Options(method="soft", sample_weight=weights), np.log(weights) + y
+    rows, drawn, _ = options.draw(options.read(values[:, None], y), 1024)
+    assert all(len(set(block)) == len(block) for block in rows)
+    assert np.average(values[rows], weights=drawn) == pytest.approx(np.average(values, weights=weights), 0.01)
+
+
+@pytest.mark.parametrize(("wild", "n_wild"), [(1e4, 1), (-1e9, 1), (-999, 4), (99_999, 8)])
+def test_wild_values_do_not_erase_a_column(wild, n_wild):
+    X, y = np.random.default_rng(0).normal(size=(200, 12)), np.arange(200) % 2
+    X[:, 7] += 2 * y
+    clean = soft(X, y, n_features_to_select=1)
+    X[:n_wild, 7] = wild
+    found = soft(X, y, n_features_to_select=1)
+    assert found.features == (7,) and found.score > 0.8 * clean.score
+
+
+def test_the_auc_holds_at_extreme_class_weights():
+    X, y = np.random.default_rng(0).normal(size=(200, 2)), np.arange(200) % 2
+    X[:, 0] += 2 * y
+    assert soft(X, y, class_weight={1: 1e-10}, fixed_features=[0], n_features_to_select=1).auc > 0.75
+
+
+def test_labels_that_json_lacks_are_stored_as_text():
+    X, y = np.random.default_rng(0).normal(size=(20, 2)), np.array([b"a", b"b"] * 10)
+    assert '"class_weight": [["b\'a\'", 2.0]]' in soft(X, y, class_weight={b"a": 2}).to_json()
+
+
+def test_evaluate_names_a_fold_that_is_at_fault():
+    X, y = np.random.default_rng(0).normal(size=(40, 2)), np.arange(40) % 2
+    with pytest.raises(ValueError, match="in one fold's training rows, groups has only one group"):
+        evaluate(X, y, method="soft", cv=2, groups=np.arange(40)[:, None] // 20)
+    with pytest.raises(ValueError, match="groups has a missing label .* in row 1"):
+        evaluate(X, y, method="soft", cv=2, groups=["a", None, "b", "c"] * 10)
+    one, other = (evaluate(X, y, method="soft", random_state=np.random.default_rng(1)) for _ in "ab")
+    assert one.fold_scores == other.fold_scores
+
+
 @pytest.mark.parametrize("max_rows", [None, 40, 700, 2500, 10**9])
 def test_blocks_hold_every_class_and_no_row_twice(max_rows):
     y = np.repeat([0, 1, 2, 3], [30_000, 5000, 40, 1])

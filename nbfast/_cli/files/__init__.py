@@ -1,10 +1,10 @@
 """Files in and out of the command: bytes -> table of cells -> typed columns -> dataset.
 
-A format is a module that returns a `RawTable`, and a case in `dataset._read_table`.
+A format is a module that returns a `RawTable`, and a case in `dataset.read_raw_table`.
 """
 
 from .dataset import Dataset, read_dataset
 from .options import ReadOptions
-from .writing import check_output, write_table, writing_whole
+from .writing import check_output, write_table
 
-__all__ = ["Dataset", "ReadOptions", "check_output", "read_dataset", "write_table", "writing_whole"]
+__all__ = ["Dataset", "ReadOptions", "check_output", "read_dataset", "write_table"]

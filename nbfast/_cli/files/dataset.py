@@ -50,6 +50,9 @@ class Dataset:
         """Name a column of X as the file's reader knows it."""
         return column_title(self.names, self.column_numbers[position] - 1)
 
+    def place(self, row: int) -> str:
+        return f"{self.row_word} {self.row_numbers[row]}"
+
     @property
     def classes(self) -> dict[int | str, int]:
         """The number of rows per label, in sorted order."""
@@ -77,7 +80,7 @@ class Dataset:
 def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Dataset:
     """Read a labelled table. Raises OSError if the file cannot be opened, else a one-line ValueError."""
     options = options or ReadOptions()
-    table = _read_table(Path(path), options)
+    table = read_raw_table(Path(path), options)
     target = None if options.target is None else table.find(options.target, "--target")
     dropped = {table.find(column, "--drop") for column in options.drop}
     if target in dropped:
@@ -131,7 +134,7 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
     )
 
 
-def _read_table(path: Path, options: ReadOptions) -> RawTable:
+def read_raw_table(path: Path, options: ReadOptions) -> RawTable:
     """Go by content: in this field .dat, .data and .txt say nothing of the format."""
     content = read_bytes(path)
     if content.startswith(b"PK\x03\x04"):

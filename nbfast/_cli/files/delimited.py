@@ -35,7 +35,7 @@ def read_delimited(text: str, options: ReadOptions) -> RawTable:
     if delimiter == "\t":
         rows = _close_alignment_gaps(rows)
     table = arrange(rows, options, f"{_NAMES.get(delimiter, repr(delimiter))}-separated text", "line")
-    if len(table.columns) < 2:
+    if len(table.columns) < 2 and table.names != list(options.known_names):
         raise ValueError("found only one column; give the separator with --delimiter")
     if broken := [row.number for row in rows if row.spans_lines and row.number >= table.row_numbers[0]]:
         table.warnings.append(f"a quoted cell on line {broken[0]} runs over several lines, read as one row")

@@ -52,6 +52,8 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
     warnings: list[str] = []
     names = _align_names(first, body, width, length, warnings)
     has_header = options.header
+    if has_header is None and set(options.known_names).intersection(" ".join(name.split()) for name in names):
+        has_header = True
     if has_header is None:
         has_header = _is_header(names, body, missing)
     if has_header is None:

@@ -24,6 +24,7 @@ class ReadOptions:
     skip_footer: int | None = None
     sheet: str | int | None = None
     variable: str | None = None
+    known_names: Sequence[str] = ()  # No flag: those that a model needs, by which a header is known.
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

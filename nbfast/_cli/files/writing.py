@@ -2,16 +2,16 @@
 
 import csv
 import os
-import secrets
-import shutil
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any, TextIO
 
 import openpyxl
 import pandas as pd
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+from nbfast._base.files import FilePath, writing_whole
 
 from .dataset import Dataset
 from .numerals import format_number
@@ -19,19 +19,23 @@ from .numerals import format_number
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
 
-_Path = str | os.PathLike[str]
+NamedColumns = Sequence[tuple[Any, Any]]
 _Row = Sequence[str | float | None]
 
 
 def check_output(
-    path: _Path, source: _Path, *, suffixes: Collection[str] = TABLE_SUFFIXES, flag: str = "--output"
+    path: FilePath,
+    source: FilePath,
+    *,
+    suffixes: Collection[str] | None = TABLE_SUFFIXES,
+    flag: str = "--output",
 ) -> None:
     """Refuse an output that could not or must not be written, before the work that it would hold."""
     output = Path(path)
     folder = Path(os.path.realpath(output)).parent
     if output.exists() and Path(source).exists() and output.samefile(source):
         problem = "is the input file"
-    elif output.suffix.lower() not in suffixes:
+    elif suffixes and output.suffix.lower() not in suffixes:
         problem = f"must end in one of {', '.join(suffixes)}"
     elif not folder.is_dir():
         problem = "is in a folder that does not exist"
@@ -44,40 +48,32 @@ def check_output(
     raise ValueError(f"{flag} {str(output)!r} {problem}")
 
 
-@contextmanager
-def writing_whole(path: _Path) -> Iterator[Path]:
-    """Yield a temporary path with the same suffix, which replaces `path` if the block succeeds."""
-    output = Path(os.path.realpath(path))  # Write through a link rather than replace it.
-    draft = output.with_name(f".nbfast-{secrets.token_hex(8)}{Path(path).suffix}")
-    draft.touch(exist_ok=False)  # tempfile would make the output private, whatever the umask.
-    try:
-        if output.exists():
-            shutil.copymode(output, draft)
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(output)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def write_table(path: _Path, dataset: Dataset, features: Sequence[int]) -> None:
+def write_table(path: FilePath, dataset: Dataset, features: Sequence[int]) -> None:
     """Write the columns of `dataset.X` at the positions `features`, in that order, and then the target."""
+    write_columns(path, [*dataset.X.iloc[:, list(features)].items(), (dataset.target, dataset.y)])
+
+
+def write_columns(path: FilePath, columns: NamedColumns) -> None:
     suffix = Path(path).suffix.lower()
     if suffix not in TABLE_SUFFIXES:
         raise ValueError(f"--output must end in one of {', '.join(TABLE_SUFFIXES)}")
-    columns = [
-        [name, *(None if pd.isna(value) else value for value in column.tolist())]
-        for name, column in dataset.X.iloc[:, list(features)].items()
-    ]
-    rows: list[_Row] = list(zip(*columns, [dataset.target, *dataset.y.tolist()], strict=True))
     with writing_whole(path) as draft:
         if suffix == ".xlsx":
-            _write_xlsx(draft, rows)
+            _write_xlsx(draft, _rows(columns))
         else:
             with draft.open("w", encoding="utf-8", newline="") as file:
-                writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",")
-                writer.writerows(map(_as_csv, row) for row in rows)
+                write_csv(file, columns, delimiter="\t" if suffix == ".tsv" else ",")
+
+
+def write_csv(file: TextIO, columns: NamedColumns, **dialect: Any) -> None:
+    csv.writer(file, **dialect).writerows(map(_as_csv, row) for row in _rows(columns))
+
+
+def _rows(columns: NamedColumns) -> list[_Row]:
+    cells = [
+        [name, *(None if pd.isna(value) else value for value in column.tolist())] for name, column in columns
+    ]
+    return list(zip(*cells, strict=True))
 
 
 def _as_csv(value: str | float | None) -> str:

@@ -1,0 +1,88 @@
+"""Predictions on held-out rows, and their score."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
+
+from nbfast._base.arrays import Floats, Indices, Ints, Labels, TableLike
+from nbfast.metrics import roc_auc
+
+
+class Predictions(NamedTuple):
+    rows: Indices
+    scores: Floats  # [row][class]
+    winners: Indices
+    are_proba: bool  # or else an estimator's decision function
+
+    @classmethod
+    def of_votes(cls, rows: Indices, proba: Floats) -> Self:
+        return cls(rows, proba, proba.argmax(axis=1), True)
+
+    @classmethod
+    def of_estimator(cls, rows: Indices, fitted: Any, X: TableLike) -> Self:
+        are_proba = hasattr(fitted, "predict_proba")
+        scores = np.asarray(fitted.predict_proba(X) if are_proba else fitted.decision_function(X), np.float64)
+        scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        return cls(rows, scores, np.searchsorted(fitted.classes_, fitted.predict(X)), are_proba)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        rows, scores, winners = (np.concatenate(arrays) for arrays in list(zip(*parts, strict=True))[:3])
+        return cls(rows, scores, winners, parts[0].are_proba)
+
+    def among(self, n_classes: int, trained: Indices) -> "Predictions":
+        """With a column for every class, also for those that had no training row."""
+        scores = np.full((len(self.rows), n_classes), 0.0 if self.are_proba else self.scores.min() - 1)
+        scores[:, trained] = self.scores
+        return Predictions(self.rows, scores, trained[self.winners], self.are_proba)
+
+    def take(self, chosen: Any) -> "Predictions":
+        return Predictions(self.rows[chosen], self.scores[chosen], self.winners[chosen], self.are_proba)
+
+
+class Replay(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Shows a scikit-learn scorer the predictions that were made, which may be those of several folds."""
+
+    def __init__(self, classes: Labels, made: Predictions) -> None:
+        self.classes, self.classes_, self.made = classes, classes, made
+
+    def predict(self, _: object) -> Labels:
+        return self.classes[self.made.winners]
+
+    @available_if(lambda self: self.made.are_proba)  # type: ignore[untyped-decorator]
+    def predict_proba(self, _: object) -> Floats:
+        return self.made.scores
+
+    @available_if(lambda self: not self.made.are_proba)  # type: ignore[untyped-decorator]
+    def decision_function(self, _: object) -> Floats:
+        return self.made.scores[:, 1] if len(self.classes) == 2 else self.made.scores
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What predictions are scored against."""
+
+    classes: Labels
+    labels: Ints
+    weights: Floats | None = None
+    scorer: Callable[..., float] | None = None  # None is the weighted AUC
+
+    def has_two_classes(self, rows: Indices) -> bool:
+        weights = None if self.weights is None else self.weights[rows]
+        return bool(np.count_nonzero(np.bincount(self.labels[rows], weights)) > 1)
+
+    def score(self, made: Predictions) -> float:
+        """NaN for rows of one class."""
+        if not self.has_two_classes(made.rows):
+            return math.nan
+        labels = self.labels[made.rows]
+        weighted: dict[str, Any] = {} if self.weights is None else {"sample_weight": self.weights[made.rows]}
+        if self.scorer is None:
+            return float(roc_auc(labels, made.scores, labels=range(len(self.classes)), **weighted))
+        replay = Replay(self.classes, made)
+        return float(self.scorer(replay, made.rows[:, None], self.classes[labels], **weighted))

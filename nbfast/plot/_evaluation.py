@@ -1,0 +1,80 @@
+"""One figure of what `evaluate` found."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
+
+from nbfast._selection.findings import MOST_SHOWN, Evaluation, describe_certainty
+from nbfast.plot._canvas import CHARACTER_INCHES, add_legend, name_ticks, size_in_points
+from nbfast.plot._confusion import confusion_matrix
+from nbfast.plot._names import AS_TYPED, longest_line, shorten, shorten_apart
+from nbfast.plot._roc import INSIDE_CURVES, roc_curves
+
+FINAL, OTHER = "C0", "0.72"
+
+
+def evaluation(result: Evaluation, *, figure: Figure | None = None) -> Figure:
+    """The held-out ROC curve and confusion matrix, and how often each column was chosen.
+
+    Parameters
+    ----------
+    result
+        From `nbfast.evaluate`.
+    figure
+        An empty Figure to draw on, which gets a size that suits the names. By default, a new one of pyplot's.
+    """
+    if not isinstance(result, Evaluation):
+        raise TypeError(f"result must be an Evaluation, from nbfast.evaluate, not {type(result).__name__}")
+    scores = result.held_out_decision if result.held_out_proba is None else result.held_out_proba
+    if scores is None or result.classes is None or result.labels is None or result.held_out_labels is None:
+        raise ValueError("this Evaluation is from a release that kept no predictions; run evaluate again")
+    final = result.selection.features
+    chosen = [j for j in np.argsort(-result.frequency, kind="stable") if result.frequency[j] or j in final]
+    if figure is None:
+        import matplotlib.pyplot as plt
+
+        figure = plt.figure()
+    names = [*shorten_apart(result.classes), *shorten_apart(result.names[j] for j in chosen[:MOST_SHOWN])]
+    many = len(result.classes) > INSIDE_CURVES
+    figure.set_size_inches(12.5 + 2 * CHARACTER_INCHES * longest_line(names) + 5 * many, 5 + 2 * many)
+    figure.set_layout_engine("constrained", h_pad=0.12)  # square panels can overshoot the default margin
+    left, middle, right = figure.subplots(1, 3, width_ratios=[1, 0.9, 0.8])
+
+    rows = ~np.isnan(scores[:, 0])
+    given: dict[str, Any] = {
+        "labels": result.classes,
+        "sample_weight": None if result.weights is None else result.weights[rows],
+    }
+    # Of two classes, people look for the rarer; the second wins a tie.
+    rarer = min(result.classes[::-1], key=lambda label: np.count_nonzero(result.labels == label))
+    positive = rarer if len(result.classes) == 2 else None
+    roc_curves(result.labels[rows], scores[rows], **given, pos_label=positive, ax=left)
+    left.set_title("ROC of all held-out rows together")
+    _draw_frequency(right, result, chosen)
+    middle.set_title("Held-out predictions")
+    confusion_matrix(result.labels[rows], result.held_out_labels[rows], **given, ax=middle)
+    score = f"Held-out {shorten(result.scoring)} {result.held_out_score:.3f}"
+    size = f"{len(final)} of {len(result.names)} columns selected, on {len(scores):,} rows"
+    lines = [
+        f"{score}, the mean of {len(result.selections)} folds; {size}",
+        "; ".join(describe_certainty(result)),
+    ]
+    figure.suptitle("\n".join(filter(None, lines)), **AS_TYPED)
+    return figure
+
+
+def _draw_frequency(ax: Axes, result: Evaluation, chosen: list[int]) -> None:
+    shown, final = chosen[:MOST_SHOWN], result.selection.features
+    colors = [FINAL if j in final else OTHER for j in shown]
+    ax.barh(range(len(shown)), result.frequency[shown], color=colors, height=0.7)
+    ax.set(xlim=(0, 1), ylim=(max(len(shown), 6) - 0.5, -0.5), xlabel="share of the folds")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    name_ticks(ax.yaxis, [result.names[j] for j in shown], size_in_points(ax)[1])
+    ax.set_title("Columns chosen" + (f" ({len(shown)} of {len(chosen)})" if len(chosen) > len(shown) else ""))
+    keys = [Patch(color=FINAL), Patch(color=OTHER)]
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.13), "ncols": 2, "frameon": False}
+    add_legend(ax, keys, ["in the final subset", "not in it"], **place)
