@@ -15,7 +15,7 @@ from nbfast._data.columns import Columns
 
 from . import console, drawing, report
 from .files import Dataset, ReadOptions, check_output, read_dataset, write_table
-from .files.new_rows import UnlabelledRows, read_new_rows
+from .files.new_rows import FittedTable, UnlabelledRows, describe_file, read_new_rows
 from .files.numerals import parse_number
 from .files.writing import write_columns, write_csv
 from .wording import reword
@@ -67,6 +67,7 @@ def fit(file: str, model: str, plot: str | None = None, **flags: Any) -> None:
     from nbfast._selection.evaluation import Evaluator
 
     check_output(model, file, suffixes=None, flag="--model")
+    _refuse_other_file(model)
     if plot is not None:
         check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot")
         _refuse_same(plot, model, "--plot")
@@ -77,6 +78,7 @@ def fit(file: str, model: str, plot: str | None = None, **flags: Any) -> None:
         evaluator = Evaluator(**judging)
         fitted = nbfast.NeighborhoodModel(**options, random_state=seed)
         fitted.fit(dataset.X, dataset.y, weights, dataset.groups)
+        fitted._file = describe_file(dataset, flags.get("missing", ()))
         found = fitted._evaluate(dataset.X, dataset.y, weights, evaluator)
     try:
         with ExitStack() as stack:
@@ -95,25 +97,37 @@ def predict(
         check_output(output, file)
         _refuse_same(output, model, "--output")
     fitted = nbfast.NeighborhoodModel.load(model)
-    names, features = fitted._column_names, fitted.selection_.features
-    names = names or [f"x{j}" for j in range(fitted.n_features_in_)]
-    rows = read_new_rows(
-        file, ReadOptions(**flags), names, features, fitted._voters.encoding["categories"], keep
+    names = fitted._column_names or [f"x{j}" for j in range(fitted.n_features_in_)]
+    known = FittedTable(
+        names, fitted.selection_.features, fitted._voters.encoding["categories"], **fitted._file
     )
+    rows = read_new_rows(file, ReadOptions(**flags), known, keep)
     for warning in rows.table.warnings:
         console.warn(warning)
     with _in_terms_of(rows):
         proba = fitted._voters.proba(Columns(rows.X), fitted.selection_.settings, count_threads(n_jobs))
-    columns = [*rows.kept, ("predicted", fitted.classes_[proba.argmax(axis=1)])]
+    columns = [("predicted", fitted.classes_[proba.argmax(axis=1)])]
     columns += [
         (f"p_{label}", column) for label, column in zip(fitted.classes_.tolist(), proba.T, strict=True)
     ]
+    if taken := [name for name, _ in rows.kept if name in dict(columns)]:
+        raise ValueError(f"--keep: the output has a column {taken[0]!r} of its own; rename the file's")
+    columns[:0] = rows.kept
     if output is None:
         write_csv(text := StringIO(), columns, lineterminator="\n")
         console.say(text.getvalue().removesuffix("\n"))
     else:
         write_columns(output, columns)
         console.say(f"Wrote {len(proba):,} rows to {output} (read as {', '.join(rows.table.form)}).")
+
+
+def _refuse_other_file(model: str) -> None:
+    """A model may have any suffix, so a slip could cost a table."""
+    if Path(model).exists() and Path(model).stat().st_size:
+        try:
+            nbfast.NeighborhoodModel.load(model)
+        except ValueError:
+            raise ValueError(f"--model {model!r} exists and is no sound model; remove it first") from None
 
 
 def _refuse_same(output: str, model: str, flag: str) -> None:
@@ -160,7 +174,7 @@ def _find(dataset: Dataset, columns: str, flag: str) -> Sequence[int]:
 def _in_terms_of(source: Dataset | UnlabelledRows) -> Iterator[None]:
     """Put what the library has to say in the command's terms."""
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", nbfast.RadiusWarning)
+        warnings.simplefilter("always", UserWarning)
         try:
             yield
         except ValueError as error:

@@ -1,7 +1,7 @@
 """Turns columns into the numbers that distances are taken on: scaled values and category codes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,6 +17,14 @@ RAW = "raw"  # a private scale, for the soft method: numbers stay as they are, a
 UNSEEN, MISSING = -1.0, -2.0  # category codes
 LIST_IT = Message("Write missing values as NaN, or list the column in ", Option("categorical_features"))
 SCALE_IT = Message("it has no distance without scaling; use ", Option("scale", "minmax"))
+
+
+Matcher = Callable[[Sequence[Cell], Sequence[Cell], Column], list[float]]  # known, given -> the given's codes
+
+
+def match_exactly(known: Sequence[Cell], given: Sequence[Cell], _: Column) -> list[float]:
+    codes = {category: code for code, category in enumerate(known)}
+    return [codes.get(value, UNSEEN) for value in given]
 
 
 @dataclass(frozen=True)
@@ -46,15 +54,14 @@ class Encoding:
         ranks = {i: self.ranks[j] for i, j in enumerate(subset) if j in self.ranks}
         return Encoding(self.scale, categories, self.low[list(subset)], self.high[list(subset)], ranks)
 
-    def apply(self, columns: Columns) -> Floats:
+    def apply(self, columns: Columns, match: Matcher = match_exactly) -> Floats:
         values = columns.numbers()
         for j in sorted({*columns.non_numeric, *self.categories}):
             factor = columns.factor(j)
             if j in self.categories:
                 _refuse_infinite_category(factor, columns.describe(j))
-                codes = {category: code for code, category in enumerate(self.categories[j])}
-                known = (codes.get(value, UNSEEN) for value in factor.values)
-                values[j] = factor.lookup(known, MISSING if self.scale == RAW else np.nan)
+                codes = match(self.categories[j], factor.values, columns.describe(j))
+                values[j] = factor.lookup(codes, MISSING if self.scale == RAW else np.nan)
             else:
                 values[j] = _as_numbers(factor, columns.describe(j))
         self.rescale(values, columns)

@@ -23,10 +23,19 @@ from nbfast._selection.evaluation import Evaluation, Evaluator
 from nbfast._selection.folds import Tuner, with_row_access
 from nbfast._selection.options import Options
 from nbfast._selection.select import select_in
+from nbfast._selection.splits import as_seed
 from nbfast._selection.tuning import tune
 from nbfast.metrics._numbers import NumbersLike
 
-FITTED = ("selection_", "classes_", "n_features_in_", "feature_names_in_", "_column_names", "_voters")
+FITTED = (
+    "selection_",
+    "classes_",
+    "n_features_in_",
+    "feature_names_in_",
+    "_column_names",
+    "_voters",
+    "_file",
+)
 
 
 @with_options_of(Options)
@@ -96,6 +105,7 @@ class NeighborhoodModel(ClassifierMixin, Selector):  # type: ignore[misc]
         voters = Voters.fit(table, selection.features, options)
         self._remember_columns(X, table.names)
         self.selection_, self.classes_, self._voters = selection, table.classes, voters
+        self._file: dict[str, Any] = {}  # what the command knows of the table's file, to read the next one by
         return self
 
     def _plan(
@@ -104,7 +114,7 @@ class NeighborhoodModel(ClassifierMixin, Selector):  # type: ignore[misc]
         given: dict[str, Any] = dict(self._options_of(NeighborhoodModel), sample_weight=sample_weight)
         if given["method"] != "radius":
             return Options(**given, groups=groups), None
-        seed = given.pop("random_state")
+        seed = as_seed(given.pop("random_state"))
         if given["radius"] is not None or given["relative_radius"] is not None:
             return Options(**given), None
         return Options(**given), lambda X, table, options, groups: tune(X, table, options, groups, seed)

@@ -11,6 +11,7 @@ from nbfast._base.threads import Workers
 from nbfast._data.columns import Columns
 from nbfast._data.encoding import RAW, SCALES, Encoding
 from nbfast._data.table import Table
+from nbfast._estimators.spelling import match_loosely
 from nbfast._kernels.tree.build import order_rows
 from nbfast._radius.neighborhood import Neighborhood
 from nbfast._radius.prediction import NewRows, TrainingRows
@@ -75,12 +76,12 @@ class Voters:
     def proba(self, columns: Columns, settings: dict[str, Any], n_threads: int) -> Floats:
         """On the selected columns, under the settings of their selection."""
         if self._soft:
-            proba = self._soft.proba(self._encoding.apply(columns), Workers(n_threads))
+            proba = self._soft.proba(self._encoding.apply(columns, match_loosely), Workers(n_threads))
         else:
             neighborhood, labels = Neighborhood.of({**settings, "n_jobs": n_threads}), self.arrays["labels"]
             training = TrainingRows(self._encoding, self.arrays["values"], labels)
             # One more vote, split as the classes are, can only break a tie.
-            counts = NewRows(training, columns, neighborhood.metric).counts(neighborhood)
+            counts = NewRows(training, columns, neighborhood.metric, match_loosely).counts(neighborhood)
             proba = counts + np.bincount(labels) / len(labels)
         proba = proba + LEAST_PROBABILITY * proba.sum(axis=1, keepdims=True)
         return np.asarray(proba / proba.sum(axis=1, keepdims=True))

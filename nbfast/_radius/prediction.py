@@ -8,7 +8,7 @@ import numpy as np
 from nbfast._base.arrays import Floats, Indices, Ints
 from nbfast._base.threads import Workers
 from nbfast._data.columns import Columns
-from nbfast._data.encoding import Encoding, as_points
+from nbfast._data.encoding import Encoding, Matcher, as_points, match_exactly
 from nbfast._data.table import Table
 from nbfast._kernels.pairs.index import Index
 from nbfast._kernels.tree.build import arrange_queries, build_tree, order_rows
@@ -45,9 +45,11 @@ class TrainingRows:
 class NewRows:
     """Encoded once, to be voted on with any subset of the columns and any radius."""
 
-    def __init__(self, training: TrainingRows, columns: Columns, metric: str) -> None:
+    def __init__(
+        self, training: TrainingRows, columns: Columns, metric: str, match: Matcher = match_exactly
+    ) -> None:
         self.labels, self.usable = training.labels, training.encoding.usable
-        tables = [training.values, training.encoding.apply(columns)]
+        tables = [training.values, training.encoding.apply(columns, match)]
         self.points, self.queries = as_points(tables, training.encoding.categorical, metric, columns)
 
     def proba(self, neighborhood: Neighborhood, subset: Sequence[int] | None = None) -> Floats:

@@ -1,6 +1,7 @@
 """An honest estimate of how well a selection classifies rows that it has not seen."""
 
 import inspect
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -12,7 +13,7 @@ import numpy as np
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.utils import check_random_state
 
-from nbfast._base.arrays import Indices, LabelsLike, TableLike
+from nbfast._base.arrays import Floats, Indices, LabelsLike, TableLike
 from nbfast._base.checks import check_count
 from nbfast._base.docstrings import with_options_of
 from nbfast._base.messages import Message, Option
@@ -20,16 +21,17 @@ from nbfast._data.labels import read_groups
 from nbfast._data.table import Table
 from nbfast._radius.criteria import name_of
 from nbfast._selection.findings import Evaluation as Evaluation
-from nbfast._selection.folds import Folds, Trial, Tuner
-from nbfast._selection.held_out import Predictions, Truth
+from nbfast._selection.folds import Folds, Trial, Tuner, weight_keyword
+from nbfast._selection.held_out import Predictions, Truth, positive_of
 from nbfast._selection.options import Options
 from nbfast._selection.result import Selection
 from nbfast._selection.search import TIE
 from nbfast._selection.select import select_features, select_in
+from nbfast._selection.splits import as_seed
 from nbfast._selection.uncertainty import find_interval, shuffle_labels
 from nbfast.metrics._numbers import read_weights
 
-SHARES = ("AUC", "roc_auc", "accuracy", "balanced_acc", "f1", "precision", "recall", "average_pre", "jaccard")
+OF_ONE_CLASS = ("f1", "precision", "recall", "average_precision", "jaccard")
 
 
 @with_options_of(Options)
@@ -61,12 +63,13 @@ def evaluate(
         Split the rows so many times, which steadies the score. It needs a number of folds.
     n_permutations
         Repeat everything on so many shuffles of the labels, for `p_value`. Groups with one label each trade
-        them whole; otherwise the labels move within each group.
+        them whole; otherwise groups of equal size trade theirs, which also move within each group.
     estimator
         A scikit-learn classifier that judges each subset, in place of the method's own votes. It gets the
-        columns as they are in X, so give it a pipeline if they need scaling or encoding.
+        columns as they are in X, so give it a pipeline if they need scaling or encoding. It gets the weights too.
     scoring
         The name of a scikit-learn score, or a scorer. None is the AUC, weighted by class.
+        For a name such as "recall", the rarer of two classes is positive, unless they are 0 and 1.
     options
         Those of `select_features`.
     """
@@ -89,8 +92,7 @@ class Evaluator:
     def __post_init__(self) -> None:
         self.repeats = check_count("repeats", self.repeats, 1)
         self.n_permutations = check_count("n_permutations", self.n_permutations, 0)
-        if isinstance(self.random_state, np.random.Generator):  # scikit-learn's splitters take none
-            self.random_state = int(self.random_state.integers(2**31))
+        self.random_state = as_seed(self.random_state)
         if isinstance(self.cv, Iterator):  # the permutations read it again
             self.cv = list(self.cv)
         if self.repeats > 1 and not isinstance(self.cv, Integral | None):
@@ -118,16 +120,18 @@ class Evaluator:
             options = replace(
                 options, groups=None if self.groups is None else codes, random_state=self.random_state
             )
-        weights = read_weights(options.sample_weight, table.n_rows, "X")
-        truth = Truth(table.classes, table.labels, weights, get_scorer(self.scoring))
+        if self.estimator is not None and options.is_weighted and not weight_keyword(self.estimator):
+            warnings.warn(
+                Message(Option("estimator"), " takes no weights, so it is fitted without"), stacklevel=3
+            )
+        truth, name = self._describe_score(table, read_weights(options.sample_weight, table.n_rows, "X"))
         all_folds = self._split(X, table, truth)
         selection: Selection = final or select_in(table, options)
         trial = Trial(options, self.estimator, tune)
         selections, made, full = zip(*(folds.run(trial) for folds in all_folds), strict=True)
         selected, everything = (list(map(Folds.score, all_folds, each)) for each in (made, full))
-        score, name = fmean(one.mean for one in selected), self._name_score()
+        score = fmean(one.mean for one in selected)
 
-        is_share = not callable(self.scoring) and name.startswith(SHARES)
         shuffled = self._shuffled_scores(X, table, truth, trial, codes)
         n_as_good = sum(value >= score - TIE for value in shuffled)
         subsets = [set(fold.features) for repeat in selections for fold in repeat]
@@ -144,7 +148,7 @@ class Evaluator:
             names=table.names,
             frequency=times_chosen / len(subsets),
             stability=fmean(overlaps) if overlaps else 1.0,
-            interval=find_interval(score, all_folds, made, codes, is_share),
+            interval=find_interval(score, all_folds, made, codes, name),
             p_value=(1 + n_as_good) / (1 + len(shuffled)) if shuffled else None,
             permutation_scores=tuple(shuffled),
             scoring=name,
@@ -171,8 +175,18 @@ class Evaluator:
         later = check_random_state(self.random_state).randint(2**31, size=self.repeats - 1)
         return [Folds(X, table, self.cv, self.groups, seed, truth) for seed in (self.random_state, *later)]
 
-    def _name_score(self) -> str:
-        return "AUC" if self.scoring is None else name_of(getattr(self.scoring, "_score_func", self.scoring))
+    def _describe_score(self, table: Table, weights: Floats | None) -> tuple[Truth, str]:
+        """What it is taken against, and its name."""
+        scoring, classes = self.scoring, table.classes
+        if scoring is None:
+            return Truth(classes, table.labels, weights), "AUC"
+        name, positive = "neg_" * (getattr(scoring, "_sign", 1) < 0), None
+        name += name_of(getattr(scoring, "_score_func", scoring))
+        if isinstance(scoring, str) and len(classes) == 2:  # a name cannot say which class is positive
+            positive = positive_of(classes, classes[table.labels])
+            name += f" of {classes[positive]}" * (scoring in OF_ONE_CLASS)
+        needs_every_class = len(classes) > 2 and not name.startswith("accuracy")
+        return Truth(classes, table.labels, weights, get_scorer(scoring), positive, needs_every_class), name
 
 
 def _by_row(truth: Truth, made: Predictions) -> dict[str, Any]:

@@ -26,7 +26,7 @@ class Evaluation:
     in_sample_score
         The score of `selection`, which is optimistic.
     fold_scores, fold_full_scores
-        Each fold's held-out scores; NaN where a fold holds out one class.
+        Each fold's held-out scores; NaN where a fold holds out too few classes.
     selections, selection
         Each fold's `Selection`, and the one made on all rows, which is the one to use.
     names, frequency

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import clone
+from sklearn import clone, get_config
+from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing as take  # documented, despite its name
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
@@ -29,7 +30,7 @@ Tuner = Callable[[TableLike, Table, Options, Any], Options]  # of a fold's train
 
 
 class HeldOutScore(NamedTuple):
-    mean: float  # over the folds, or of their pooled rows if some fold holds one class
+    mean: float  # over the folds, or of their pooled rows if some fold lacks classes
     by_fold: tuple[float, ...]  # NaN for such a fold
 
 
@@ -71,7 +72,9 @@ class Fold:
                     X, table, options, None if self.groups is None else self.groups[self.train]
                 )
             selection = select_in(table, options)
-        predict = self._voter(table, options) if trial.estimator is None else self._judge(trial.estimator)
+        predict = (
+            self._voter(table, options) if trial.estimator is None else self._judge(table, trial.estimator)
+        )
         everything = predict(options, None) if trial.with_all_attributes else None
         return selection, predict(options, selection.features), everything
 
@@ -123,14 +126,14 @@ class Fold:
             len(self.truth.classes), trained
         )
 
-    def _judge(self, estimator: Any) -> Callable[[Options, Subset | None], Predictions]:
+    def _judge(self, table: Table, estimator: Any) -> Callable[[Options, Subset | None], Predictions]:
         """The estimator gets the columns as they are in X, as it would after a selector in a pipeline."""
 
         def predict(options: Options, subset: Subset | None) -> Predictions:
             X = self.X if subset is None else take(self.X, sorted(subset), axis=1)
-            weighted = options.sample_weight is not None and has_fit_parameter(estimator, "sample_weight")
-            given = {"sample_weight": options.sample_weight} if weighted else {}
-            y = self.truth.classes[self.truth.labels[self.train]]
+            y, given = self.truth.classes[self.truth.labels[self.train]], {}
+            if options.is_weighted and (keyword := weight_keyword(estimator)):
+                given[keyword] = options.weigh_rows(table)
             fitted = clone(estimator).fit(take(X, self.train), y, **given)
             made = Predictions.of_estimator(self.test, fitted, take(X, self.test))
             return made.among(len(self.truth.classes), self._trained)
@@ -152,9 +155,11 @@ class Folds:
         X, self.truth = with_row_access(X), truth or Truth(table.classes, table.labels)
         splits = split_rows(X, table, cv, groups, random_state)
         held_out = np.concatenate([test for _, test in splits])
-        if not self.truth.has_two_classes(held_out):
-            raise ValueError(Message(Option("cv"), " holds out rows of only one class, which have no AUC"))
-        self.pooled = not all(self.truth.has_two_classes(test) for _, test in splits)
+        if not self.truth.can_score(held_out):
+            every = Message("no row of some class, which ", Option("scoring"), " needs")
+            lack = every if self.truth.needs_every_class else "rows of only one class, which have no AUC"
+            raise ValueError(Message(Option("cv"), " holds out ", lack))
+        self.pooled = not all(self.truth.can_score(test) for _, test in splits)
         self.pooled_votes = self.pooled * len(held_out) * table.n_classes  # that are held for one subset
         shared = (
             X,
@@ -186,6 +191,15 @@ class Folds:
         if not self.pooled:
             return HeldOutScore(float(np.mean(by_fold)), by_fold)
         return HeldOutScore(self.truth.score(Predictions.join([f.made for f in scores if f.made])), by_fold)
+
+
+def weight_keyword(estimator: Any) -> str | None:
+    """Under which its `fit` takes weights; a pipeline's last step gets them."""
+    if not isinstance(estimator, Pipeline):
+        return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
+    name, last = estimator.steps[-1]
+    keyword = weight_keyword(last)
+    return keyword if get_config()["enable_metadata_routing"] else keyword and f"{name}__{keyword}"
 
 
 def with_row_access(X: Any) -> Any:

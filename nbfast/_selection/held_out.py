@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from nbfast._base.arrays import Floats, Indices, Ints, Labels, TableLike
+from nbfast._base.messages import Message, Option
 from nbfast.metrics import roc_auc
 
 
@@ -63,6 +64,12 @@ class Replay(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.made.scores[:, 1] if len(self.classes) == 2 else self.made.scores
 
 
+def positive_of(classes: Labels, labels: Labels) -> int:
+    """Which of two classes people look for: 1 beside 0 or -1, and otherwise the rarer."""
+    is_coded = classes.tolist() in ([0, 1], [-1, 1])
+    return int(is_coded or 2 * np.count_nonzero(labels == classes[1]) <= len(labels))
+
+
 @dataclass(frozen=True)
 class Truth:
     """What predictions are scored against."""
@@ -71,18 +78,32 @@ class Truth:
     labels: Ints
     weights: Floats | None = None
     scorer: Callable[..., float] | None = None  # None is the weighted AUC
+    positive: int | None = None  # of two classes, the one that the scorer sees as 1
+    needs_every_class: bool = False
 
-    def has_two_classes(self, rows: Indices) -> bool:
+    def can_score(self, rows: Indices) -> bool:
+        return self._count_classes(rows) >= (self._count_classes(...) if self.needs_every_class else 2)
+
+    def _count_classes(self, rows: Any) -> int:
         weights = None if self.weights is None else self.weights[rows]
-        return bool(np.count_nonzero(np.bincount(self.labels[rows], weights)) > 1)
+        return int(np.count_nonzero(np.bincount(self.labels[rows], weights)))
 
     def score(self, made: Predictions) -> float:
-        """NaN for rows of one class."""
-        if not self.has_two_classes(made.rows):
+        """NaN for rows of too few classes."""
+        if not self.can_score(made.rows):
             return math.nan
-        labels = self.labels[made.rows]
+        classes, labels = self.classes if self.positive is None else np.arange(2), self.labels[made.rows]
         weighted: dict[str, Any] = {} if self.weights is None else {"sample_weight": self.weights[made.rows]}
         if self.scorer is None:
-            return float(roc_auc(labels, made.scores, labels=range(len(self.classes)), **weighted))
-        replay = Replay(self.classes, made)
-        return float(self.scorer(replay, made.rows[:, None], self.classes[labels], **weighted))
+            return float(roc_auc(labels, made.scores, labels=range(len(classes)), **weighted))
+        if self.positive == 0:
+            labels, made = 1 - labels, made._replace(scores=made.scores[:, ::-1], winners=1 - made.winners)
+        try:
+            return float(self.scorer(Replay(classes, made), made.rows[:, None], classes[labels], **weighted))
+        except AttributeError as error:
+            if made.are_proba or "predict_proba" not in str(error):
+                raise
+            needs = " needs probabilities, which this "
+            raise ValueError(
+                Message(Option("scoring"), needs, Option("estimator"), " does not give")
+            ) from error

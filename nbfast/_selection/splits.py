@@ -13,6 +13,13 @@ from nbfast._base.messages import Message, Option
 from nbfast._data.table import Table
 
 
+def as_seed(random_state: Any) -> Any:
+    """scikit-learn's splitters take no Generator."""
+    return (
+        int(random_state.integers(2**31)) if isinstance(random_state, np.random.Generator) else random_state
+    )
+
+
 def split_rows(
     X: TableLike, table: Table, cv: Any, groups: LabelsLike | None, random_state: Any
 ) -> list[tuple[Indices, Indices]]:

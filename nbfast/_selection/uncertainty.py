@@ -11,6 +11,8 @@ from nbfast._selection.folds import Folds
 from nbfast._selection.held_out import Predictions, Truth
 
 LEVEL = 0.95
+BY_BOTH_SIDES = ("AUC", "roc_auc", "balanced_accuracy")
+SHARES = ("accuracy", *BY_BOTH_SIDES, "f1", "precision", "recall", "average_precision", "jaccard")
 
 
 def has_one_label_each(groups: Indices, labels: Ints) -> bool:
@@ -20,12 +22,13 @@ def has_one_label_each(groups: Indices, labels: Ints) -> bool:
 
 
 def shuffle_labels(labels: Ints, groups: Indices, random: np.random.Generator) -> Ints:
-    """Whole groups trade labels if each has one; otherwise the rows within each group do."""
+    """Whole groups trade labels if each has one. Otherwise those of equal size do, and shuffle them too."""
+    _, firsts, codes, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
     if has_one_label_each(groups, labels):
-        _, firsts, positions = np.unique(groups, return_index=True, return_inverse=True)
-        return np.asarray(random.permutation(labels[firsts])[positions])
-    shuffled = np.empty_like(labels)
-    shuffled[np.argsort(groups, kind="stable")] = labels[np.lexsort((random.random(len(labels)), groups))]
+        return np.asarray(random.permutation(labels[firsts])[codes])
+    shuffled, turns = np.empty_like(labels), random.permutation(len(sizes))[codes]
+    drawn = np.lexsort((random.random(len(labels)), turns, sizes[codes]))
+    shuffled[np.lexsort((codes, sizes[codes]))] = labels[drawn]
     return shuffled
 
 
@@ -41,9 +44,9 @@ def find_interval(
     repeats: Sequence[Folds],
     made: Sequence[Sequence[Predictions]],
     groups: Indices,
-    is_share: bool,
+    name: str,
 ) -> tuple[float, float]:
-    """From the predictions by repeat and fold.
+    """From the predictions by repeat and fold, for the score of this name.
 
     The variance is Nadeau and Bengio's (2003), which allows for training sets that overlap. For a share, such
     as an AUC, it gives an effective number of rows, as in Korn and Graubard (1998). Wilson's interval for so
@@ -58,14 +61,25 @@ def find_interval(
     test_ratio = np.mean([len(fold.test) / len(fold.train) for fold in repeats[0].folds])
     spread = math.sqrt((1 / len(known) + test_ratio) * known.var(ddof=1))
     margin = float(stats.t.ppf((1 + LEVEL) / 2, len(known) - 1)) * spread
-    if not is_share:
-        return score - margin, score + margin
+    if not name.startswith(SHARES):
+        highest = 0 if name.startswith("neg_") else 1 if name.startswith("matthews") else math.inf
+        return score - margin, min(score + margin, highest)
     z = float(stats.norm.ppf((1 + LEVEL) / 2))
     by_margin = score * (1 - score) * (z / margin) ** 2 if margin > 1e-9 else math.inf
-    rows = Predictions.join(made[0]).rows
-    rows = rows if truth.weights is None else rows[truth.weights[rows] > 0]
-    # It never counts on more than the independent rows, or groups, that were held out.
-    size = min(by_margin, len(np.unique(groups[rows] if has_one_label_each(groups, truth.labels) else rows)))
+    size = min(by_margin, _most_cases(truth, Predictions.join(made[0]).rows, groups, name))
     pull = z * z / max(size, 1e-9)
     middle, reach = score + pull / 2, math.sqrt(max(0, pull * score * (1 - score)) + pull * pull / 4)
     return max(0.0, (middle - reach) / (1 + pull)), min(1.0, (middle + reach) / (1 + pull))
+
+
+def _most_cases(truth: Truth, rows: Indices, groups: Indices, name: str) -> int:
+    """The independent rows, or groups, that a share can rest on. Most rest on those of the rarer classes."""
+    rows = np.unique(rows if truth.weights is None else rows[truth.weights[rows] > 0])
+    if has_one_label_each(groups, truth.labels):
+        rows = rows[np.unique(groups[rows], return_index=True)[1]]
+    rarer = len(rows) - int(np.bincount(truth.labels[rows]).max())
+    return (
+        len(rows)
+        if name.startswith("accuracy")
+        else min(len(rows), rarer * (1 + name.startswith(BY_BOTH_SIDES)))
+    )

@@ -93,6 +93,15 @@ class Sampling:
         drawn *= totals[table.labels[rows[0]]]
         return Sample(rows, np.maximum(drawn / drawn.max(), LIGHTEST), groups[rows])
 
+    @property
+    def is_weighted(self) -> bool:
+        return self.sample_weight is not None or self.class_weight is not None
+
+    def weigh_rows(self, table: Table) -> Floats:
+        """Both kinds of weight together, for another classifier: with the sum of the rows' own."""
+        given, weights = read_weights(self.sample_weight, table.n_rows, "X"), self._weights(table)
+        return np.asarray(weights * (table.n_rows if given is None else given.sum()) / weights.sum())
+
     def _weights(self, table: Table) -> Floats:
         given = read_weights(self.sample_weight, table.n_rows, "X")
         weights = np.ones(table.n_rows) if given is None else given / given.max()

@@ -9,6 +9,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from nbfast._selection.findings import MOST_SHOWN, Evaluation, describe_certainty
+from nbfast._selection.held_out import positive_of
 from nbfast.plot._canvas import CHARACTER_INCHES, add_legend, name_ticks, size_in_points
 from nbfast.plot._confusion import confusion_matrix
 from nbfast.plot._names import AS_TYPED, longest_line, shorten, shorten_apart
@@ -49,9 +50,9 @@ def evaluation(result: Evaluation, *, figure: Figure | None = None) -> Figure:
         "labels": result.classes,
         "sample_weight": None if result.weights is None else result.weights[rows],
     }
-    # Of two classes, people look for the rarer; the second wins a tie.
-    rarer = min(result.classes[::-1], key=lambda label: np.count_nonzero(result.labels == label))
-    positive = rarer if len(result.classes) == 2 else None
+    positive = (
+        result.classes[positive_of(result.classes, result.labels)] if len(result.classes) == 2 else None
+    )
     roc_curves(result.labels[rows], scores[rows], **given, pos_label=positive, ax=left)
     left.set_title("ROC of all held-out rows together")
     _draw_frequency(right, result, chosen)
@@ -60,7 +61,7 @@ def evaluation(result: Evaluation, *, figure: Figure | None = None) -> Figure:
     score = f"Held-out {shorten(result.scoring)} {result.held_out_score:.3f}"
     size = f"{len(final)} of {len(result.names)} columns selected, on {len(scores):,} rows"
     lines = [
-        f"{score}, the mean of {len(result.selections)} folds; {size}",
+        f"{score} over {len(result.selections)} folds; {size}",
         "; ".join(describe_certainty(result)),
     ]
     figure.suptitle("\n".join(filter(None, lines)), **AS_TYPED)

@@ -23,7 +23,9 @@ def model(tmp_path):
 
 def predicted(file, model, *flags):
     done = run("predict", file, "--model", model, *flags)
-    assert (done.status, done.err) == (0, "")
+    assert done.status == 0 and (
+        not done.err or "taken by their places: 2 for strong, 4 for ward" in done.err
+    )
     return pd.read_csv(StringIO(done.out))
 
 
@@ -83,7 +85,7 @@ def test_a_new_file_in_another_form(model, name, write, n_rows):
     ("text", "message"),
     [
         ("ward,weak\n1,2\n", "lacks the column(s) 'strong'"),
-        ("ward,strong,strong\n1,2,3\n", "more than one column named 'strong'"),
+        ("ward,strong,strong\n1,2,3\n", "more than one column is named 'strong'"),
         ("ward,strong\n1,high\n", "line 2"),
         ("ward,strong\n1,2\n1,high\n", "line 3"),
         ("1,2.5\n2,3.5\n", "no names; the model needs strong, ward"),
@@ -91,14 +93,50 @@ def test_a_new_file_in_another_form(model, name, write, n_rows):
 )
 def test_a_new_file_that_does_not_fit(model, text, message):
     (new := model.with_name("new.csv")).write_text(text)
-    assert message in run("predict", new, "--model", model).error
+    error = run("predict", new, "--model", model).error
+    assert message in error and "--drop" not in error
 
 
 def test_gaps_and_unseen_categories_are_predicted(model):
     (new := model.with_name("new.csv")).write_text("strong,ward\n,1\n4,9\n-2,\n")
     done = run("predict", new, "--model", model)
-    assert done.status == 0 and "never saw: '9'" in done.err
+    assert done.status == 0 and "column 2 ('ward') has values that fit never saw" in done.err
     assert pd.read_csv(StringIO(done.out))["predicted"].tolist()[1:] == ["ill", "well"]
+
+
+def test_a_pending_result_and_an_empty_row(model):
+    (new := model.with_name("new.csv")).write_text("ward,strong\n1,\n,\n2,\n")
+    done = run("predict", new, "--model", model)
+    assert len(done.out.splitlines()) == 3 and "no row starts on line 3" in done.err
+
+
+def test_the_markers_of_fit_hold_for_the_new_file(tmp_path):
+    model, new = tmp_path / "model", tmp_path / "new.csv"
+    run("fit", *save(tmp_path), "--missing=-999", "--max-features", 1, "--cv", 2, "--model", model)
+    new.write_text("strong\n-999\n?\n-998,5\n")
+    marked, gap, low = predicted(new, model)["p_ill"]
+    assert marked == gap > low
+
+
+def test_a_nameless_file_must_have_the_layout_of_fit(tmp_path):
+    table, model = make_table()[["id", "noise", "strong", "kind"]], tmp_path / "model"
+
+    def write(part):
+        part.to_csv(tmp_path / "new.csv", index=False, header=False)
+        return tmp_path / "new.csv"
+
+    run("fit", write(table), "--drop", 1, "--cv", 2, "--model", model)
+    outputs = {
+        run("predict", write(part), "--model", model).out
+        for part in (table, table.iloc[:, :3], table.iloc[:, 1:3])
+    }
+    assert len(outputs) == 1 and "p_ill" in outputs.pop()
+    assert "5 columns and no names" in run("predict", write(table.assign(more=1)), "--model", model).error
+
+
+def test_the_model_of_the_command_serves_a_frame(model):
+    found = nbfast.NeighborhoodModel.load(model).predict_proba(make_table())
+    assert_allclose(found, predicted(model.with_name("table.csv"), model)[["p_ill", "p_well"]])
 
 
 def test_kept_columns_stay_as_typed(model):
@@ -115,6 +153,7 @@ def test_no_input_is_overwritten_and_a_bad_model_is_named(model):
     table = model.with_name("table.csv")
     before, copy = table.read_bytes(), model.rename(model.with_suffix(".csv"))
     assert run("fit", table, "--model", table).status == 1
+    assert "is no sound model" in run("fit", copy, "--model", table).error
     assert run("predict", table, "--model", copy, "--output", table).status == 1
     assert "is the model's file" in run("predict", table, "--model", copy, "--output", copy).error
     assert "is no nbfast model" in run("predict", table, "--model", table).error

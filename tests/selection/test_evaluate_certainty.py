@@ -10,6 +10,7 @@ from selection_tables import graded, mixed
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import make_scorer, matthews_corrcoef, roc_auc_score
 from sklearn.model_selection import LeaveOneOut, StratifiedKFold, cross_val_predict, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
@@ -92,15 +93,64 @@ def test_each_shuffle_selects_anew():
     assert len(set(sizes)) == 1 + 2 * (1 + 3)
 
 
-def test_shuffles_move_whole_groups_or_stay_within_them():
+def test_shuffles_move_whole_groups_or_trade_among_equal_sizes():
     random = np.random.default_rng(0)
     groups = random.permutation(np.arange(20).repeat(1 + np.arange(20) % 4))
     whole = shuffle_labels(groups % 2, groups, random)
     assert len(set(zip(groups, whole, strict=True))) == 20 and (whole != groups % 2).any()
     assert whole[np.unique(groups, return_index=True)[1]].sum() == 10
     labels = random.integers(2, size=len(groups))
-    within = shuffle_labels(labels, groups, random)
-    assert (within != labels).any() and (np.bincount(groups, within) == np.bincount(groups, labels)).all()
+    traded = shuffle_labels(labels, groups, random)
+    before, after = (
+        [*zip(np.bincount(groups), np.bincount(groups, y), strict=True)] for y in (labels, traded)
+    )
+    assert before != after and sorted(before) == sorted(after)
+
+
+def test_one_group_with_two_labels_does_not_freeze_the_others():
+    groups = np.arange(80) // 2
+    X, y = np.random.default_rng(0).normal(size=(80, 2)) + 2 * (groups % 2)[:, None], groups % 2
+    y[0] = 1
+    assert max(evaluate(X, y, groups=groups, cv=2, n_permutations=9).permutation_scores) < 0.75
+
+
+def test_the_interval_of_a_recall_rests_on_the_positive_rows():
+    y = np.where(np.arange(200) < 5, "ill", "well")
+    found = evaluate((y == "ill")[:, None], y, method="soft", scoring="recall")
+    assert found.scoring == "recall of ill"
+    assert found.interval == pytest.approx(tuple(stats.binomtest(5, 5).proportion_ci(method="wilson")))
+
+
+@pytest.mark.parametrize("scoring", ["f1", "average_precision", "neg_brier_score"])
+@pytest.mark.parametrize("names", [["well", "ill"], [1, 2], ["a", "b"]])
+def test_the_rarer_class_is_positive(scoring, names):
+    X, y = graded(90, n_classes=3)
+    options = {"estimator": LogisticRegression(), "cv": list(FOLDS.split(X, y)), "scoring": scoring}
+    expected = evaluate(X, y == 2, **options).fold_full_scores
+    assert_allclose(evaluate(X, np.array(names)[y // 2], **options).fold_full_scores, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("scoring", ["neg_log_loss", "roc_auc_ovr", "balanced_accuracy"])
+def test_folds_that_lack_a_class_are_pooled(scoring):
+    X, y = graded(90, n_classes=3)
+    y[:3] = 3
+    found = evaluate(X, y, method="soft", scoring=scoring)
+    assert (
+        np.isnan(found.fold_scores).sum() == 2
+        and found.interval[0] < found.held_out_score < found.interval[1]
+    )
+
+
+def test_a_pipeline_is_fitted_with_the_weights():
+    X, y = graded(90, n_classes=3)
+    options, y = {"method": "soft", "class_weight": "balanced", "scoring": "neg_log_loss"}, y == 2
+    found = evaluate(X, y, estimator=make_pipeline(LogisticRegression()), **options)
+    expected = cross_val_score(
+        LogisticRegression(class_weight="balanced"), X, y, cv=FOLDS, scoring="neg_log_loss"
+    )
+    assert_allclose(found.fold_full_scores, expected, rtol=1e-6)
+    with pytest.warns(UserWarning, match="estimator takes no weights"):
+        evaluate(X, y, estimator=KNeighborsClassifier(), **options)
 
 
 @BOTH
@@ -153,6 +203,7 @@ def test_the_printout_and_the_json():
         ({"n_permutations": -1}, "n_permutations must be at least 0"),
         ({"scoring": "auc"}, 'scoring="auc" is no scikit-learn score'),
         ({"scoring": ["f1"]}, "scoring must be the name of one score"),
+        ({"estimator": SVC(), "scoring": "neg_log_loss"}, "scoring needs probabilities"),
         ({"estimator": LinearRegression()}, "estimator needs predict_proba or decision_function"),
     ],
 )

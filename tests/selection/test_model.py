@@ -108,8 +108,16 @@ def test_coded_categories_stay_categories(model):
     codes = np.arange(200) % 10
     X = pd.DataFrame({"ward": codes, "noise": np.random.default_rng(0).random(200)})
     model.set_params(categorical_features=["ward"], n_features_to_select=1).fit(X, codes == 9)
-    nine, beside, unseen = model.predict_proba(pd.DataFrame({"ward": [9, 8, 10]}))[:, 1]
+    with pytest.warns(UserWarning, match="column 'ward' of X has values that fit never saw.*: 10$"):
+        nine, beside, unseen = model.predict_proba(pd.DataFrame({"ward": [9, 8, 10]}))[:, 1]
     assert beside < 0.05 < unseen < 0.2 < 0.9 < nine
+
+
+def test_a_category_is_known_in_another_spelling(model):
+    X = pd.DataFrame({"ward": ["1", "2", "007"] * 20, "smoker": ["True", "False"] * 30})
+    model.set_params(n_features_to_select=2).fit(X, np.arange(60) % 6 == 2)
+    typed = X.assign(ward=X["ward"].astype(float), smoker=X["smoker"] == "True")
+    assert_array_equal(model.predict_proba(typed), model.predict_proba(X))
 
 
 def test_no_probability_is_0_or_1(model):

@@ -20,13 +20,16 @@ _FRACTION = re.compile(r"\d[.,]\d")
 _MOST_CODES = 10
 
 
-def convert(table: RawTable, index: int, categorical: bool, missing: Sequence[str]) -> Column:
+def convert(
+    table: RawTable, index: int, categorical: bool, missing: Sequence[str], type_is_settled: bool = False
+) -> Column:
     """Type one column. One that mixes numbers and text is refused unless it is said to be categorical."""
     cells = table.columns[index]
+    retype, drop = ([], []) if type_is_settled else ([f"--categorical {index + 1}"], [f"--drop {index + 1}"])
     markers = ALWAYS_MISSING.union(missing or table.missing)
     if cells.dtype == object:
         cells = np.where(pd.Series(cells, dtype=object).isin(markers), None, cells)  # type: ignore[call-overload]
-        numbers = None if categorical else _parse(table, index, cells)
+        numbers = None if categorical else _parse(table, index, cells, retype + drop)
         if numbers is None:
             return pd.Categorical(cells)
     else:
@@ -39,14 +42,19 @@ def convert(table: RawTable, index: int, categorical: bool, missing: Sequence[st
         return pd.Categorical([None if np.isnan(value) else format_number(value) for value in numbers])
     if np.isinf(numbers).any():
         row = int(np.isinf(numbers).argmax())
-        raise ValueError(
-            f"{table.place(row, index)} is infinite; mend it, or give --drop {index + 1}"
-            + (f" or --missing={cells[row]}" if cells.dtype == object else "")
-        )
+        flags = drop + [f"--missing={cells[row]}"] * (cells.dtype == object)
+        raise ValueError(f"{table.place(row, index)} is infinite; mend it{_give(flags, ', or ')}")
     return numbers
 
 
-def _parse(table: RawTable, index: int, cells: NDArray[Any]) -> NDArray[np.float64] | None:
+def _give(flags: list[str], lead: str) -> str:
+    listed = " or ".join(filter(None, [", ".join(flags[:-1]), *flags[-1:]]))
+    return listed and f"{lead}give {listed}"
+
+
+def _parse(
+    table: RawTable, index: int, cells: NDArray[Any], otherwise: list[str]
+) -> NDArray[np.float64] | None:
     """Return the numbers in cells that are None where missing, or None for a column of text."""
     # Python's float is exact and fast, but would also take the code 1_2 for 12.
     joined = "".join(filter(None, cells))
@@ -62,25 +70,22 @@ def _parse(table: RawTable, index: int, cells: NDArray[Any]) -> NDArray[np.float
 
     row = cells.tolist().index(texts[0])
     found = f"{table.place(row, index)}: {texts[0][:40]!r}"
-    otherwise = f"--categorical {index + 1} or --drop {index + 1}"
     if is_number(texts[0]):
         doubt = (
             f"does not fit the decimal mark {table.decimal!r}"
             if table.decimal
             else "could have a decimal comma or a thousands separator"
         )
-        raise ValueError(f"{found} {doubt}; give --decimal, {otherwise}")
+        raise ValueError(f"{found} {doubt}{_give(['--decimal', *otherwise], '; ')}")
     if len(texts) < len(values):
-        edge = "--skip-footer, " if row == len(cells) - 1 else ""
-        raise ValueError(
-            f"{found} is text in a column with numbers; mend it, or give {edge}--missing, {otherwise}"
-        )
+        flags = ["--skip-footer"] * (row == len(cells) - 1) + ["--missing", *otherwise]
+        raise ValueError(f"{found} is text in a column with numbers; mend it{_give(flags, ', or ')}")
     with_units = [text for text in texts if _NUMBER_WITH_UNIT.fullmatch(text)]
     if len(with_units) > len(texts) / 2 and (
         len(with_units) > _MOST_CODES or any(map(_FRACTION.search, with_units))
     ):
         raise ValueError(
-            f"{found} opens a column of numbers with units or signs; remove them, or give {otherwise}"
+            f"{found} opens a column of numbers with units or signs; remove them{_give(otherwise, ', or ')}"
         )
     return None
 

@@ -27,7 +27,8 @@ def read_delimited(text: str, options: ReadOptions) -> RawTable:
     lines = trim(text.rstrip("\x1a").removesuffix("\n").split("\n"), options)
     if not any(map(str.strip, lines)):
         raise ValueError("the file has no data rows")
-    delimiter, quote = _dialect(lines, options.delimiter)
+    is_one_column = [lines[0].strip().strip('"')] == list(options.known_names)
+    delimiter, quote = ("\t", '"') if is_one_column else _dialect(lines, options.delimiter)
     widths = (len(line.split()) if delimiter == " " else line.count(delimiter) + 1 for line in lines)
     cells = sum(widths)
     check_cells(cells, memory=cells * _CELL_BYTES + len(lines) * _ROW_BYTES)

@@ -43,6 +43,8 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
     first, *body = rows
     length = _commonest(len(row.cells) for row in reversed(rows))
     width = max(row.extent for row in body or rows if len(row.cells) == length)
+    if options.known_names and len(first.cells) == length:  # A column that a model needs may be empty.
+        width = max(width, first.extent)
     for row in body:
         if len(row.cells) < width or row.extent > width:
             raise _wrong_width(row, width, row_word)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import pandas as pd
 from nbfast._data.columns import Cell
 
 from .columns import convert
-from .dataset import read_raw_table
+from .dataset import Dataset, read_raw_table
 from .numerals import parse_number
 from .options import ReadOptions
 from .raw_table import RawTable, abridge
@@ -35,77 +36,89 @@ class UnlabelledRows:
         return f"{self.table.row_word} {self.table.row_numbers[row]}"
 
 
+@dataclass(frozen=True)
+class FittedTable:
+    """What a model knows of the table that it was fitted on."""
+
+    names: Sequence[str]
+    features: Sequence[int]
+    categories: Mapping[int, Sequence[Cell]]  # By position among the features.
+    missing: Sequence[str] = ()  # These two are known only if the command read it.
+    widths: Sequence[
+        int
+    ] = ()  # Of a file in the same layout: with its target, and without one that was last.
+
+
+def describe_file(dataset: Dataset, missing: Sequence[str]) -> dict[str, Any]:
+    width = len(dataset.names)
+    return {"missing": list(missing), "widths": [width, width - (dataset.target_number == width)]}
+
+
 def read_new_rows(
-    path: str,
-    options: ReadOptions,
-    fitted: Sequence[str],
-    features: Sequence[int],
-    categories: Mapping[int, Sequence[Cell]],
-    keep: Sequence[str],
+    path: str, options: ReadOptions, fitted: FittedTable, keep: Sequence[str]
 ) -> UnlabelledRows:
-    """`fitted` names all of the model's columns, and `categories` goes by position among its `features`."""
-    table = read_raw_table(Path(path), replace(options, known_names=[fitted[j] for j in features]))
-    indices, columns = _find(table, fitted, features), dict[str, Any]()
-    for position, (j, index) in enumerate(zip(features, indices, strict=True)):
-        column = convert(table, index, position in categories, options.missing)
-        if position in categories:
-            columns[fitted[j]] = _as_known(table, index, pd.Categorical(column), categories[position])
-        elif isinstance(column, np.ndarray):
-            columns[fitted[j]] = column
-        else:
+    needed = [" ".join(fitted.names[j].split()) for j in fitted.features]  # As a header is read.
+    options = replace(options, known_names=needed, missing=options.missing or fitted.missing)
+    table = read_raw_table(Path(path), options)
+    indices, columns = _find(table, fitted, needed), list[Any]()
+    for position, index in enumerate(indices):
+        known = fitted.categories.get(position)
+        column = convert(table, index, known is not None, options.missing, type_is_settled=True)
+        if known is not None:
+            column = _with_decimal_points(pd.Categorical(column), set(known), table.decimal)
+        elif not isinstance(column, np.ndarray):
             row = int(np.argmax(pd.notna(column)))
             raise ValueError(
                 f"{table.place(row, index)}: {column[row]!r} is text, but the model has numbers there"
             )
+        columns.append(column)
+    if skipped := [number + 1 for number, after in pairwise(table.row_numbers) if after > number + 1]:
+        table.warnings.append(
+            f"no row starts on {table.row_word} {abridge(skipped)}, so the output has none for it; "
+            "--keep an id to match the rows"
+        )
     listed = [name for given in keep for name in ([given] if given in table.names else given.split(","))]
-    kept = [table.find(name, "--keep") for name in listed]
-    return UnlabelledRows(
-        pd.DataFrame(columns), [(table.names[i], table.columns[i]) for i in kept], table, indices
-    )
+    kept = [(table.names[i], table.columns[i]) for i in (table.find(name, "--keep") for name in listed)]
+    return UnlabelledRows(pd.DataFrame(dict(enumerate(columns))), kept, table, indices)
 
 
-def _find(table: RawTable, fitted: Sequence[str], features: Sequence[int]) -> list[int]:
-    """By name. Without names, only where it is clear that no column has moved."""
-    width = len(table.names)
-    if all(_UNNAMED.fullmatch(name) for i, name in enumerate(table.names) if i not in table.outputs):
-        if width - len(table.outputs) == len(fitted) and not _numbered_within(fitted, width):
-            return [[i for i in range(width) if i not in table.outputs][j] for j in features]
-        if not _numbered_within(fitted, width):
-            needed = abridge([fitted[j] for j in features])
-            raise ValueError(
-                f"the file has {width} columns and no names; the model needs {needed}. "
-                f"Give it a header, or exactly the {len(fitted)} attributes of fit, in order"
-            )
-    if absent := [repr(fitted[j]) for j in features if fitted[j] not in table.names]:
+def _find(table: RawTable, fitted: FittedTable, needed: list[str]) -> list[int]:
+    attributes = [i for i in range(len(table.names)) if i not in table.outputs]
+    if all(_UNNAMED.fullmatch(table.names[i]) for i in attributes):
+        return _find_by_place(table, fitted, needed, attributes)
+    if absent := [repr(name) for name in needed if name not in table.names]:
         raise ValueError(f"the file lacks the column(s) {abridge(absent)}, which the model needs")
-    for name in (fitted[j] for j in features):
-        if any(f"{name}_{i + 1}" == other and other not in fitted for i, other in enumerate(table.names)):
-            raise ValueError(f"the file has more than one column named {name!r}, which the model needs")
-    return [table.names.index(fitted[j]) for j in features]
+    for name in needed:
+        repeats = (other for i, other in enumerate(table.names) if other == f"{name}_{i + 1}")
+        if needed.count(name) > 1 or any(other not in fitted.names for other in repeats):
+            raise ValueError(f"more than one column is named {name!r}, which the model needs")
+    return [table.names.index(name) for name in needed]
 
 
-def _numbered_within(fitted: Sequence[str], width: int) -> bool:
-    """Whether the model, too, is from a file without names, and this one reaches its last attribute."""
-    numbers = [_UNNAMED.fullmatch(name) for name in fitted]
-    return all(number and int(number[1]) <= width for number in numbers)
+def _find_by_place(
+    table: RawTable, fitted: FittedTable, needed: list[str], attributes: list[int]
+) -> list[int]:
+    if len(attributes) == len(fitted.names):
+        indices = [attributes[j] for j in fitted.features]
+    elif len(table.names) in fitted.widths and set(needed) <= {table.names[i] for i in attributes}:
+        indices = [table.names.index(name) for name in needed]  # That file had no names either.
+    else:
+        raise ValueError(
+            f"the file has {len(table.names)} columns and no names; the model needs {abridge(needed)}. "
+            f"Give it a header, or exactly the {len(fitted.names)} attributes of fit, in order"
+        )
+    taken = abridge([f"{index + 1} for {name}" for index, name in zip(indices, needed, strict=True)])
+    table.warnings.append(f"the file has no names, so its columns are taken by their places: {taken}")
+    return indices
 
 
-def _as_known(table: RawTable, index: int, column: pd.Categorical, known: Sequence[Cell]) -> Any:
-    """Each cell as the model's category, however this format spells a number or a truth value."""
-
-    def meaning(cell: Cell, decimal: str | None) -> Cell:
-        if not isinstance(cell, str):
-            return cell
-        number = parse_number(cell, decimal)
-        return {"true": True, "false": False}.get(cell.lower(), cell) if number is None else number
-
-    exact, by_meaning = set(known), dict[Cell, list[Cell]]()
-    for category in known:
-        by_meaning.setdefault(meaning(category, "."), []).append(category)
-    values: list[Cell] = []
-    for text in column.categories:
-        alike = by_meaning.get(meaning(text, table.decimal), [])
-        values.append(alike[0] if len(alike) == 1 and text not in exact else text)
-    if unseen := [repr(value) for value in values if value not in exact]:
-        table.warnings.append(f"{table.title(index)} has values that fit never saw: {abridge(unseen, 5)}")
+def _with_decimal_points(column: pd.Categorical, known: set[Cell], decimal: str | None) -> Any:
+    """The model matches its categories by meaning, but knows nothing of this file's way with numbers."""
+    numbers = [
+        None if text in known or "," not in text else parse_number(text, decimal)
+        for text in column.categories
+    ]
+    values = [
+        text if number is None else number for text, number in zip(column.categories, numbers, strict=True)
+    ]
     return np.array([*values, None], object)[column.codes]
