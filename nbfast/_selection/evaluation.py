@@ -21,8 +21,9 @@ from nbfast._data.labels import read_groups
 from nbfast._data.table import Table
 from nbfast._radius.criteria import name_of
 from nbfast._selection.findings import Evaluation as Evaluation
+from nbfast._selection.findings import positive_of
 from nbfast._selection.folds import Folds, Trial, Tuner, weight_keyword
-from nbfast._selection.held_out import Predictions, Truth, positive_of
+from nbfast._selection.held_out import Predictions, Truth
 from nbfast._selection.options import Options
 from nbfast._selection.result import Selection
 from nbfast._selection.search import TIE
@@ -66,7 +67,8 @@ def evaluate(
         them whole; otherwise groups of equal size trade theirs, which also move within each group.
     estimator
         A scikit-learn classifier that judges each subset, in place of the method's own votes. It gets the
-        columns as they are in X, so give it a pipeline if they need scaling or encoding. It gets the weights too.
+        columns as they are in X, so give it a pipeline if they need scaling or encoding. It gets the
+        weights too.
     scoring
         The name of a scikit-learn score, or a scorer. None is the AUC, weighted by class.
         For a name such as "recall", the rarer of two classes is positive, unless they are 0 and 1.

@@ -117,6 +117,12 @@ class Evaluation:
         return "\n".join(lines)
 
 
+def positive_of(classes: Labels, labels: Labels) -> int:
+    """Which of two classes people look for: 1 beside 0 or -1, and otherwise the rarer."""
+    is_coded = classes.tolist() in ([0, 1], [-1, 1])
+    return int(is_coded or 2 * np.count_nonzero(labels == classes[1]) <= len(labels))
+
+
 def describe_certainty(found: Evaluation) -> list[str]:
     (low, high), lines = found.interval, []
     if not math.isnan(low):

@@ -64,12 +64,6 @@ class Replay(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.made.scores[:, 1] if len(self.classes) == 2 else self.made.scores
 
 
-def positive_of(classes: Labels, labels: Labels) -> int:
-    """Which of two classes people look for: 1 beside 0 or -1, and otherwise the rarer."""
-    is_coded = classes.tolist() in ([0, 1], [-1, 1])
-    return int(is_coded or 2 * np.count_nonzero(labels == classes[1]) <= len(labels))
-
-
 @dataclass(frozen=True)
 class Truth:
     """What predictions are scored against."""

@@ -25,7 +25,7 @@ def split_rows(
 ) -> list[tuple[Indices, Indices]]:
     if groups is not None and len(groups) != table.n_rows:
         raise ValueError(f"X has {table.n_rows} rows, but groups has {len(groups)} labels")
-    if np.shape(groups) == (table.n_rows, 1):
+    if groups is not None and np.shape(groups) == (table.n_rows, 1):
         groups = np.ravel(groups)
     if cv is None or isinstance(cv, Integral):
         n_folds = check_count("cv", 5 if cv is None else cv, 2)

@@ -87,7 +87,7 @@ class Sampling:
             random = np.random.default_rng(self.random_state)
             members = [random.permutation(rows) for rows in members]
             if self.class_weight is None and block_rows is not None:
-                totals *= _boosts(sizes, places)
+                totals = totals * _boosts(sizes, places)
         by_class = [_deal(rows, weights, n_blocks, n) for rows, n in zip(members, places, strict=True) if n]
         rows, drawn = (np.hstack(parts) for parts in zip(*by_class, strict=True))
         drawn *= totals[table.labels[rows[0]]]

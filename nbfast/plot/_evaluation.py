@@ -8,8 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from nbfast._selection.findings import MOST_SHOWN, Evaluation, describe_certainty
-from nbfast._selection.held_out import positive_of
+from nbfast._selection.findings import MOST_SHOWN, Evaluation, describe_certainty, positive_of
 from nbfast.plot._canvas import CHARACTER_INCHES, add_legend, name_ticks, size_in_points
 from nbfast.plot._confusion import confusion_matrix
 from nbfast.plot._names import AS_TYPED, longest_line, shorten, shorten_apart

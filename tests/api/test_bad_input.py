@@ -169,9 +169,15 @@ def test_bad_radius_of_geometry(radius, error):
 @pytest.mark.parametrize(
     ("functions", "option"), [(VOTING, "on_empty"), (SCORING, "criterion"), (SEARCHES, "stop")]
 )
-@pytest.mark.parametrize("value", ["unknown", None, 1, ["auc"]], ids=str)
+@pytest.mark.parametrize("value", ["unknown", 1, ["auc"]], ids=str)
 def test_unknown_choice(functions, option, value):
     refused(functions, ValueError, f"{option} must be one of", X, Y, **{option: value})
+
+
+def test_only_the_criterion_may_be_none():
+    assert nbfast.neighborhood_score(X, Y, criterion=None) == nbfast.neighborhood_score(X, Y, criterion="auc")
+    refused(VOTING, ValueError, "on_empty must be one of", X, Y, on_empty=None)
+    refused(SEARCHES, ValueError, "stop must be one of", X, Y, stop=None)
 
 
 def test_include_self_is_a_flag():

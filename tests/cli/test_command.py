@@ -93,7 +93,7 @@ def test_a_name_may_hold_a_comma(tmp_path):
 def test_evaluate(table):
     result = run("evaluate", *table, "--cv", "3", "--random-state", "7", "--max-features", "2")
     expected = nbfast.evaluate(X, Y, cv=3, random_state=7, max_features=2)
-    assert repr(expected).split("\n\n")[0] in result.out
+    assert repr(expected).split("Final subset")[0] in result.out
     assert "column 4 ('strong')" in result.out
 
 
@@ -103,7 +103,7 @@ def test_group_column_makes_the_folds_and_is_no_attribute(tmp_path):
     TABLE[["noise", "strong", "weak", "kind"]].assign(ward=wards).to_csv(tmp_path / "wards.csv", index=False)
     result = run("evaluate", tmp_path / "wards.csv", "--groups", "5", "--cv", "3")
     expected = nbfast.evaluate(X.iloc[:, :3], Y, cv=3, groups=wards)
-    assert repr(expected).split("\n\n")[0] in result.out
+    assert repr(expected).split("Final subset")[0] in result.out
     assert "groups:        13" in result.out
 
 

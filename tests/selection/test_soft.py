@@ -154,7 +154,7 @@ def test_evaluate_names_a_fold_that_is_at_fault():
     X, y = np.random.default_rng(0).normal(size=(40, 2)), np.arange(40) % 2
     with pytest.raises(ValueError, match="in one fold's training rows, groups has only one group"):
         evaluate(X, y, method="soft", cv=2, groups=np.arange(40)[:, None] // 20)
-    with pytest.raises(ValueError, match="groups has a missing label .* in row 1"):
+    with pytest.raises(ValueError, match=r"groups has a missing label .* in row 1"):
         evaluate(X, y, method="soft", cv=2, groups=["a", None, "b", "c"] * 10)
     one, other = (evaluate(X, y, method="soft", random_state=np.random.default_rng(1)) for _ in "ab")
     assert one.fold_scores == other.fold_scores

@@ -65,8 +65,8 @@ cdef Scale fit_scale(double* x, Py_ssize_t n, double fill) noexcept nogil:
     find_moments(x, n, &scale)
     for _round in range(ROUNDS):
         before = clip_once(x, n, &scale)
-    # Very wild values, such as a code for missing ones, take more rounds. Those would also erase a column that
-    # is nearly all one value, so they stand only if they come to rest.
+    # Very wild values, such as a code for missing ones, take more rounds. Those would also erase a column
+    # that is nearly all one value, so they stand only if they come to rest.
     cdef Scale further = scale
     cdef double further_before = before
     while COLLAPSED < further.spread < SETTLED * further_before:
