@@ -80,14 +80,14 @@ class Sampling:
             raise ValueError(
                 Message(Option("groups"), " has only one group, so no row could vote for another")
             )
-        sizes, totals = np.array(list(map(len, members))), np.bincount(table.labels, weights)
+        sizes, totals = np.array(list(map(len, members))), np.bincount(table.labels, weights).astype(float)
         most_rows = self.max_rows or max(most_rows, RARE * len(sizes))
         n_blocks, places = _count_places(sizes, most_rows, block_rows)
         if (places < sizes).any():
             random = np.random.default_rng(self.random_state)
             members = [random.permutation(rows) for rows in members]
             if self.class_weight is None and block_rows is not None:
-                totals = totals * _boosts(sizes, places)
+                totals *= _boosts(sizes, places)
         by_class = [_deal(rows, weights, n_blocks, n) for rows, n in zip(members, places, strict=True) if n]
         rows, drawn = (np.hstack(parts) for parts in zip(*by_class, strict=True))
         drawn *= totals[table.labels[rows[0]]]
