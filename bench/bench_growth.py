@@ -14,7 +14,8 @@ import nbfast
 from nbfast._base.threads import Workers
 from nbfast._kernels import dispatch
 from nbfast._kernels.simd._cpu import supported_isas
-from nbfast._radius.counting import AdditionCounter, count_in_index
+from nbfast._radius.counter import NeighborCounter
+from nbfast._radius.counting import count_in_index
 from nbfast._radius.neighborhood import Neighborhood
 
 
@@ -51,7 +52,7 @@ def test_inner_loop(benchmark, record, monkeypatch, isa):
     monkeypatch.setattr(dispatch, "pairs", dispatch.load("pairs", isa))
     X, y = gaussian(4096, 65)
     neighborhood = Neighborhood(radius=1.0)
-    counter = AdditionCounter(neighborhood.read(X, y), neighborhood.rule, Workers(1))
+    counter = NeighborCounter(neighborhood.read(X, y), neighborhood.rule, Workers(1))
     index = counter.kept_index([0], range(1, 65))
     counts = benchmark.pedantic(count_in_index, (index,), rounds=10)
     assert (counts.in_row_order() == nbfast.neighbor_counts(X[:, :2], y, radius=1.0)).all()

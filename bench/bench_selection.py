@@ -1,14 +1,12 @@
 """A whole selection, against the other ways to do it and under other conditions."""
 
-import numpy as np
 import pytest
 from baselines import blocked_numpy, compiled_loop, min_max, sklearn_score
 from datasets import gaussian
-from workloads import RADII, SAMPLED_ROWS, STEPS, SampledSearch, seconds_of, select
+from workloads import RADII, SAMPLED_ROWS, SampledSearch, seconds_of, select
 
 import nbfast
 from nbfast._base.threads import usable_cores
-from nbfast._kernels import dispatch
 
 EXTRAPOLATED = f"baseline extrapolated from about {SAMPLED_ROWS} rows"
 SAMPLED_CANDIDATES = 6
@@ -30,12 +28,13 @@ def race_counter(race, work, counter, table, kind, rounds):
 
 
 @both_radii
-@pytest.mark.parametrize("isa", [dispatch.ISA, *["avx2"] * (dispatch.ISA == "avx512")])
-def test_against_the_compiled_loop(race, monkeypatch, large_set, kind, isa):
-    monkeypatch.setattr(dispatch, "pairs", dispatch.load("pairs", isa))
-    race_counter(
-        race, f"{isa}, against the compiled loop", compiled_loop, large_set, kind, 2 + (isa == dispatch.ISA)
-    )
+def test_against_the_compiled_loop(race, isa, large_set, kind):
+    race_counter(race, f"{isa}, long tables, against the compiled loop", compiled_loop, large_set, kind, 2)
+
+
+@both_radii
+def test_short_tables(race, isa, short_set, kind):
+    race_counter(race, f"{isa}, short tables, against the compiled loop", compiled_loop, short_set, kind, 7)
 
 
 @both_radii
@@ -90,48 +89,4 @@ def test_two_threads(race, large_set, kind):
         lambda: select(X, y, n_jobs=2, **options),
         lambda: seconds_of(lambda: select(X, y, **options)),
         5,
-    )
-
-
-def other_kind(name, X):
-    levels = np.digitize(X, [-0.5, 0.5])
-    gappy = np.where(np.random.default_rng(0).random(X.shape) < 0.05, np.nan, X)
-    odd = np.arange(X.shape[1]) % 2 == 1
-    return {
-        "categorical": (levels, {"categorical_features": range(X.shape[1])}),
-        "5% missing": (gappy, {}),
-        "half of each": (np.where(odd, levels, gappy), {"categorical_features": odd}),
-        "manhattan": (X, {"metric": "manhattan"}),
-        "chebyshev": (X, {"metric": "chebyshev"}),
-    }[name]
-
-
-def density(X, y, features, options):
-    """The mean share of rows in a neighborhood, along a search; on a quarter of the rows, to be quick."""
-    X, y = X[::4], y[::4]
-    scorer = nbfast.SubsetScorer(X, y, criterion=lambda counts, _: counts.sum() / len(y) ** 2, **options)
-    return np.mean([scorer.score(features[:size]) for size in range(2, STEPS + 1)])
-
-
-@both_radii
-@pytest.mark.parametrize("name", ["categorical", "5% missing", "half of each", "manhattan", "chebyshev"])
-def test_other_kinds_of_data(race, name, kind):
-    numeric, y = gaussian(10_000, 32)
-    X, options = other_kind(name, numeric)
-    options[kind] = RADII[kind]
-    wanted = density(X, y, select(X, y, n_jobs=-1, **options).features, options)
-    features = select(numeric, y, n_jobs=-1, **{kind: RADII[kind]}).features
-    low, high = 0.0, 1.0
-    for _ in range(9):
-        radius = (low + high) / 2
-        low, high = (
-            (radius, high) if density(numeric, y, features, {kind: radius}) < wanted else (low, radius)
-        )
-    race(
-        f"{kind}={RADII[kind]}, against numeric Euclidean data of equal density",
-        name,
-        lambda: select(X, y, **options),
-        lambda: seconds_of(lambda: select(numeric, y, **{kind: radius})),
-        rounds=2,
-        note=f"{wanted:.1%} of the rows in a neighborhood",
     )

@@ -1,19 +1,14 @@
 """The soft method, against what a user would run instead."""
 
-import json
-import os
-import subprocess
-import sys
-from pathlib import Path
+from functools import partial
 
-import numpy as np
 import pytest
+import release
 from datasets import gaussian
-from workloads import seconds_of, select
+from workloads import seconds_of, select, select_features_of, timed
 
 from nbfast._base.threads import usable_cores
-
-RELEASE = Path(__file__).parents[1] / "build" / "release"
+from nbfast._kernels.dispatch import ISA
 
 
 def soft(X, y, **options):
@@ -42,18 +37,16 @@ def test_against_multisurf(race, interacting_set, size):
     )
 
 
-@pytest.mark.skipif(not RELEASE.is_dir(), reason="needs the release, which `make bench` builds")
-def test_against_the_release(race, wide_set, tmp_path):
+def test_against_the_release(race, released, wide_set):
     name, X, y = wide_set
-    np.savez(tmp_path / "table", X=X, y=y)
-    job = [str(tmp_path / "table.npz"), {"n_features_to_select": 20}]
-    command = [sys.executable, Path(__file__).with_name("one_selection.py"), json.dumps(job)]
-
-    def release():
-        return json.loads(subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(RELEASE)}))[0]
-
-    work = "soft, 20 columns, against select_features of commit 697ec2c"
-    race(work, name, lambda: soft(X, y, n_features_to_select=20), release)
+    job = partial(select_features_of, X, y, n_features_to_select=20)
+    race(
+        f"soft, 20 columns, against select_features of {release.NAME}",
+        name,
+        lambda: soft(X, y, n_features_to_select=20),
+        lambda: released(ISA).submit(timed, job).result()[0],
+        rounds=2,
+    )
 
 
 @pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")

@@ -1,24 +1,34 @@
 """Options, timing against a baseline, and the closing table."""
 
 import json
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from statistics import geometric_mean
 
 import pytest
+import release
 from threadpoolctl import threadpool_limits
 from workloads import tables
 
 from nbfast._base.text import format_table
+from nbfast._kernels import dispatch
 from nbfast._radius.diagnosis import silenced
 
 RESULTS = Path(__file__).parents[1] / "build" / "bench.json"
 # Each kind of set: which shapes are of it, and which sets of a folder the manual's figures are for.
 KINDS = {
     "small_set": (lambda rows, _: rows < 1000, "wine wdbc colon"),
+    "short_set": (lambda rows, _: rows < 1000, "colon srbct glioma prostate_ge sonar musk1 wdbc vehicle"),
     "large_set": (lambda rows, _: rows >= 4000, "satimage spambase magic letter shuttle synthetic"),
-    "wide_set": (lambda rows, columns: columns > rows, ""),
-    "interacting_set": (lambda rows, columns: 500 <= columns < rows, ""),
+    "wide_set": (
+        lambda rows, columns: columns > rows,
+        "colon leukemia lung_small lymphoma glioma srbct prostate_ge sorlie",
+    ),
+    "interacting_set": (lambda rows, columns: 500 <= columns < rows, "madelon gametes_2way_1000"),
+    "shaped_set": (lambda *_: True, "colon prostate_ge sonar wdbc spambase satimage magic letter"),
 }
+NAMED = frozenset(name for _, names in KINDS.values() for name in names.split()) - {"synthetic"}
 ROWS = []
 
 
@@ -29,11 +39,11 @@ def pytest_addoption(parser):
 
 
 def pytest_generate_tests(metafunc):
-    found = tables(metafunc.config.getoption("data"))
+    found = tables(metafunc.config.getoption("data"), NAMED)
     for fixture, (fits, named) in KINDS.items():
         if fixture in metafunc.fixturenames:
             chosen = [(name, X, y) for name, (X, y) in found.items() if fits(*X.shape)]
-            if named and set(named.split()) <= set(found):
+            if set(named.split()) <= set(found):
                 chosen = [(name, *found[name]) for name in named.split()]
             metafunc.parametrize(fixture, chosen, ids=[name for name, *_ in chosen])
 
@@ -42,6 +52,23 @@ def pytest_generate_tests(metafunc):
 def one_quiet_thread():
     with threadpool_limits(1), silenced():
         yield
+
+
+@pytest.fixture(params=[dispatch.ISA, *["avx2"] * (dispatch.ISA == "avx512")])
+def isa(request, monkeypatch):
+    """The machine's best instruction set and, if that is AVX-512, also AVX2. NumPy's sort keeps its own."""
+    for family in dispatch.FAMILIES:
+        monkeypatch.setattr(dispatch, family, dispatch.load(family, request.param))
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def released():
+    """For an instruction set, the process that runs the first release."""
+    if not release.FOLDER.is_dir():
+        pytest.skip("needs the first release, which `make bench` builds")
+    with ExitStack() as stack:
+        yield cache(lambda isa: stack.enter_context(release.start_release(isa)))
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Runs one selection on generated data or an .npz file; prints its seconds, features and peak memory."""
+"""Runs one selection on generated data; prints its seconds, features and peak memory."""
 
 import json
 import re
@@ -8,7 +8,6 @@ import time
 import warnings
 from pathlib import Path
 
-import numpy as np
 from datasets import gaussian
 
 import nbfast
@@ -20,8 +19,8 @@ def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
-source, options = json.loads(sys.argv[1])
-X, y = np.load(source).values() if isinstance(source, str) else gaussian(*source)
+shape, options = json.loads(sys.argv[1])
+X, y = gaussian(*shape)
 warnings.simplefilter("ignore", nbfast.RadiusWarning)
 start = time.perf_counter()
 found = nbfast.select_features(X, y, n_jobs=1, **options)

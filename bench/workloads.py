@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
 from baselines import Counter, min_max
-from datasets import checkerboard, gaussian, load_sets
+from datasets import checkerboard, csv_files, gaussian, load_sets
 
 import nbfast
 
@@ -19,17 +20,22 @@ Table = tuple[np.ndarray, np.ndarray]
 
 
 def seconds_of(job: Callable[[], Any]) -> float:
+    return timed(job)[0]
+
+
+def timed(job: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
+    result = job()
+    return time.perf_counter() - start, result
 
 
 @cache
-def tables(folder: Path | None) -> dict[str, Table]:
-    """The sets that are numeric and complete, since the baselines take no others."""
+def tables(folder: Path | None, named: frozenset[str]) -> dict[str, Table]:
+    """The named sets if the folder has them, or else all. The baselines take only complete numbers."""
+    names = sorted(named) if folder and named <= set(csv_files(folder)) else None
     found = {
         name: (X.to_numpy(float), y)
-        for name, (X, y) in load_sets(folder).items()
+        for name, (X, y) in load_sets(folder, names).items()
         if X.shape == X.select_dtypes("number").dropna().shape and X.shape[1] > STEPS
     }
     found["synthetic"] = gaussian(10_000, 64)
@@ -45,6 +51,22 @@ def tables(folder: Path | None) -> dict[str, Table]:
 
 def select(X: np.ndarray, y: np.ndarray, **options: Any) -> nbfast.Selection:
     return nbfast.select_features(X, y, **{"n_features_to_select": STEPS, "n_jobs": 1, **options})
+
+
+def select_features_of(X: np.ndarray, y: np.ndarray, **options: Any) -> tuple[Any, ...]:
+    found = select(X, y, **options)
+    return found.features, found.scores
+
+
+def full_score(X: np.ndarray, y: np.ndarray, **options: Any) -> float:
+    return nbfast.neighborhood_score(X, y, n_jobs=1, **options)
+
+
+def predict_one_row(X: np.ndarray, y: np.ndarray, **options: Any) -> tuple[float, list[Any]]:
+    """The median seconds over some new rows, and their probabilities."""
+    classifier = nbfast.NeighborhoodClassifier(n_jobs=1, **options).fit(X, y)
+    runs = [timed(partial(classifier.predict_proba, row[None])) for row in X[:11] + 0.1]
+    return median(seconds for seconds, _ in runs), [proba.tolist() for _, proba in runs]
 
 
 class SampledSearch:

@@ -16,7 +16,8 @@ from nbfast._data.columns import Columns
 from nbfast._data.encoding import as_points, plain_numbers
 from nbfast._kernels import dispatch
 from nbfast._kernels.pairs.index import Index
-from nbfast._kernels.tree.build import Points, arrange_queries, build_tree, copy_blocks
+from nbfast._kernels.tree._tree import BLOCK_ROWS
+from nbfast._kernels.tree.build import Points, arrange_queries, build_tree
 from nbfast._radius.neighborhood import Neighborhood
 
 if TYPE_CHECKING:
@@ -123,12 +124,14 @@ def _all_pairs(
         f"a {rows.n_rows:,} x {others.n_rows:,} array",
         "radius_graph keeps only the pairs within a radius",
     )
-    width = rows.n_columns
-    blocks, other_blocks = (
-        copy_blocks(side.columns, range(width), width, np.arange(side.n_rows, dtype=np.intc), workers).exact
-        for side in _as_points(rows, others, neighborhood.metric)
-    )
+    blocks, other_blocks = map(_in_blocks, _as_points(rows, others, neighborhood.metric))
     cells = np.empty((rows.n_rows, others.n_rows), dtype)
     task = partial(dispatch.pairs.fill_pairs, blocks, other_blocks, rule.metric, rule.radius, cells)
-    workers.run(task, len(blocks), others.n_rows * (width + 20))
+    workers.run(task, len(blocks), others.n_rows * (rows.n_columns + 20))
     return cells
+
+
+def _in_blocks(points: Points) -> Floats:
+    """[block][column][lane]"""
+    padded = np.pad(points.columns, [(0, 0), (0, -points.n_rows % BLOCK_ROWS)], "edge")
+    return padded.reshape(len(padded), -1, BLOCK_ROWS).transpose(1, 0, 2).copy()

@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
+import numpy as np
+
 from nbfast._base.arrays import Floats, LabelsLike, TableLike
-from nbfast._base.checks import ColumnKey, ColumnList, Subset, find_columns
+from nbfast._base.checks import ColumnFinder, ColumnKey, ColumnList, Subset
 from nbfast._base.docstrings import with_options_of
+from nbfast._base.units import Units
 from nbfast._radius.criteria import Criterion
 from nbfast._radius.engine import without
 from nbfast._selection.options import Options
@@ -38,24 +41,25 @@ class SubsetScorer:
         options = Options.of(locals())
         self._engine = options.engine(options.read(X, y))
         self._table = self._engine.table
-        self._selected: Subset = ()
+        self._finder = ColumnFinder(self._table.names)
+        self._selected: dict[int, None] = {}  # in order, and quick to look in
 
     @property
     def selected(self) -> tuple[int, ...]:
         """The current subset, in the order its columns were added."""
-        return self._selected
+        return tuple(self._selected)
 
     def add(self, j: Item) -> None:
         """Add a column, or a tuple of columns, to the current subset."""
-        self._selected += self._find("add", j, selected=False)
+        self._selected = self._selected | dict.fromkeys(self._find("add", j, selected=False))
 
     def remove(self, j: Item) -> None:
         """Take a column, or a tuple of columns, out of the current subset."""
-        self._selected = without(self._selected, self._find("remove", j, selected=True))
+        self._selected = dict.fromkeys(without(self.selected, self._find("remove", j, selected=True)))
 
     def score(self, subset: ColumnList | None = None) -> float:
         """The score of the current subset, or of any other, which does not become current."""
-        columns = self._selected if subset is None else find_columns("subset", subset, self._table.names)
+        columns = self.selected if subset is None else self._finder.find("subset", subset)
         return self._engine.score(columns)
 
     def score_candidates(self, candidates: Iterable[Item] | None = None) -> Floats:
@@ -64,9 +68,9 @@ class SubsetScorer:
         With None there is one score for each column of X: NaN for a selected or a constant one.
         """
         if candidates is None:
-            items = [(j,) for j in sorted(set(self._table.usable).difference(self._selected))]
-            return self._table.by_column(items, self._engine.score_additions(self._selected, items))
-        return self._engine.score_additions(self._selected, self._find_all(candidates, selected=False))
+            units = Units.each(np.flatnonzero(self._table.encoding.usable)).outside(self.selected)
+            return units.by_column(self._engine.score_additions(self.selected, units), len(self._table.names))
+        return self._engine.score_additions(self.selected, self._find_all(candidates, selected=False))
 
     def score_removals(self, candidates: Iterable[Item] | None = None) -> Floats:
         """The score after removing each item from the current subset.
@@ -74,19 +78,19 @@ class SubsetScorer:
         With None there is one score for each column of X: NaN for one that is not selected.
         """
         if candidates is None:
-            items = [(j,) for j in self._selected]
-            return self._table.by_column(items, self._engine.score_removals(self._selected, items))
-        return self._engine.score_removals(self._selected, self._find_all(candidates, selected=True))
+            units = Units.each(np.array(self.selected, np.intp))
+            return units.by_column(self._engine.score_removals(self.selected, units), len(self._table.names))
+        return self._engine.score_removals(self.selected, self._find_all(candidates, selected=True))
 
     def _find(self, option: str, item: Item, selected: bool) -> Subset:
-        columns = find_columns(option, [None] if item is None else item, self._table.names)
+        columns = self._finder.find(option, [None] if item is None else item)
         for j in columns:
             if (j in self._selected) != selected:
                 state = "not" if selected else "already"
                 raise ValueError(f"{option}: column {j} ({self._table.names[j]}) is {state} selected")
         return columns
 
-    def _find_all(self, items: Iterable[Item], selected: bool) -> list[Subset]:
+    def _find_all(self, items: Iterable[Item], selected: bool) -> Units:
         if isinstance(items, str) or not isinstance(items, Iterable):
             raise TypeError(f"candidates must be a list of columns, or of tuples of columns, not {items!r}")
-        return [self._find("candidates", item, selected) for item in items]
+        return Units.of([self._find("candidates", item, selected) for item in items])

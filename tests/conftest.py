@@ -3,6 +3,7 @@ from hypothesis import HealthCheck, settings
 
 from nbfast._kernels import dispatch
 from nbfast._kernels.simd._cpu import supported_isas
+from nbfast._radius import counter
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -13,6 +14,18 @@ settings.load_profile("seeded")
 @pytest.fixture(params=supported_isas())
 def isa(request, monkeypatch):
     """Runs a test on the vectorised kernels of each instruction set that this machine has."""
-    monkeypatch.setattr(dispatch, "pairs", dispatch.load("pairs", request.param))
-    monkeypatch.setattr(dispatch, "soft", dispatch.load("soft", request.param))
+    for family in dispatch.FAMILIES:
+        monkeypatch.setattr(dispatch, family, dispatch.load(family, request.param))
     return request.param
+
+
+@pytest.fixture
+def in_trees(monkeypatch):
+    """Makes a short table take the paths of a long one."""
+    monkeypatch.setattr(counter.NeighborCounter, "is_short", lambda *_: False)
+
+
+@pytest.fixture(params=["dense", "tree"])
+def layout(request):
+    if request.param == "tree":
+        request.getfixturevalue("in_trees")

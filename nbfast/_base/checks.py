@@ -2,7 +2,9 @@
 
 import math
 import sys
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -67,37 +69,54 @@ def named_column(j: int, names: Sequence[str]) -> Column:
     return Column(j, f"column {names[j]!r}")
 
 
-def find_column(option: str, column: Any, names: Sequence[str]) -> int:
-    """A string is a name, and an integer is a position."""
-    if isinstance(column, str):
-        matches = names.count(column)
-        if matches != 1:
-            raise ValueError(f"{option}: X has {matches or 'no'} columns named {column!r}")
-        return names.index(column)
-    if isinstance(column, bool) or not isinstance(column, Integral):
-        raise TypeError(f"{option}: a column is a name or an index, not {column!r}")
-    if not 0 <= int(column) < len(names):
-        raise ValueError(f"{option}: column index {column} is out of range; X has {len(names)} columns")
-    return int(column)
+class ColumnFinder:
+    """Finds any number of columns in linear time."""
 
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
 
-def find_columns(option: str, columns: Any, names: Sequence[str]) -> Subset:
-    """Distinct columns from names, indices or a mask, or from one name or index."""
-    if columns is None:
-        return ()
-    if isinstance(columns, bytes | Mapping):
-        raise TypeError(f"{option} must be column names, indices or a mask, not {type(columns).__name__}")
-    if isinstance(columns, np.ndarray):
-        columns = columns.tolist()
-    items = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
-    if items and all(isinstance(item, bool | np.bool_) for item in items):
-        if len(items) != len(names):
-            raise ValueError(f"{option}: the mask has {len(items)} entries, but X has {len(names)} columns")
-        if (pandas := sys.modules.get("pandas")) and isinstance(columns, pandas.Series):
-            refuse_reordered(tuple(map(str, columns.index)), names, f"{option}: the mask")
-        return tuple(j for j, chosen in enumerate(items) if chosen)
-    found = tuple(find_column(option, item, names) for item in items)
-    if len(set(found)) < len(found):
-        repeated = next(j for j in found if found.count(j) > 1)
-        raise ValueError(Message(Option(option), ": ", named_column(repeated, names), " is given twice"))
-    return found
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for j, name in enumerate(self.names):
+            positions.setdefault(name, []).append(j)
+        return positions
+
+    def find(self, option: str, columns: Any) -> Subset:
+        """Distinct columns from names, indices or a mask, or from one name or index."""
+        names = self.names
+        if columns is None:
+            return ()
+        if isinstance(columns, bytes | Mapping):
+            raise TypeError(f"{option} must be column names, indices or a mask, not {type(columns).__name__}")
+        if isinstance(columns, np.ndarray):
+            columns = columns.tolist()
+        items = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
+        if items and all(isinstance(item, bool | np.bool_) for item in items):
+            if len(items) != len(names):
+                raise ValueError(
+                    f"{option}: the mask has {len(items)} entries, but X has {len(names)} columns"
+                )
+            if (pandas := sys.modules.get("pandas")) and isinstance(columns, pandas.Series):
+                refuse_reordered(tuple(map(str, columns.index)), names, f"{option}: the mask")
+            return tuple(j for j, chosen in enumerate(items) if chosen)
+        found = tuple(self._find_one(option, item) for item in items)
+        if len(set(found)) < len(found):
+            repeated = next(j for j, times in Counter(found).items() if times > 1)
+            raise ValueError(Message(Option(option), ": ", named_column(repeated, names), " is given twice"))
+        return found
+
+    def _find_one(self, option: str, column: Any) -> int:
+        """A string is a name, and an integer is a position."""
+        if isinstance(column, str):
+            matches = self._positions.get(column, [])
+            if len(matches) != 1:
+                raise ValueError(f"{option}: X has {len(matches) or 'no'} columns named {column!r}")
+            return matches[0]
+        if isinstance(column, bool) or not isinstance(column, Integral):
+            raise TypeError(f"{option}: a column is a name or an index, not {column!r}")
+        if not 0 <= int(column) < len(self.names):
+            raise ValueError(
+                f"{option}: column index {column} is out of range; X has {len(self.names)} columns"
+            )
+        return int(column)

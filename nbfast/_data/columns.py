@@ -138,7 +138,7 @@ class Columns:
         )
         labels = getattr(X, "columns", None)
         self.labels: tuple[Hashable, ...] | None = None if labels is None else tuple(labels)
-        self.names = tuple(map(str, self.labels or (f"x{j}" for j in range(self.n_columns))))
+        self.names = tuple(map(str, self.labels) if self.labels else [f"x{j}" for j in range(self.n_columns)])
 
         dtypes = list(X.dtypes) if is_frame(X) else [self.source.dtype]
         for j, dtype in enumerate(dtypes):
@@ -148,7 +148,7 @@ class Columns:
                 raise TypeError(
                     Message(self.describe(j), f" is of type {dtype}; convert it to numbers or text")
                 )
-        if not is_frame(X):
+        if not is_frame(X) and dtypes[0].kind not in NUMERIC_KINDS:
             dtypes *= self.n_columns
         self.non_numeric = [j for j, dtype in enumerate(dtypes) if dtype.kind not in NUMERIC_KINDS]
         self.declared_categorical = {j for j in self.non_numeric if dtypes[j].name == "category"}

@@ -3,17 +3,19 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from nbfast._base.arrays import Bools, Floats, Indices
-from nbfast._base.checks import ColumnList, find_columns
+from nbfast._base.checks import ColumnFinder, ColumnList
 from nbfast._base.messages import Column, Message, Option, Row
 from nbfast._data.columns import Cell, Columns, Factor
 from nbfast._kernels.tree.build import Points
 
 SCALES = ("minmax", "rank", None)
 RAW = "raw"  # a private scale, for the soft method: numbers stay as they are, and missing is a category
+MOST_BITS = 400  # in the unit of a float32 copy, so that its square is a float64
 UNSEEN, MISSING = -1.0, -2.0  # category codes
 LIST_IT = Message("Write missing values as NaN, or list the column in ", Option("categorical_features"))
 SCALE_IT = Message("it has no distance without scaling; use ", Option("scale", "minmax"))
@@ -86,7 +88,7 @@ def fit_encoding(
 ) -> tuple[Encoding, Floats]:
     """The encoding, and the rows as it encodes them, [column][row]."""
     listed = columns.declared_categorical.union(
-        find_columns("categorical_features", categorical_features, columns.names)
+        ColumnFinder(columns.names).find("categorical_features", categorical_features)
     )
     values = columns.numbers()
     categories = {}
@@ -122,19 +124,45 @@ def plain_numbers(columns: Columns) -> Floats:
     return values
 
 
-def as_points(tables: list[Floats], categorical: Bools, metric: str, columns: Columns) -> list[Points]:
-    """Tables whose rows will be compared with each other, once it is clear that no distance overflows."""
-    low = np.fmin.reduce([np.fmin.reduce(values, axis=1) for values in tables])
-    high = np.fmax.reduce([np.fmax.reduce(values, axis=1) for values in tables])
+class Bounds(NamedTuple):
+    """Of each column of a table."""
+
+    low: Floats
+    high: Floats
+    has_missing: Bools
+
+    @classmethod
+    def of(cls, values: Floats) -> "Bounds":
+        low, high = values.min(axis=1), values.max(axis=1)
+        gaps = np.isnan(low)
+        low[gaps], high[gaps] = np.fmin.reduce(values[gaps], axis=1), np.fmax.reduce(values[gaps], axis=1)
+        return cls(low, high, gaps)
+
+
+def as_points(
+    tables: list[Floats], categorical: Bools, metric: str, columns: Columns, first: Bounds | None = None
+) -> list[Points]:
+    """Tables whose rows will be compared with each other, once it is clear that no distance overflows.
+
+    The first one's bounds may be known. It alone settles the origins and the unit.
+    """
+    first = first or Bounds.of(tables[0])
+    lows, highs, gaps = zip(first, *map(Bounds.of, tables[1:]), strict=True)
+    low, high = np.fmin.reduce(lows), np.fmax.reduce(highs)
     with np.errstate(over="ignore", invalid="ignore"):
         terms = (high - low) ** (2 if metric == "euclidean" else 1)
         longest = terms.max() if metric == "chebyshev" else terms.sum()
     if not math.isfinite(longest):
         cause = Message("the values of ", columns.describe(int(terms.argmax())), " lie too far apart")
         raise ValueError(Message("distances would overflow float64: ", cause))
-    has_missing = np.any([np.isnan(values.max(axis=1)) for values in tables], axis=0)
-    caps = np.where(categorical, 1.0, np.where(has_missing, np.inf, 0.0))
-    return [Points(values, caps, max(-low.min(), high.max())) for values in tables]
+    caps = np.where(categorical, 1.0, np.where(np.any(gaps, axis=0), np.inf, 0.0))
+    # The middle of three values, which one outlier cannot carry off.
+    origins = np.sort(tables[0][:, [0, tables[0].shape[1] // 2, -1]], axis=1)[:, 1]
+    origins = np.where(categorical, 0, np.where(np.isnan(origins), first.low, origins))
+    # A cap is in the table's own unit. Where new rows may bring one, the table lies in [0, 1].
+    exponent = 0 if categorical.any() else math.frexp((first.high - first.low).max())[1]
+    unit = 1.0 if abs(exponent) < 10 else 2.0 ** -min(max(exponent, -MOST_BITS), MOST_BITS)
+    return [Points(values, caps, origins, high - low, unit) for values in tables]
 
 
 def _scaled_ranks(column: Floats) -> Floats:

@@ -1,11 +1,10 @@
 """Labelled rows, validated and encoded: what every labelled function starts from."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Indices, Ints, Labels, LabelsLike, TableLike
+from nbfast._base.arrays import Indices, Ints, Labels, LabelsLike, TableLike
 from nbfast._base.checks import ColumnList, Subset
 from nbfast._base.messages import Message, TableName
 from nbfast._data.columns import Columns
@@ -36,12 +35,6 @@ class Table:
         if not self.usable:
             why = Message("every column of ", TableName("X"), " is constant, so there is none to select")
             raise ValueError(Message("no column is usable: ", why))
-
-    def by_column(self, items: Sequence[Subset], scores: Floats) -> Floats:
-        """Each item's score at each of its columns, and NaN elsewhere."""
-        spread = np.full(len(self.names), np.nan)
-        spread[[j for item in items for j in item]] = np.repeat(scores, list(map(len, items)))
-        return spread
 
 
 def read_table(

@@ -1,6 +1,7 @@
 """What the estimators share: input tags, column checks, and a stored form that outlives the kernels."""
 
 import inspect
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,11 @@ from nbfast._selection.storage import check_version
 FORMAT_VERSION = 1
 
 
+@cache
+def _option_names(public: type) -> tuple[str, ...]:
+    return tuple(inspect.signature(public).parameters)
+
+
 class Estimator(BaseEstimator):  # type: ignore[misc]
     scale: str | None
 
@@ -31,7 +37,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _options_of(self, public: type) -> dict[str, Any]:
         """Only those of the public class: a subclass may use another option's name for its own ends."""
-        return {name: getattr(self, name) for name in inspect.signature(public).parameters}
+        return {name: getattr(self, name) for name in _option_names(public)}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

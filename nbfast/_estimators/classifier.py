@@ -1,6 +1,6 @@
 """The neighborhood classifier."""
 
-from typing import Self
+from typing import Any, Self
 
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import column_or_1d
@@ -45,7 +45,17 @@ class NeighborhoodClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         self.classes_ = table.classes
         kept = TrainingRows.of(table, workers)
         self._encoding, self._values, self._labels = vars(kept.encoding), kept.values, kept.labels
+        self._training = kept
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the index, which is the kernels' and may change."""
+        return {name: value for name, value in super().__getstate__().items() if name != "_training"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_values" in state:
+            self._training = TrainingRows(Encoding(**self._encoding), self._values, self._labels)
 
     def _neighborhood(self) -> Neighborhood:
         return Neighborhood(**self._options_of(NeighborhoodClassifier))
@@ -53,8 +63,7 @@ class NeighborhoodClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def predict_proba(self, X: TableLike) -> Floats:
         """Each class's share of the votes, in the order of `classes_`."""
         columns, neighborhood = self._check_columns(X), self._neighborhood()
-        training = TrainingRows(Encoding(**self._encoding), self._values, self._labels)
-        return NewRows(training, columns, neighborhood.metric).proba(neighborhood)
+        return NewRows(self._training, columns, neighborhood.metric).proba(neighborhood)
 
     def predict(self, X: TableLike) -> Labels:
         """The class with the most votes; a tie goes to the first."""

@@ -1,6 +1,7 @@
 """One classifier that selects its columns and then votes on them."""
 
 import inspect
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self
@@ -151,13 +152,18 @@ class NeighborhoodModel(ClassifierMixin, Selector):  # type: ignore[misc]
         if given == self._column_names:  # which may hold a name twice
             return take(X, list(subset), axis=1)
         names = [self._column_names[j] for j in subset]
-        if absent := [name for name in names if name not in given]:
+        position, now, before = (
+            {n: j for j, n in enumerate(given)},
+            Counter(given),
+            Counter(self._column_names),
+        )
+        if absent := [name for name in names if name not in position]:
             raise ValueError(f"X lacks the column(s) {', '.join(map(repr, absent))}, which the model needs")
-        if twice := [name for name in names if max(given.count(name), self._column_names.count(name)) > 1]:
+        if twice := [name for name in names if max(now[name], before[name]) > 1]:
             raise ValueError(
                 f"more than one column is named {twice[0]!r}, so X needs the columns of fit, in order"
             )
-        return take(X, list(map(given.index, names)), axis=1)
+        return take(X, [position[name] for name in names], axis=1)
 
     def save(self, path: FilePath) -> None:
         """Write one file, whole or not at all, which `load` of this and every later release reads.

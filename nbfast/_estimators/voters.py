@@ -46,6 +46,8 @@ class Voters:
         self._check()
         if self._encoding.scale == RAW:
             self._soft = SoftClassifier.from_arrays(self.arrays, self._encoding.categorical, self.n_classes)
+        else:
+            self._training = TrainingRows(self._encoding, self.arrays["values"], self.arrays["labels"])
 
     def _check(self) -> None:
         """The kernels check nothing, and these arrays may come from a file."""
@@ -78,10 +80,9 @@ class Voters:
         if self._soft:
             proba = self._soft.proba(self._encoding.apply(columns, match_loosely), Workers(n_threads))
         else:
-            neighborhood, labels = Neighborhood.of({**settings, "n_jobs": n_threads}), self.arrays["labels"]
-            training = TrainingRows(self._encoding, self.arrays["values"], labels)
+            neighborhood, training = Neighborhood.of({**settings, "n_jobs": n_threads}), self._training
             # One more vote, split as the classes are, can only break a tie.
             counts = NewRows(training, columns, neighborhood.metric, match_loosely).counts(neighborhood)
-            proba = counts + np.bincount(labels) / len(labels)
+            proba = counts + training.class_sizes / len(training.labels)
         proba = proba + LEAST_PROBABILITY * proba.sum(axis=1, keepdims=True)
         return np.asarray(proba / proba.sum(axis=1, keepdims=True))

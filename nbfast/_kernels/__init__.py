@@ -3,6 +3,8 @@
 simd/    sixteen numbers as one value, on each instruction set
 tree/    puts rows in the order and the blocks that the pair kernels read
 pairs/   distances, and the neighbors within a radius
+dense/   the same counts with no tree, for short tables and for removals
+wins/    the pairs behind an AUC
 scores/  turns counts into votes and ranks
 soft/    soft votes, and the gradient that ranks columns
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from nbfast._kernels.simd._cpu import supported_isas
 
+FAMILIES = ("dense", "pairs", "soft", "wins")
 KNOWN_ISAS = ("baseline", "avx2", "avx512")
 
 
@@ -27,9 +28,11 @@ def load(family: str, isa: str) -> ModuleType:
 
 ISA = choose_isa(os.environ.get("NBFAST_ISA"))
 if TYPE_CHECKING:
+    from nbfast._kernels.dense import _dense_baseline
     from nbfast._kernels.pairs import _pairs_baseline
     from nbfast._kernels.soft import _soft_baseline
+    from nbfast._kernels.wins import _wins_baseline
 
-    pairs, soft = _pairs_baseline, _soft_baseline
+    dense, pairs, soft, wins = _dense_baseline, _pairs_baseline, _soft_baseline, _wins_baseline
 else:
-    pairs, soft = load("pairs", ISA), load("soft", ISA)
+    dense, pairs, soft, wins = (load(family, ISA) for family in FAMILIES)

@@ -1,38 +1,49 @@
 """What a back end does for the scoring engine, and the one that works in this process."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Protocol
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 
-from nbfast._base.arrays import Longs
+from nbfast._base.arrays import Floats, Indices, Longs
 from nbfast._base.checks import Subset
 from nbfast._base.messages import Column, Message
 from nbfast._base.threads import Workers
 from nbfast._data.table import Table
 from nbfast._kernels.scores._twins import Twins
-from nbfast._kernels.scores._votes import add_up
-from nbfast._radius.counting import WHOLE, AdditionCounter, Counts, count_in_index, count_subset, occupancy
+from nbfast._kernels.scores._votes import add_up, occupancy
+from nbfast._radius.counter import Batch, NeighborCounter
+from nbfast._radius.counting import WHOLE, Counts, count_in_index
 from nbfast._radius.criteria import CRITERIA, CandidateCounts, Criterion, call_criterion, heeds_on_empty
 from nbfast._radius.neighborhood import Neighborhood
 
-
-class SubsetScore(NamedTuple):
-    score: float
-    empty_share: float  # of rows with no neighbor
-    crowded_share: float  # of rows with more than half of all rows as neighbors
+N_FIELDS = 3
 
 
 class Backend(Protocol):
-    """Where subsets are scored: in this process, or on a cluster. No subset holds a constant column."""
+    """Where subsets are scored: in this process, or on a cluster. No subset holds a constant column.
 
-    def additions(self, selected: Subset, candidates: Sequence[int]) -> list[SubsetScore]: ...
+    A result has a row for each subset, with the fields of a `SubsetScore`.
+    """
 
-    def subsets(self, subsets: Sequence[Subset]) -> list[SubsetScore]: ...
+    def additions(self, selected: Subset, candidates: Indices) -> Floats: ...
+
+    def removals(self, selected: Subset, candidates: Indices) -> Floats: ...
+
+    def subsets(self, subsets: Sequence[Subset]) -> Floats: ...
 
     def count_empty(self, subset: Subset) -> int:
         """The rows with no neighbor, before `on_empty="nearest"` gives them one."""
+
+
+def join(parts: Iterable[Floats]) -> Floats:
+    return np.concatenate([np.empty((0, N_FIELDS)), *parts])
+
+
+def without_one(subset: Subset, j: int) -> Subset:
+    return subset[: (at := subset.index(j))] + subset[at + 1 :]
 
 
 class TwinFinder:
@@ -48,6 +59,8 @@ class TwinFinder:
         if subset[: len(known)] != known:
             known, twins = (), self.everyone
         for j in subset[len(known) :]:
+            if not twins.n_groups:
+                break
             twins = twins.split(self.columns[j])
         self.last = subset, twins
         return twins
@@ -63,51 +76,58 @@ class LocalBackend:
             neighborhood = replace(neighborhood, on_empty="prior")
         self.table, self.neighborhood, self.criterion, self.workers = table, neighborhood, criterion, workers
         self.rule = neighborhood.rule
-        self.counter = AdditionCounter(table, self.rule, workers)
-        self._plain_counter = AdditionCounter(table, replace(self.rule, reach_nearest=False), workers)
+        self.counter = NeighborCounter(table, self.rule, workers)
+        self._plain_counter = NeighborCounter(table, replace(self.rule, reach_nearest=False), workers)
         self._twin_finder = TwinFinder(table) if criterion == "auc" else None
 
     def __reduce__(self) -> tuple[object, ...]:
         """Without the caches, which hold compiled objects."""
         return LocalBackend, (self.table, self.neighborhood, self.criterion, self.workers)
 
-    def additions(self, selected: Subset, candidates: Sequence[int]) -> list[SubsetScore]:
-        scores: list[SubsetScore] = []
-        for counts in self.counter.count(selected, candidates):
-            batch = candidates[len(scores) : len(scores) + len(counts.by_class)]
-            scores += self.score_additions(counts, selected, batch)
-            del counts  # or two batches would be held while the next is counted
-        return scores
+    def additions(self, selected: Subset, candidates: Indices) -> Floats:
+        found = np.empty((len(candidates), N_FIELDS))
+        for kind in self.counter.kinds(selected, candidates):
+            batches = self.counter.additions(selected, candidates[kind])
+            found[kind] = join(map(partial(self.score_additions, selected), batches))
+        return found
 
-    def subsets(self, subsets: Sequence[Subset]) -> list[SubsetScore]:
-        counted = (count_subset(self.table, self.rule, subset, self.workers) for subset in subsets)
-        return list(map(self.score_subset, counted, subsets))
+    def removals(self, selected: Subset, candidates: Indices) -> Floats:
+        if not self.counter.subtracts(selected, candidates):
+            return self.subsets([without_one(selected, j) for j in candidates.tolist()])
+        return join(map(partial(self._score_removals, selected), self.counter.removals(selected, candidates)))
+
+    def subsets(self, subsets: Sequence[Subset]) -> Floats:
+        return join(map(self.score_subset, subsets, map(self.counter.subset, subsets)))
 
     def count_empty(self, subset: Subset, part: tuple[int, int] = WHOLE) -> int:
         if part == WHOLE:
-            counts = count_subset(self.table, self._plain_counter.rule, subset, self.workers)
+            counts = self._plain_counter.subset(subset)
         else:
             counts = count_in_index(self._plain_counter.kept_index(subset, ()), None, part)
         return int((add_up(counts.by_class, counts.rows.shape[1]) == 0).sum())
 
-    def score_additions(self, counts: Counts, selected: Subset, batch: Sequence[int]) -> list[SubsetScore]:
-        twins = self._twin_finder and self._twin_finder.find(selected)
-        columns, picked = self.table.points.columns, np.array(batch, np.intp)
+    def score_additions(self, selected: Subset, batch: Batch) -> Floats:
+        twins, columns = self._twin_finder and self._twin_finder.find(selected), self.table.points.columns
         return self._score(
-            counts,
-            lambda i: (*selected, batch[i]),
-            lambda chunk: twins.pairs_after(columns, picked[chunk]) if twins else 0,
+            batch.counts,
+            lambda i: (*selected, int(batch.candidates[i])),
+            lambda chunk: twins.pairs_after(columns, batch.candidates[chunk]) if twins else 0,
         )
 
-    def score_subset(self, counts: Counts, subset: Subset) -> SubsetScore:
+    def _score_removals(self, selected: Subset, batch: Batch) -> Floats:
+        finder, removed = self._twin_finder, batch.candidates.tolist()
+        pairs = np.array([finder.find(without_one(selected, j)).pairs() if finder else [0] for j in removed])
+        return self._score(batch.counts, lambda i: without_one(selected, removed[i]), pairs.__getitem__)
+
+    def score_subset(self, subset: Subset, counts: Counts) -> Floats:
         twins = self._twin_finder and self._twin_finder.find(subset)
-        return self._score(counts, lambda _: subset, lambda _: twins.pairs() if twins else 0)[0]
+        return self._score(counts, lambda _: subset, lambda _: twins.pairs() if twins else 0)
 
     def _score(
         self, counts: Counts, subset_at: Callable[[int], Subset], twin_pairs: Callable[[slice], Longs | int]
-    ) -> list[SubsetScore]:
+    ) -> Floats:
         table, criterion = self.table, self.criterion
-        scores, empty, crowded = np.empty((3, len(counts.by_class)))
+        scores, empty, crowded = found = np.empty((N_FIELDS, len(counts.by_class)))
 
         def score(start: int, stop: int) -> None:
             chunk = slice(start, stop)
@@ -116,11 +136,12 @@ class LocalBackend:
             empty[chunk], crowded[chunk] = occupancy(totals, table.n_rows)
             if isinstance(criterion, str):
                 labels = table.labels.take(counts.rows[chunk] if len(counts.rows) > 1 else counts.rows)
-                counted = CandidateCounts(by_class, totals, labels, table.class_sizes, twin_pairs(chunk))
+                pairs, in_order = twin_pairs(chunk), counts.in_class_order
+                counted = CandidateCounts(by_class, totals, labels, table.class_sizes, pairs, in_order)
                 scores[chunk] = CRITERIA[criterion](counted)
 
         self.workers.run(score, len(scores), table.n_rows * (20 + 2 * table.n_classes))
-        if empty.any():
+        if self.neighborhood.on_empty == "error" and empty.any():
             first = int(np.argmax(empty > 0))
             where = self._describe(subset_at(first))
             self.neighborhood.check_empty(round(empty[first] * table.n_rows), table.n_rows, where)
@@ -128,7 +149,7 @@ class LocalBackend:
             scores[:] = [
                 call_criterion(criterion, counts.in_row_order(i), table.labels) for i in range(len(scores))
             ]
-        return list(map(SubsetScore, scores.tolist(), empty.tolist(), crowded.tolist()))
+        return found.T
 
     def _describe(self, subset: Subset) -> str:
         if len(subset) > 10:

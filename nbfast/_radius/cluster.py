@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from nbfast._base.arrays import Floats, Indices
 from nbfast._base.checks import Subset
 from nbfast._base.cluster import Cluster, sizeof
 from nbfast._base.threads import Workers
 from nbfast._kernels.tree.build import count_blocks
-from nbfast._radius.backend import LocalBackend, SubsetScore
-from nbfast._radius.counting import WHOLE, Counts, batches, count_in_index, share
+from nbfast._radius.backend import LocalBackend, join, without_one
+from nbfast._radius.counter import Batch, batches
+from nbfast._radius.counting import WHOLE, Counts, count_in_index, share
 from nbfast._radius.neighborhood import Neighborhood
 
 TASKS_PER_THREAD = 3  # workers differ in speed, and more tasks even that out
@@ -29,6 +31,10 @@ sizeof.register(Counts, _size_in_bytes)  # type: ignore[no-untyped-call]
 
 def _counts_apart(local: LocalBackend, selected: Subset, batch: Sequence[int]) -> bool:
     return local.counter.prefers_apart(selected, batch)
+
+
+def _subtracts(local: LocalBackend, selected: Subset, candidates: Indices) -> bool:
+    return local.counter.subtracts(selected, candidates)
 
 
 def _count_additions(local: LocalBackend, selected: Subset, batch: Sequence[int], part: Part) -> Counts:
@@ -50,14 +56,12 @@ def _join(parts: Sequence[Counts]) -> Counts:
     )
 
 
-def _score_additions(
-    local: LocalBackend, selected: Subset, batch: Sequence[int], *parts: Counts
-) -> list[SubsetScore]:
-    return local.score_additions(_join(parts), selected, batch)
+def _score_additions(local: LocalBackend, selected: Subset, batch: Sequence[int], *parts: Counts) -> Floats:
+    return local.score_additions(selected, Batch(np.array(batch, np.intp), _join(parts)))
 
 
-def _score_subset(local: LocalBackend, subset: Subset, *parts: Counts) -> list[SubsetScore]:
-    return [local.score_subset(_join(parts), subset)]
+def _score_subset(local: LocalBackend, subset: Subset, *parts: Counts) -> Floats:
+    return local.score_subset(subset, _join(parts))
 
 
 class ClusterBackend(Cluster):
@@ -69,29 +73,35 @@ class ClusterBackend(Cluster):
         # Dask runs one task on each of a worker's threads. The rest of a search's options stay behind.
         neighborhood = Neighborhood.of({**vars(local.neighborhood), "categorical_features": None})
         held = LocalBackend(self.table, neighborhood, local.criterion, Workers(1))
+        self.is_short = held.counter.is_short
         super().__init__(client, held, local.workers.progress)
 
-    def additions(self, selected: Subset, candidates: Sequence[int]) -> list[SubsetScore]:
-        if not selected:
+    def additions(self, selected: Subset, candidates: Indices) -> Floats:
+        if not selected or self.is_short(selected):
             return self._spread(LocalBackend.additions, candidates, selected)
-        runs = batches(self.table, candidates)
+        runs = [run.tolist() for run in batches(self.table, candidates)]
         if self.submit(0, _counts_apart, selected, runs[0]).result():
-            return self.subsets([(*selected, j) for j in candidates])
+            return self.subsets([(*selected, j) for j in candidates.tolist()])
         parts = self._parts(len(runs))
-        return self.collect(
+        return self._collect_scores(
             [
                 self._count_and_score(_count_additions, _score_additions, parts, len(run), selected, run)
                 for run in runs
             ]
         )
 
-    def subsets(self, subsets: Sequence[Subset]) -> list[SubsetScore]:
+    def removals(self, selected: Subset, candidates: Indices) -> Floats:
+        if len(candidates) >= self._n_threads() and self.submit(0, _subtracts, selected, candidates).result():
+            return self._spread(LocalBackend.removals, candidates, selected, tasks_per_thread=1)
+        return self.subsets([without_one(selected, j) for j in candidates.tolist()])
+
+    def subsets(self, subsets: Sequence[Subset]) -> Floats:
         if not subsets:
-            return []
+            return join([])
         parts = self._parts(len(subsets))
         if len(parts) == 1:
             return self._spread(LocalBackend.subsets, subsets)
-        return self.collect(
+        return self._collect_scores(
             [
                 self._count_and_score(_count_subset, _score_subset, parts, 1, subset)
                 if len(subset) > 1
@@ -104,6 +114,9 @@ class ClusterBackend(Cluster):
         parts = self._parts(1) if len(subset) > 1 else [WHOLE]
         return sum(self.collect([self.submit(1 / len(parts), _count_empty, subset, p) for p in parts]))
 
+    def _collect_scores(self, results: list[Any]) -> Floats:
+        return np.array(self.collect(results))
+
     def _n_threads(self) -> int:
         return max(1, sum(self.client.nthreads().values()))
 
@@ -114,11 +127,11 @@ class ClusterBackend(Cluster):
         return [(i, n_parts) for i in range(n_parts)]
 
     def _spread(
-        self, task: Callable[..., list[SubsetScore]], items: Sequence[Any], *first: Any
-    ) -> list[SubsetScore]:
-        n_runs = min(len(items), TASKS_PER_THREAD * self._n_threads())
+        self, task: Callable[..., Floats], items: Any, *first: Any, tasks_per_thread: int = TASKS_PER_THREAD
+    ) -> Floats:
+        n_runs = min(len(items), tasks_per_thread * self._n_threads())
         runs = [items[share(len(items), (i, n_runs))] for i in range(n_runs)]
-        return self.collect([self.submit(len(run), task, *first, run) for run in runs])
+        return self._collect_scores([self.submit(len(run), task, *first, run) for run in runs])
 
     def _count_and_score(
         self,

@@ -14,8 +14,8 @@ import numpy as np
 
 from nbfast._base.arrays import Floats, Indices, Ints, Longs
 from nbfast._base.checks import as_float
-from nbfast._kernels.scores._ranking import count_wins
 from nbfast._kernels.scores._votes import own_votes, top_class
+from nbfast._kernels.wins.ranking import count_wins
 
 Criterion: TypeAlias = str | Callable[[Any, Any], float]
 VOTE_BASED = ("auc", "pooled_auc", "accuracy")
@@ -30,6 +30,7 @@ class CandidateCounts:
     labels: Ints  # [candidate, or one for all][place]
     class_sizes: Indices
     twin_pairs: Longs | int  # [candidate][class]; 0 where the criterion has no rule for twins
+    in_class_order: bool
 
     @property
     def n_rows(self) -> int:
@@ -42,9 +43,11 @@ class CandidateCounts:
 
 
 def _auc(counted: CandidateCounts) -> Floats:
-    n_rows = counted.n_rows
-    wins = count_wins(counted.by_class, counted.totals, counted.labels) + counted.twin_pairs
-    return np.asarray((wins / (2 * (n_rows - counted.class_sizes))).sum(axis=1) / n_rows)
+    sizes, n_rows = counted.class_sizes, counted.n_rows
+    wins = count_wins(counted.by_class, counted.totals, counted.labels, sizes, counted.in_class_order)
+    # NumPy is slow on many short rows. With under eight classes, it adds in the same order either way.
+    wins = np.add(wins, counted.twin_pairs, order="F" if len(sizes) < 8 else "C")
+    return np.asarray((wins / (2 * (n_rows - sizes))).sum(axis=1) / n_rows)
 
 
 def _accuracy(counted: CandidateCounts) -> Floats:

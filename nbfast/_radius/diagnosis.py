@@ -16,7 +16,8 @@ from nbfast._base.messages import Message, Option
 from nbfast._base.threads import Workers
 from nbfast._data.table import Table
 from nbfast._kernels.pairs.index import Rule
-from nbfast._radius.counting import occupancy, sample_neighborhoods
+from nbfast._kernels.scores._votes import occupancy
+from nbfast._radius.counting import sample_neighborhoods
 
 MANY_VALUES = 10  # a column with fewer splits the rows into large groups at any radius
 SAMPLE_BLOCKS = 32
@@ -63,7 +64,7 @@ def diagnose_sample(table: Table, rule: Rule, workers: Workers) -> str | None:
         return None
     plain = replace(rule, reach_nearest=False)
     totals = sample_neighborhoods(table, plain, table.usable, SAMPLE_BLOCKS, workers)[0]
-    empty_share, crowded_share = map(float, occupancy(totals, table.n_rows))
+    empty_share, crowded_share = map(float, occupancy(totals[None].astype(np.intc), table.n_rows)[:, 0])
     return diagnose(table, rule, table.usable, empty_share, crowded_share, workers)
 
 

@@ -1,18 +1,27 @@
 """Scores any subsets of one table, for the searches, the folds and `SubsetScorer`."""
 
-from collections.abc import Sequence
-from itertools import filterfalse
+from collections.abc import Callable, Sequence
+from itertools import filterfalse, starmap
+from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
-from nbfast._base.arrays import Floats
+from nbfast._base.arrays import Floats, Indices
 from nbfast._base.checks import Subset
 from nbfast._base.progress import SILENT, Progress
-from nbfast._radius.backend import Backend, LocalBackend, SubsetScore
+from nbfast._base.units import Units
+from nbfast._radius.backend import Backend, LocalBackend
 from nbfast._radius.criteria import VOTE_BASED
 from nbfast._radius.diagnosis import diagnose
 
 REMEMBERED_COLUMNS = 1_000_000  # in the keys of the remembered scores
+
+
+class SubsetScore(NamedTuple):
+    score: float
+    empty_share: float  # of rows with no neighbor
+    crowded_share: float  # of rows with more than half of all rows as neighbors
 
 
 class Engine:
@@ -33,18 +42,36 @@ class Engine:
         return self._look_up_one(subset).score
 
     def score_subsets(self, subsets: Sequence[Subset]) -> Floats:
-        return np.array([found.score for found in self._look_up(list(map(self._effective, subsets)), {})])
+        return np.array([found.score for found in self._look_up(list(map(self._effective, subsets)))])
 
-    def score_additions(self, selected: Subset, items: Sequence[Subset]) -> Floats:
-        base = self._effective(selected)
-        effective = [self._effective(item) for item in items]
-        singles = list(dict.fromkeys(item[0] for item in effective if len(item) == 1))
-        shared = self._backend.additions(base, singles) if singles else []
-        known = dict(zip(((*base, j) for j in singles), shared, strict=True))
-        return np.array([found.score for found in self._look_up([base + item for item in effective], known)])
+    def score_additions(self, selected: Subset, units: Units) -> Floats:
+        return self._score_moves(selected, units, self._backend.additions, add)
 
-    def score_removals(self, selected: Subset, items: Sequence[Subset]) -> Floats:
-        return self.score_subsets([without(selected, item) for item in items])
+    def score_removals(self, selected: Subset, units: Units) -> Floats:
+        return self._score_moves(selected, units, self._backend.removals, without)
+
+    def _score_moves(
+        self,
+        selected: Subset,
+        units: Units,
+        score_singles: Callable[[Subset, Indices], Floats],
+        move: Callable[[Subset, Subset], Subset],
+    ) -> Floats:
+        """Single columns share their work."""
+        base, scores = self._effective(selected), np.empty(len(units))
+        if not self.table.encoding.usable[units.columns].all():
+            units = Units.of(list(map(self._effective, units)))
+        singles = units.sizes == 1
+        columns = units.columns if units.are_single else units.where(singles).columns
+        if len(columns):
+            found = score_singles(base, columns)
+            scores[singles] = found[:, 0]
+            # A search asks again about the move that it takes: the first of those that tie.
+            for i in np.flatnonzero(found[:, 0] >= found[:, 0].max() - 1e-9)[:2].tolist():
+                self._remember({move(base, (int(columns[i]),)): SubsetScore(*found[i].tolist())})
+        if not units.are_single:
+            scores[~singles] = self.score_subsets([move(base, unit) for unit in units.where(~singles)])
+        return scores
 
     def empty_share(self, subset: Subset) -> float:
         """Before `on_empty="nearest"` fills the empty neighborhoods."""
@@ -65,18 +92,21 @@ class Engine:
         return subset if self._usable.issuperset(subset) else tuple(j for j in subset if j in self._usable)
 
     def _look_up_one(self, subset: Subset) -> SubsetScore:
-        return self._look_up([self._effective(subset)], {})[0]
+        return self._look_up([self._effective(subset)])[0]
 
-    def _look_up(self, subsets: list[Subset], known: dict[Subset, SubsetScore]) -> list[SubsetScore]:
-        """Scores are remembered for a while: a search asks again about the subsets it has chosen."""
-        missing = [subset for subset in subsets if subset not in known and subset not in self._scores]
-        known.update(zip(missing, self._backend.subsets(missing), strict=True))
-        found = [known.get(subset) or self._scores[subset] for subset in subsets]
+    def _look_up(self, subsets: list[Subset]) -> list[SubsetScore]:
+        if not (missing := [subset for subset in subsets if subset not in self._scores]):
+            return [self._scores[subset] for subset in subsets]
+        new = dict(zip(missing, starmap(SubsetScore, self._backend.subsets(missing).tolist()), strict=True))
+        found = [new.get(subset) or self._scores[subset] for subset in subsets]
+        self._remember(new)
+        return found
+
+    def _remember(self, new: dict[Subset, SubsetScore]) -> None:
         if self._remembered > REMEMBERED_COLUMNS:
             self._scores, self._remembered = {}, 0
-        self._scores.update(known)
-        self._remembered += sum(map(len, known)) + 10 * len(known)
-        return found
+        self._scores.update(new)
+        self._remembered += sum(map(len, new)) + 10 * len(new)
 
 
 def without(subset: Subset, columns: Subset) -> Subset:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbfast._base.checks import Subset
+from nbfast._base.units import Units
 from nbfast._radius.engine import Engine, without
 from nbfast._selection.options import Options
 from nbfast._selection.pool import Pool, leading_to
@@ -37,31 +38,30 @@ class Moves:
     def start(self) -> Position:
         subset = self.pool.fixed
         if self.options.direction == "backward":
-            subset = tuple(sorted([*subset, *(j for unit in self.pool.units for j in unit)]))
+            subset = tuple(sorted([*subset, *self.pool.units.columns.tolist()]))
         # The empty subset loses to any other, so that the first step is always taken.
         return Position(subset, self.engine.score(subset) if subset else -np.inf, ())
 
-    def possible(self, action: str, here: Position) -> list[Subset]:
-        inside = set(here.subset)
+    def possible(self, action: str, here: Position) -> Units:
         if action == "add":
-            return [unit for unit in self.pool.units if unit[0] not in inside]
-        return [unit for unit in self.pool.units if unit[0] in inside and len(unit) < len(inside)]
+            return self.pool.units.outside(here.subset)
+        units = self.pool.units.inside(here.subset)
+        return units.where(units.sizes < here.size)
 
-    def allowed(self, action: str, here: Position) -> list[Subset]:
+    def allowed(self, action: str, here: Position) -> Units:
         """The moves after which more of their kind can still end at a size that the options allow."""
         units = self.possible(action, here)
         target, cap = self.options.n_features_to_select, self.options.size_cap
         if target is not None:
             return leading_to(abs(target - here.size), units)
         if action == "add":
-            room = cap - here.size
-            return [unit for unit in units if len(unit) <= room]
-        small_enough = [unit for unit in units if len(unit) <= cap]
-        if len(small_enough) == 1 and not self.pool.fixed:  # nothing else could be the result
-            units.remove(small_enough[0])
+            return units.where(units.sizes <= cap - here.size)
+        small_enough = units.sizes <= cap
+        if small_enough.sum() == 1 and not self.pool.fixed:  # nothing else could be the result
+            return units.where(~small_enough)
         return units
 
-    def best(self, action: str, here: Position, units: list[Subset]) -> Position | None:
+    def best(self, action: str, here: Position, units: Units) -> Position | None:
         """Where the best of these moves leads. The first wins a tie."""
         if not units:
             return None
@@ -70,7 +70,7 @@ class Moves:
         engine.progress.begin(f"step {len(here.steps) + 1}: {action} one of {len(units)}{so_far}", len(units))
         scores = (engine.score_additions if adds else engine.score_removals)(here.subset, units)
         best = int(np.argmax(scores >= scores.max() - TIE))
-        by_column = engine.table.by_column(units, scores)
+        by_column = units.by_column(scores, len(engine.table.names))
         step = Step(action, units[best], float(scores[best]), tuple(by_column.tolist()))
         subset = here.subset + step.columns if adds else without(here.subset, step.columns)
         if self.options.direction == "backward":

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from nbfast._base.arrays import LabelsLike, TableLike
-from nbfast._base.checks import ColumnList, check_choice, check_count, check_flag, check_number, find_columns
+from nbfast._base.checks import ColumnFinder, ColumnList, check_choice, check_count, check_flag, check_number
 from nbfast._base.messages import Message, Option
 from nbfast._data.encoding import RAW
 from nbfast._data.table import Table, read_table
@@ -159,11 +159,12 @@ class Options(Neighborhood, Sampling):
 
     def with_positions(self, names: tuple[str, ...]) -> Self:
         """With every column given by its position, in lists that can be read again."""
+        finder = ColumnFinder(names)
         lists: dict[str, Any] = {
-            name: list(find_columns(name, getattr(self, name), names)) or None
+            name: list(finder.find(name, getattr(self, name))) or None
             for name in ("fixed_features", "categorical_features")
         }
-        return replace(self, **lists, feature_groups=find_groups(self.feature_groups, names) or None)
+        return replace(self, **lists, feature_groups=find_groups(self.feature_groups, finder) or None)
 
     def settings(self) -> dict[str, Any]:
         names = SOFT_SETTINGS if self.is_soft else RADIUS_SETTINGS

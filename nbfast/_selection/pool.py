@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from nbfast._base.checks import Subset, find_columns, named_column
+import numpy as np
+
+from nbfast._base.checks import ColumnFinder, Subset, named_column
 from nbfast._base.messages import Message, Option, TableName
+from nbfast._base.units import Units
 from nbfast._data.table import Table
 
 FIXED, GROUPS = Option("fixed_features"), Option("feature_groups")
@@ -15,7 +18,7 @@ FIXED, GROUPS = Option("fixed_features"), Option("feature_groups")
 @dataclass(frozen=True)
 class Pool:
     fixed: Subset
-    units: tuple[Subset, ...]  # a group or one column each, in order of their lowest column
+    units: Units  # in order of their lowest column
 
 
 def can_make(total: int, sizes: Counter[int]) -> bool:
@@ -28,16 +31,20 @@ def can_make(total: int, sizes: Counter[int]) -> bool:
     return bool(reachable >> total & 1)
 
 
-def leading_to(to_go: int, units: list[Subset]) -> list[Subset]:
+def leading_to(to_go: int, units: Units) -> Units:
     """The units that are part of some choice with exactly so many columns."""
-    sizes = Counter(map(len, units))
-    if 0 < to_go <= sizes[1] == len(units):
+    if units.are_single and 0 < to_go <= len(units):
         return units
-    fitting = {size for size in sizes if can_make(to_go - size, sizes - Counter([size]))}
-    return [unit for unit in units if len(unit) in fitting]
+    sizes = _count_sizes(units)
+    fitting = [size for size in sizes if can_make(to_go - size, sizes - Counter([size]))]
+    return units.where(np.isin(units.sizes, fitting))
 
 
-def find_groups(feature_groups: Any, names: tuple[str, ...]) -> list[list[int]]:
+def _count_sizes(units: Units) -> Counter[int]:
+    return Counter({size: n for size, n in enumerate(np.bincount(units.sizes).tolist()) if n})
+
+
+def find_groups(feature_groups: Any, finder: ColumnFinder) -> list[list[int]]:
     if feature_groups is None:
         return []
     if isinstance(feature_groups, str | dict) or not isinstance(feature_groups, Iterable):
@@ -46,12 +53,14 @@ def find_groups(feature_groups: Any, names: tuple[str, ...]) -> list[list[int]]:
     for group in feature_groups:
         if isinstance(group, str) or not isinstance(group, Iterable):
             raise TypeError(f"feature_groups must be a list of lists of columns, but holds {group!r}")
-        groups.append(list(find_columns("feature_groups", group, names)))
+        groups.append(list(finder.find("feature_groups", group)))
     if not all(groups):
         raise ValueError("feature_groups holds an empty group")
     for j, times in Counter(j for group in groups for j in group).items():
         if times > 1:
-            raise ValueError(Message(GROUPS, ": ", named_column(j, names), " is in more than one group"))
+            raise ValueError(
+                Message(GROUPS, ": ", named_column(j, finder.names), " is in more than one group")
+            )
     return groups
 
 
@@ -61,11 +70,11 @@ def make_pool(table: Table, settings: dict[str, Any]) -> Pool:
     # A fixed column brings its group, after the columns that were named.
     named = settings["fixed_features"] or ()
     fixed = dict.fromkeys([*named, *(j for column in named for j in group_of.get(column, ()))])
-    units = [(j,) for j in table.usable if j not in fixed]
+    units = Units.each(np.flatnonzero(table.encoding.usable)).outside(tuple(fixed))
     if group_of:
-        units = sorted({group_of.get(unit[0], unit) for unit in units}, key=min)
+        units = Units.of(sorted({group_of.get(unit[0], unit) for unit in units}, key=min))
 
-    sizes = Counter(map(len, units))
+    sizes = _count_sizes(units)
     for name in ("n_features_to_select", "max_features"):
         size = settings[name]
         too_few = Message(Option(name, size), " is less than the ")
@@ -73,11 +82,11 @@ def make_pool(table: Table, settings: dict[str, Any]) -> Pool:
             raise ValueError(Message(too_few, f"{len(fixed)} columns of ", FIXED))
         if size is not None and not fixed and size < min(sizes):
             raise ValueError(Message(too_few, "smallest of ", GROUPS, f", {min(sizes)} columns"))
-    size, available = settings["n_features_to_select"], len(fixed) + sum(map(len, units))
+    size, available = settings["n_features_to_select"], len(fixed) + len(units.columns)
     asked = Option("n_features_to_select", size)
     if size is not None and size > available:
         why = Message(TableName("X"), f" has {len(table.names)} feature(s), and constant ones do not count")
         raise ValueError(Message(asked, f", but there are only {available} candidates: ", why))
     if size is not None and not can_make(size - len(fixed), sizes):
         raise ValueError(Message("no choice of ", GROUPS, " makes ", asked, " columns"))
-    return Pool(tuple(fixed), tuple(units))
+    return Pool(tuple(fixed), units)

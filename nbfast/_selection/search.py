@@ -66,7 +66,7 @@ class Search(ABC):
         """Undo earlier moves while that beats both the present subset and all seen of the new size."""
         just_moved = self.here.steps[-1].columns
         while True:
-            units = [unit for unit in self.moves.possible(self.undo, self.here) if unit != just_moved]
+            units = self.moves.possible(self.undo, self.here).outside(just_moved)
             new = self.moves.best(self.undo, self.here, units)
             if not (new and new.beats(self.here) and new.beats(self.best_of_size.get(new.size, self.here))):
                 return

@@ -1,11 +1,12 @@
 """The soft method's search: greedy among the best of a ranking, or the ranking's own top where that wins."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from nbfast._base.arrays import Floats
 from nbfast._base.checks import Subset
+from nbfast._base.units import Units
 from nbfast._data.table import Table
 from nbfast._radius.engine import without
 from nbfast._selection.moves import Position
@@ -21,12 +22,12 @@ PRICE = 0.07  # of a column, in rows' worth of score
 PATIENCE = 10  # steps past the best size
 
 
-def _in_rank_order(units: Sequence[Subset], ranking: list[int], most: int) -> list[Subset]:
+def _in_rank_order(units: Units, ranking: list[int], most: int) -> Units:
     """A unit ranks as its best column. Of the single columns, no search needs more than the first few."""
-    group_of = {j: unit for unit in units if len(unit) > 1 for j in unit}
+    group_of = {j: unit for unit in units.where(units.sizes > 1) for j in unit}
     most += len(group_of)
     needed = ranking[:most] + [j for j in ranking[most:] if j in group_of]
-    return list(dict.fromkeys(group_of.get(j, (j,)) for j in needed))
+    return Units.of(list(dict.fromkeys(group_of.get(j, (j,)) for j in needed)))
 
 
 class SoftSearch:
@@ -35,7 +36,7 @@ class SoftSearch:
     ) -> None:
         self.engine, self.table, self.fixed = engine, table, pool.fixed
         self.target, self.callback = options.n_features_to_select, options.callback
-        smallest = len(pool.fixed) or min(map(len, pool.units))
+        smallest = len(pool.fixed) or int(pool.units.sizes.min())
         self.largest = self.target or options.max_features or max(DEFAULT_MAX_FEATURES, smallest)
         self.units = _in_rank_order(pool.units, ranking, SHORTLIST * self.largest)
         self.tops = {len(top): top for top in self._tops()}
@@ -46,7 +47,7 @@ class SoftSearch:
         misses = 0
         while misses < PATIENCE and (units := self._allowed(here.subset)):
             shortlist = SHORTLIST * (self.target or max(LEAST_SIZE, here.size + 1))
-            n_before, here = len(here.steps), self._grow(here, units[: max(1, shortlist - here.size)])
+            n_before, here = len(here.steps), self._grow(here, list(units)[: max(1, shortlist - here.size)])
             if self.target or self._worth(here) > self._worth(kept):
                 kept, misses = here, 0
             else:
@@ -57,15 +58,14 @@ class SoftSearch:
             return kept, "n_features"
         if kept is not here:
             return kept, "no_gain"
-        return kept, "max_features" if any(unit[0] not in kept.subset for unit in self.units) else "exhausted"
+        return kept, "max_features" if self.units.outside(kept.subset) else "exhausted"
 
     def _worth(self, position: Position) -> float:
         return position.score - PRICE * position.size / self.engine.n_rows
 
-    def _allowed(self, subset: Subset) -> list[Subset]:
-        taken, room = set(subset), self.largest - len(subset)
-        units = [unit for unit in self.units if unit[0] not in taken]
-        return leading_to(room, units) if self.target else [unit for unit in units if len(unit) <= room]
+    def _allowed(self, subset: Subset) -> Units:
+        units, room = self.units.outside(subset), self.largest - len(subset)
+        return leading_to(room, units) if self.target else units.where(units.sizes <= room)
 
     def _tops(self) -> Iterator[Subset]:
         top = self.fixed
@@ -78,7 +78,7 @@ class SoftSearch:
         engine.progress.begin(f"step {len(here.steps) + 1}: add one of {len(units)}{so_far}", 2)
         scores = engine.score_additions(here.subset, units)
         engine.progress.advance(1)
-        by_column = self.table.by_column(units, scores)
+        by_column = Units.of(units).by_column(scores, len(self.table.names))
         greedy = self._move(here, "add", units[int(scores.argmax())], by_column)
         top = self.tops.get(greedy.size)
         top_score = engine.score(top).score if top else -np.inf

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from nbfast._base.arrays import Floats, LabelsLike, TableLike
-from nbfast._base.checks import ColumnList, find_columns
+from nbfast._base.checks import ColumnFinder, ColumnList
 from nbfast._base.docstrings import with_options_of
 from nbfast._data.columns import Cell, Columns
 from nbfast._data.encoding import fit_encoding
@@ -46,7 +46,7 @@ def regions(
     columns = Columns(X)
     if columns.n_columns != 2:
         raise ValueError(f"X must have the two columns to draw, but has {columns.n_columns}")
-    listed = find_columns("categorical_features", categorical_features, columns.names)
+    listed = ColumnFinder(columns.names).find("categorical_features", categorical_features)
     found = approximations(
         X,
         y,

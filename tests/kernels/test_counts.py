@@ -8,21 +8,21 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import nbfast
 from nbfast._data.columns import Columns
-from nbfast._radius import counting
+from nbfast._radius import counter
 from nbfast._radius.neighborhood import Neighborhood
 from nbfast._radius.prediction import NewRows, TrainingRows
 
 CRITERIA = ["auc", "pooled_auc", "accuracy", "dependency", "mutual_information", "discrimination"]
 
 
-def candidate_counts(X, y, selected, candidates, **options):
+def candidate_counts(X, y, selected, candidates, score=nbfast.SubsetScorer.score_candidates, **options):
     """The counts that scoring hands to a criterion, for each candidate."""
     seen = []
-    scorer = nbfast.SubsetScorer(X, y, criterion=lambda counts, _: seen.append(counts) or 0, **options)
+    scorer = nbfast.SubsetScorer(X, y, criterion=lambda c, _: seen.append(c) or len(seen) - 1, **options)
     scorer.add(selected)
-    scorer.score_candidates(candidates)
+    turns = score(scorer, candidates)
     assert len(seen) == len(candidates)
-    return seen
+    return [seen[int(turn)] for turn in turns]
 
 
 def check_candidates(X, y, n_selected, options, n_jobs=1):
@@ -45,14 +45,14 @@ def test_leave_one_out_counts(isa, problem, n_jobs):
 
 @settings(max_examples=150)
 @given(problems(), st.integers(1, 4), THREADS)
-def test_candidates_from_shared_sums(isa, problem, n_selected, n_jobs):
+def test_candidates_from_shared_sums(isa, layout, problem, n_selected, n_jobs):
     X, y, _, options = problem
     check_candidates(X, y, n_selected, options, n_jobs)
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(problems(max_columns=4), THREADS)
-def test_first_step_by_sliding_window(problem, n_jobs):
+def test_first_step(isa, layout, problem, n_jobs):
     X, y, _, options = problem
     check_candidates(X, y, 0, options, n_jobs)
 
@@ -60,18 +60,31 @@ def test_first_step_by_sliding_window(problem, n_jobs):
 @pytest.mark.parametrize("seconds", [1e-6, 1.0], ids=["threads across candidates", "threads within one"])
 @settings(max_examples=25)
 @given(problem=problems(max_columns=5), n_jobs=THREADS)
-def test_a_tree_for_each_candidate(isa, monkeypatch, seconds, problem, n_jobs):
-    monkeypatch.setattr(counting.AdditionCounter, "_seconds_apart", lambda *_: seconds)
+def test_a_tree_for_each_candidate(isa, in_trees, monkeypatch, seconds, problem, n_jobs):
+    monkeypatch.setattr(counter.NeighborCounter, "_seconds_apart", lambda *_: seconds)
     X, y, _, options = problem
     check_candidates(X, y, 1, options, n_jobs)
 
 
 @settings(max_examples=20)
 @given(problems(), st.integers(0, 1))
-def test_candidates_in_batches(monkeypatch, problem, n_selected):
-    monkeypatch.setattr(counting, "MAX_BATCH", 3)
+def test_candidates_in_batches(layout, monkeypatch, problem, n_selected):
+    monkeypatch.setattr(counter, "CACHED_BYTES", 0)
+    monkeypatch.setattr(counter, "MAX_BATCH", 3)
     X, y, _, options = problem
     check_candidates(X, y, n_selected, options)
+
+
+@settings(max_examples=100)
+@given(problems(max_columns=12), THREADS)
+def test_removals_by_subtraction(isa, problem, n_jobs):
+    X, y, _, options = problem
+    selected = oracle.usable_columns(X)[::-1]
+    seen = candidate_counts(
+        X, y, selected, selected, nbfast.SubsetScorer.score_removals, n_jobs=n_jobs, **options
+    )
+    for j, counts in zip(selected, seen, strict=True):
+        assert_array_equal(counts, oracle.counts(X, y, [i for i in selected if i != j], **options))
 
 
 @settings(max_examples=100)
@@ -80,13 +93,14 @@ def test_votes_on_new_rows(isa, problem, n_jobs):
     X, y, new, options = problem
     neighborhood = Neighborhood(n_jobs=n_jobs, **options)
     training = TrainingRows.of(neighborhood.read(X, y), neighborhood.workers())
-    found = NewRows(training, Columns(new), neighborhood.metric).proba(neighborhood)
-    assert_array_equal(found, oracle.proba(oracle.counts(X, y, queries=new, **options), y))
+    for rows in (new[:1], new, X[:3]):  # the first builds the index that the others use
+        found = NewRows(training, Columns(rows), neighborhood.metric).proba(neighborhood)
+        assert_array_equal(found, oracle.proba(oracle.counts(X, y, queries=rows, **options), y))
 
 
 @settings(max_examples=120)
 @given(problems(max_columns=4), st.sampled_from(["auc", "auc", *CRITERIA]), st.integers(0, 2), THREADS)
-def test_scores(problem, criterion, n_selected, n_jobs):
+def test_scores(layout, problem, criterion, n_selected, n_jobs):
     X, y, _, options = problem
     selected, candidates = list(range(X.shape[1]))[:n_selected], list(range(X.shape[1]))[n_selected:]
     scorer = nbfast.SubsetScorer(X, y, criterion=criterion, n_jobs=n_jobs, **options)
@@ -99,7 +113,7 @@ def test_scores(problem, criterion, n_selected, n_jobs):
 
 @settings(max_examples=40)
 @given(problems(), st.sampled_from(CRITERIA), SEEDS)
-def test_scores_ignore_the_order_of_the_rows(isa, problem, criterion, seed):
+def test_scores_ignore_the_order_of_the_rows(isa, layout, problem, criterion, seed):
     X, y, _, options = problem
     order = np.random.default_rng(seed).permutation(len(y))
     scores = [
@@ -112,8 +126,39 @@ def test_scores_ignore_the_order_of_the_rows(isa, problem, criterion, seed):
 @pytest.mark.parametrize("levels", [3, 11, 10_000])
 def test_a_table_large_enough_to_time_both_ways(isa, monkeypatch, options, levels):
     """Deep trees, many outer blocks and, with few levels, runs of equal blocks."""
-    monkeypatch.setattr(counting, "FEWEST_ROWS_APART", 1000)
-    monkeypatch.setattr(counting, "TREE_SECONDS", 0)
+    monkeypatch.setattr(counter, "FEWEST_ROWS_APART", 1000)
+    monkeypatch.setattr(counter, "TREE_SECONDS", 0)
     random = np.random.default_rng(levels)
     X = np.floor(levels * random.beta(2, 3, (1500, 4)))
     check_candidates(X, random.integers(0, 3, len(X)), 1 if levels == 11 else 2, options, n_jobs=2)
+
+
+def long_table(kind, random, n_columns):
+    shape = 700, n_columns
+    X = random.standard_t(2, shape) if kind == "heavy tails" else random.normal(size=shape)
+    if kind == "gridded":
+        return np.round(2 * X).clip(-5, 5), {}
+    if kind == "missing":
+        return np.where(random.random(shape) < 0.4, np.nan, X), {}
+    if kind == "codes":
+        X[:, ::2] = random.integers(400, size=X[:, ::2].shape)
+        return X, {"categorical_features": list(range(0, n_columns, 2))}
+    return (X + 1.7e9, {"scale": None}) if kind == "offset" else (X, {})
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
+@pytest.mark.parametrize("kind", ["heavy tails", "gridded", "missing", "codes", "offset"])
+def test_limits_that_are_confirmed_in_a_deep_tree(isa, in_trees, kind, metric):
+    """At these radii the nearest or the farthest row lies on the limit, so float32 always leaves a doubt."""
+    random = np.random.default_rng(1)
+    for n_columns, n_selected, share in [(7, 1, 0.0), (6, 3, 1.0), (4, 2, 0.5), (14, 12, 0.0), (14, 13, 1.0)]:
+        X, options = long_table(kind, random, n_columns)
+        y, options = random.integers(0, 3, len(X)), {**options, "relative_radius": share, "metric": metric}
+        check_candidates(X, y, n_selected, options)
+        assert_array_equal(nbfast.neighbor_counts(X, y, **options), oracle.counts(X, y, **options))
+
+
+@pytest.mark.parametrize("radius", [0.3, 0.6, 2])
+def test_tiles_that_fill_with_one_class(isa, in_trees, radius):
+    X = np.random.default_rng(0).random((1200, 4))
+    check_candidates(X, (X[:, 3] > 0.8).astype(int), 1, {"radius": radius})

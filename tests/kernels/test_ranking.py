@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nbfast._base.limits import MAX_ROWS
-from nbfast._kernels.scores._ranking import count_wins, sorted_auc
+from nbfast._kernels.scores._ranking import sorted_auc
+from nbfast._kernels.wins.ranking import MOST_ROWS_COMPARED, MOST_VOTES_IN_32_BITS, count_wins
 
 
 def plain_wins(counts, labels):
@@ -21,7 +22,16 @@ def plain_wins(counts, labels):
     return wins
 
 
+def find_wins(counts, labels, in_class_order):
+    totals = counts.sum(axis=0, dtype=np.intc)
+    wins = count_wins(counts[None], totals[None], labels[None], np.bincount(labels), in_class_order)
+    return np.broadcast_to(wins[0], len(counts)).tolist()
+
+
 COUNTS = {
+    "closest in 32 bits": lambda random, shape: (
+        MOST_VOTES_IN_32_BITS // shape[0] - random.integers(0, 9, shape)
+    ),
     "few": lambda random, shape: random.integers(0, 3, shape),
     "spread": lambda random, shape: random.integers(0, 1000, shape),
     "mostly zero": lambda random, shape: random.integers(0, 50, shape) * (random.random(shape) < 0.03),
@@ -36,12 +46,20 @@ COUNTS = {
 @pytest.mark.parametrize("kind", COUNTS)
 @settings(max_examples=30)
 @given(seed=SEEDS, n_classes=st.integers(2, 4), n_rows=st.sampled_from([4, 16, 17, 50, 257, 900]))
-def test_wins_are_exact(kind, seed, n_classes, n_rows):
+def test_wins_are_exact(isa, kind, seed, n_classes, n_rows):
     random = np.random.default_rng(seed)
     counts = COUNTS[kind](random, (n_classes, n_rows)).astype(np.intc)
     labels = np.r_[:n_classes, random.integers(0, n_classes, n_rows - n_classes)].astype(np.intc)
-    found = count_wins(counts[None], counts.sum(axis=0, dtype=np.intc)[None], labels[None])
-    assert found[0].tolist() == plain_wins(counts, labels)
+    assert find_wins(counts, labels, in_class_order=False) == plain_wins(counts, labels)
+
+
+@settings(max_examples=60)
+@given(seed=SEEDS, n_classes=st.integers(2, 5), n_rows=st.integers(5, MOST_ROWS_COMPARED))
+def test_wins_on_a_short_table(isa, seed, n_classes, n_rows):
+    random = np.random.default_rng(seed)
+    counts = random.integers(0, random.choice([2, 1 + n_rows // n_classes]), (n_classes, n_rows), np.intc)
+    labels = np.sort(np.r_[:n_classes, random.integers(0, n_classes, n_rows - n_classes)]).astype(np.intc)
+    assert find_wins(counts, labels, in_class_order=True) == plain_wins(counts, labels)
 
 
 @given(seed=SEEDS, weighted=st.booleans())

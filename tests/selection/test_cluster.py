@@ -11,7 +11,7 @@ from selection_tables import graded, mixed
 
 from nbfast import RadiusWarning, select_features
 from nbfast._base import progress
-from nbfast._radius.counting import AdditionCounter
+from nbfast._radius.counter import NeighborCounter
 
 distributed = pytest.importorskip("distributed")
 
@@ -121,13 +121,13 @@ def test_more_workers_than_candidates_share_the_work(client):
 @pytest.mark.parametrize("n_columns", [3, 24])
 def test_a_tree_for_each_candidate(client, n_columns):
     def force_apart():  # the choice is timed, so no table makes it certain
-        AdditionCounter.timed_choice, AdditionCounter.prefers_apart = (
-            AdditionCounter.prefers_apart,
+        NeighborCounter.timed_choice, NeighborCounter.prefers_apart = (
+            NeighborCounter.prefers_apart,
             lambda *_: True,
         )
 
     def restore():
-        AdditionCounter.prefers_apart = AdditionCounter.timed_choice
+        NeighborCounter.prefers_apart = NeighborCounter.timed_choice
 
     X, y = graded(500, n_columns)
     client.run(force_apart)

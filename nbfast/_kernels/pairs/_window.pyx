@@ -46,8 +46,8 @@ cdef void find_windows(const Column* column, Rule rule, int* starts, int* stops)
             starts[i], stops[i] = starts[i - 1], stops[i - 1]
             continue
         limit = limit_at(column, i, rule)
-        if limit >= 1 and column.n_known < column.n_rows:
-            # Where values can be missing, no two differ by more than 1.
+        if limit >= 1 and (column.categorical or column.n_known < column.n_rows):
+            # Where values are categories or can be missing, no two differ by more than 1.
             starts[i], stops[i] = 0, <int>column.n_rows
         elif i >= column.n_known:
             starts[i], stops[i] = <int>i, <int>i + 1

@@ -1,120 +1,71 @@
-# What becomes of a full tile. The search is compiled once for each collector.
+# What becomes of a block with a live row. The walk is compiled once for each collector.
 
-cdef struct Counter:
-    int* counts  # [class][candidate][lane]
-    bint counts_boxes  # a box inside the radius adds its totals unread; only where there is no real candidate
-    const int* class_totals  # [node][class]
+cdef enum:
+    COPIES = 4  # of a `Counter`'s counts, so that a run of rows of one class does not wait on one of them
 
-cdef struct Lister:
-    const int* row_numbers
+cdef struct Counter:  # for a tree alone
+    const int* labels  # [place]
+    Py_ssize_t n_classes
+    int* counts  # [copy][class][lane]
+    const int* class_totals  # [node][class]; if given, a box inside the radius adds its totals unread
+
+cdef struct Lister:  # likewise
     unsigned long long* next_hit  # one for each row, still without its block
 
 ctypedef fused Collector:
+    Tiles
     Counter
     Lister
 
 
-cdef Counter start_counter(index, const Scan* scan, Scratch scratch) except *:
-    cdef Counter counter
-    cdef const int[:, ::1] class_totals = index.class_totals
-    cdef Py_ssize_t n_classes = index.n_classes
-    counter.counts = <int*>scratch.take(n_classes * scan.n_candidates * LANES * sizeof(int))
-    counter.counts_boxes = class_totals is not None
-    counter.class_totals = &class_totals[0, 0] if counter.counts_boxes else NULL
-    return counter
-
-
-cdef void take_back(
-    Metric* metric, const Scan* scan, const Tiles* tiles, int* counts, Py_ssize_t label, Py_ssize_t candidate
+cdef inline void count_block(
+    Metric* metric, const Scan* scan, Limits* limits, Counter* counter, Py_ssize_t block, const float* sums
 ) noexcept nogil:
-    """Go through a tile row by row, and take back from counts[lane] the rows counted in error."""
-    cdef F32x16 total
-    cdef Py_ssize_t slot, lane
-    cdef unsigned wrong
-    for slot in range(label * tiles.size, tiles.next_slot[label]):
-        total = rough_total(metric, scan, tiles, slot, candidate)
-        wrong = at_most_f(total, load_f(tiles.maybe + candidate * LANES))
-        wrong ^= settled_inside(metric, scan, tiles, slot, candidate, total)
-        if wrong:
-            for lane in range(LANES):
-                counts[lane] -= (wrong >> lane) & 1
+    cdef const int* labels = counter.labels + block * LANES
+    cdef const int* weights = scan.weights + block * LANES
+    cdef int* counts = counter.counts
+    cdef Py_ssize_t i, n_classes = counter.n_classes
+    cdef F32x16 maybe = load_f(limits.maybe)
+    cdef Tally found = empty_tally()
+    for i in range(LANES):
+        found = tally_times(found, load_f(sums + i * LANES), maybe, weights[i])
+        found = add_counts(found, counts + (i % COPIES * n_classes + labels[i]) * LANES)
+    if in_doubt(limits, 0, found):
+        for i in range(rows_in(scan, block)):
+            take_back(
+                metric, scan, limits, 0, added_values(scan, block * LANES + i), load_f(sums + i * LANES),
+                maybe, weights[i], counts + labels[i] * LANES,
+            )
 
 
-cdef inline void count_tile(
-    Metric* metric, const Scan* scan, const Tiles* tiles, int* counts, Py_ssize_t label, Py_ssize_t first,
-    Py_ssize_t n, bint capped,
+cdef inline void count_whole(Counter* counter, Node node, unsigned lanes) noexcept nogil:
+    cdef const int* totals = counter.class_totals + node.index * counter.n_classes
+    cdef int* counts = counter.counts
+    cdef int inside[LANES]
+    cdef Py_ssize_t label
+    cdef int lane, total
+    for lane in range(LANES):
+        inside[lane] = -(lanes >> lane & 1)
+    for label in range(counter.n_classes):
+        total = totals[label]
+        for lane in range(LANES):
+            counts[label * LANES + lane] += total & inside[lane]
+
+
+cdef void add_up_copies(Counter* counter) noexcept nogil:
+    cdef Py_ssize_t copy, i, size = counter.n_classes * LANES
+    for copy in range(1, COPIES):
+        for i in range(size):
+            counter.counts[i] += counter.counts[copy * size + i]
+
+
+cdef inline void list_block(
+    Metric* metric, const Scan* scan, Limits* limits, Lister* lister, Py_ssize_t block, const float* sums
 ) noexcept nogil:
-    """The inner loop: counts every sum up to `maybe`, for n candidates from the first. n is a constant."""
-    cdef F32x16 queries[AT_ONCE]
-    cdef F32x16 maybe[AT_ONCE]
-    cdef F32x16 greatest[AT_ONCE]
-    cdef Tally tallies[AT_ONCE]
-    cdef Py_ssize_t i, slot, column = scan.n_shared + first
-    cdef F32x16 shared, total, surely
-    cdef const float* values
-    cdef unsigned in_doubt = 0
-    for i in range(n):
-        queries[i] = load_f(scan.rough_queries + (column + i) * LANES)
-        maybe[i] = load_f(tiles.maybe + (first + i) * LANES)
-        greatest[i] = greatest_rough_term(scan, column + i)
-        tallies[i] = empty_tally()
-    for slot in range(label * tiles.size, tiles.next_slot[label]):
-        shared, values = load_f(tiles.sums + slot * LANES), tiles.rows[slot] + column
-        for i in range(n):
-            total = with_candidate(metric, shared, sub_f(queries[i], splat_f(values[i])), capped, greatest[i])
-            tallies[i] = tally(tallies[i], total, maybe[i])
-    for i in range(n):
-        add_counts(tallies[i], counts + (first + i) * LANES)
-        surely = load_f(tiles.surely + (first + i) * LANES)
-        in_doubt |= (at_most_f(tallies[i].highest, surely) != EVERY_LANE) << i
-    while in_doubt:
-        i = first + lowest_bit(in_doubt)
-        take_back(metric, scan, tiles, counts + i * LANES, label, i)
-        in_doubt &= in_doubt - 1
-
-
-cdef inline Py_ssize_t count_in_groups(
-    Metric* metric, const Scan* scan, const Tiles* tiles, int* counts, Py_ssize_t label, Py_ssize_t first,
-    Py_ssize_t n,
-) noexcept nogil:
-    """Count the candidates from the first, n at a time, and return the first that is left over."""
-    while n <= AT_ONCE and first + n <= scan.n_candidates:
-        if any_capped(scan.caps + scan.n_shared + first, n):
-            count_tile(metric, scan, tiles, counts, label, first, n, True)
-        else:
-            count_tile(metric, scan, tiles, counts, label, first, n, False)
-        first += n
-    return first
-
-
-cdef inline void count_candidates(
-    Metric* metric, const Scan* scan, const Tiles* tiles, Counter* counter, Py_ssize_t label
-) noexcept nogil:
-    cdef int* counts = counter.counts + label * scan.n_candidates * LANES
-    cdef Py_ssize_t first = count_in_groups(metric, scan, tiles, counts, label, 0, 4)
-    first = count_in_groups(metric, scan, tiles, counts, label, first, 2)
-    count_in_groups(metric, scan, tiles, counts, label, first, 1)
-
-
-cdef inline void list_tile(
-    Metric* metric, const Scan* scan, const Tiles* tiles, Lister* lister, Py_ssize_t label
-) noexcept nogil:
-    cdef Py_ssize_t slot
+    cdef Py_ssize_t i, place
     cdef unsigned inside
-    cdef unsigned long long row_number
-    for slot in range(label * tiles.size, tiles.next_slot[label]):
-        inside = settled_inside(metric, scan, tiles, slot, 0, rough_total(metric, scan, tiles, slot, 0))
-        if inside:
-            row_number = lister.row_numbers[row_in(scan, tiles, slot)]
-            lister.next_hit[0] = row_number << LANES | inside
-            lister.next_hit += 1
-
-
-cdef void flush(
-    Metric* metric, const Scan* scan, Tiles* tiles, Collector* found, Py_ssize_t label
-) noexcept nogil:
-    if Collector is Counter:
-        count_candidates(metric, scan, tiles, found, label)
-    else:
-        list_tile(metric, scan, tiles, found, label)
-    tiles.next_slot[label] = label * tiles.size
+    for i in range(rows_in(scan, block)):
+        place = block * LANES + i
+        inside = exactly_inside(metric, scan, limits, 0, added_values(scan, place), load_f(sums + i * LANES))
+        lister.next_hit[0] = <unsigned long long>scan.exact.order[place] << LANES | inside
+        lister.next_hit += inside != 0

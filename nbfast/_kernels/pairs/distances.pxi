@@ -5,6 +5,25 @@ ctypedef fused Cell:
     unsigned char
 
 
+cdef inline void exact_sums(
+    Metric* metric, const double* queries, const double* rows, Py_ssize_t n_columns, double* sums
+) noexcept nogil:
+    """Fill sums[row][lane] for two blocks, each laid out as [column][lane]."""
+    cdef F64x16 totals[DOUBLE_SUMS]
+    cdef F64x16 values, difference
+    cdef Py_ssize_t column, group, row
+    for group in range(LANES // DOUBLE_SUMS):
+        for row in range(DOUBLE_SUMS):
+            totals[row] = splat_d(0)
+        for column in range(n_columns):
+            values = load_d(queries + column * LANES)
+            for row in range(DOUBLE_SUMS):
+                difference = sub_d(values, splat_d(rows[column * LANES + group * DOUBLE_SUMS + row]))
+                totals[row] = extend(metric, totals[row], difference, 0)
+        for row in range(DOUBLE_SUMS):
+            store_d(totals[row], sums + (group * DOUBLE_SUMS + row) * LANES)
+
+
 cdef void fill_rows(
     Metric* metric, const double* rows, const double[:, :, ::1] others, double limit, Cell[:, ::1] cells
 ) noexcept nogil:
@@ -13,7 +32,7 @@ cdef void fill_rows(
     cdef Cell* out
     cdef Py_ssize_t block, row, lane, n_lanes
     for block in range(others.shape[0]):
-        exact_sums(metric, &others[block, 0, 0], rows, NULL, others.shape[1], sums)
+        exact_sums(metric, &others[block, 0, 0], rows, others.shape[1], sums)
         n_lanes = min(<Py_ssize_t>LANES, cells.shape[1] - block * LANES)
         for row in range(cells.shape[0]):
             distances = sums + row * LANES

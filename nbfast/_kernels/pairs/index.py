@@ -8,12 +8,13 @@ from functools import partial
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Ints, Longs, aligned_empty
+from nbfast._base.arrays import Floats, Indices, Ints, Longs, aligned_empty
 from nbfast._base.threads import Workers
 from nbfast._kernels import dispatch
 from nbfast._kernels.pairs._edges import place_edges
 from nbfast._kernels.tree._tree import BLOCK_ROWS, class_totals
-from nbfast._kernels.tree.build import Blocks, OuterRows, Tree, find_outer_rows
+from nbfast._kernels.tree.build import Blocks, Tree
+from nbfast._kernels.tree.outer import OuterRows, find_outer_rows
 
 METRICS = ("euclidean", "manhattan", "chebyshev")  # the kernels take a position in this
 WIDEST_WHOLE_BOX = 12  # columns; with more, hardly a box lies wholly inside a radius
@@ -31,16 +32,45 @@ class Rule:
     metric: int
     reach_nearest: bool = False  # an empty neighborhood grows to the nearest row
 
+    @property
+    def needs_near(self) -> bool:
+        return self.relative or self.reach_nearest
+
 
 class Index:
-    def __init__(self, tree: Tree, labels: Ints, n_classes: int, rule: Rule, workers: Workers) -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        labels: Ints,
+        n_classes: int,
+        rule: Rule,
+        workers: Workers,
+        weights: Indices | None = None,
+    ) -> None:
+        """In a tree alone, a row may stand for so many `weights`."""
         self.tree, self.n_classes, self.rule, self.workers = tree, n_classes, rule, workers
-        self.labels = labels.take(tree.order)
+        self.labels, self.weights = np.zeros((2, len(tree.added)), np.intc)  # by place, with the padding
+        self.labels[: len(tree.order)] = labels.take(tree.order)
+        self.weights[: len(tree.order)] = 1 if weights is None else weights.take(tree.order)
         self.outer: OuterRows | None = find_outer_rows(tree, rule.metric, workers) if rule.relative else None
-        counts_boxes = tree.alone and tree.n_shared <= WIDEST_WHOLE_BOX
-        self.class_totals = class_totals(self.labels, n_classes) if counts_boxes else None
-        self.n_candidates = len(tree.caps) - tree.n_shared
+        counts_boxes = tree.alone and len(tree.shared) <= WIDEST_WHOLE_BOX
+        self.class_totals = class_totals(self.labels, self.weights, n_classes) if counts_boxes else None
+        self.n_candidates = len(tree.candidates)
         self.block_work = 1000 + len(tree.order) * (len(tree.caps) + 4) / 2  # if nothing is pruned
+
+    @property
+    def always_exact(self) -> bool:
+        """Whether to find the extremes in float64 at once, and not only where float32 leaves a doubt.
+
+        Beside the 1 of a gap or a category, the terms of numbers lose digits, and doubts are too common.
+        """
+        caps = self.tree.caps[: -1 if self.tree.alone else None]
+        return self.rule.needs_near and bool(caps.any() and (caps != 1).any())
+
+    @property
+    def exact_values(self) -> Floats:
+        points = self.tree.points
+        return points.row_by_row if self.always_exact and not self.tree.alone else points.columns
 
     def count(
         self, queries: Blocks | None, blocks: range, counts: Ints, limits: Floats | None = None
@@ -51,9 +81,11 @@ class Index:
 
     def estimate_seconds(self) -> float:
         """What counting would take on one thread, for each candidate, from a few runs of blocks."""
-        n_blocks = len(self.tree.exact)
+        n_blocks = len(self.tree.blocks)
         run = max(2, n_blocks // 200 // self.n_candidates)
         counts = aligned_empty((self.n_candidates, self.n_classes, (run + 1) * BLOCK_ROWS), np.intc)
+        if n_blocks < 4 * (run + 1):
+            return 0.0
         seconds = 0.0
         for first in (n_blocks // 8, n_blocks // 2, n_blocks * 3 // 4):
             count = partial(dispatch.pairs.count_neighbors, self, None, range(first, n_blocks), counts, None)
@@ -80,7 +112,7 @@ class Index:
             for hits in chunks[start:stop]:
                 place_edges(hits, queries.order, cursors, neighbors)
 
-        self.workers.run(find, len(queries.exact), 4 * self.block_work)
+        self.workers.run(find, len(queries.blocks), 4 * self.block_work)
         np.cumsum(offsets, out=offsets)
         cursors, neighbors = offsets[:-1].copy(), np.empty(offsets[-1], np.intc)
         self.workers.run(place, len(chunks), 1 + 2 * len(neighbors) / len(chunks))

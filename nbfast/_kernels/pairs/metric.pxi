@@ -34,14 +34,6 @@ cdef inline F64x16 join(Metric* metric, F64x16 total, F64x16 term) noexcept nogi
         return add_d(total, term)
 
 
-cdef inline F64x16 room_before(Metric* metric, F64x16 total, F64x16 term) noexcept nogil:
-    """The greatest sum that, joined with the term, stays within the total; up to rounding."""
-    if Metric is Chebyshev:
-        return total
-    else:
-        return sub_d(total, term)
-
-
 cdef inline F64x16 extend(Metric* metric, F64x16 total, F64x16 difference, double cap) noexcept nogil:
     return join(metric, total, term_of(metric, difference, cap))
 
@@ -78,30 +70,22 @@ cdef inline double distance_from_sum(Metric* metric, double total) noexcept nogi
         return total
 
 
-cdef inline F64x16 sum_of(Metric* metric, F64x16 distance) noexcept nogil:
-    """The inverse of `distance_of`; a negative bound stays negative."""
+cdef inline F32x16 rough_distance(Metric* metric, F32x16 total) noexcept nogil:
     if Metric is Euclidean:
-        return mul_d(distance, abs_d(distance))
+        return sqrt_f(total)
+    else:
+        return total
+
+
+cdef inline F32x16 rough_sum(Metric* metric, F32x16 distance) noexcept nogil:
+    """The inverse of `rough_distance`; a negative bound stays negative."""
+    if Metric is Euclidean:
+        return mul_f(distance, abs_f(distance))
     else:
         return distance
 
 
-# Rounding is monotonic, so these two bound the terms of a box's rows as float64 computes them.
-
-cdef inline F64x16 least_term(Metric* metric, F64x16 values, const double* box, double cap) noexcept nogil:
-    cdef F64x16 gap = max_d(sub_d(splat_d(box[LOW]), values), sub_d(values, splat_d(box[HIGH])))
-    return term_of(metric, max_d(splat_d(0), gap), 0 if cap == 0 else 1)
-
-
-cdef inline F64x16 greatest_term(
-    Metric* metric, F64x16 values, const double* box, double cap
-) noexcept nogil:
-    cdef F64x16 span = max_d(sub_d(values, splat_d(box[LOW])), sub_d(splat_d(box[HIGH]), values))
-    cdef F64x16 term = term_of(metric, span, cap)
-    return term if cap == 0 else max_d(term, splat_d(box[HAS_MISSING]))
-
-
-cdef inline bint any_capped(const double* caps, Py_ssize_t n_columns) noexcept nogil:
+cdef inline bint any_capped(const float* caps, Py_ssize_t n_columns) noexcept nogil:
     cdef Py_ssize_t column
     for column in range(n_columns):
         if caps[column]:
@@ -109,42 +93,35 @@ cdef inline bint any_capped(const double* caps, Py_ssize_t n_columns) noexcept n
     return False
 
 
-cdef inline void exact_sums(
-    Metric* metric, const double* queries, const double* rows, const double* caps, Py_ssize_t n_columns,
-    double* sums,
-) noexcept nogil:
-    """Fill sums[row][lane] for two blocks, each laid out as [column][lane]. NULL `caps` are all 0."""
-    cdef F64x16 totals[DOUBLE_SUMS]
-    cdef F64x16 values, difference
-    cdef Py_ssize_t column, group, row
-    for group in range(LANES // DOUBLE_SUMS):
-        for row in range(DOUBLE_SUMS):
-            totals[row] = splat_d(0)
-        for column in range(n_columns):
-            values = load_d(queries + column * LANES)
-            for row in range(DOUBLE_SUMS):
-                difference = sub_d(values, splat_d(rows[column * LANES + group * DOUBLE_SUMS + row]))
-                totals[row] = extend(metric, totals[row], difference, caps[column] if caps else 0)
-        for row in range(DOUBLE_SUMS):
-            store_d(totals[row], sums + (group * DOUBLE_SUMS + row) * LANES)
+cdef enum:
+    FIRST_COLUMNS = 10
 
 
 cdef inline void rough_sums(
-    Metric* metric, const float* queries, const float* rows, Py_ssize_t row_length, const double* caps,
-    Py_ssize_t n_columns, float* sums,
+    Metric* metric, const float* queries, const float* rows, const float* caps, Py_ssize_t n_columns,
+    const float* limit, float* sums,
 ) noexcept nogil:
-    """The same in float32, where the rows are laid out as [row][column]."""
+    """Fill sums[row][lane] for two blocks, each laid out as [column][lane]. NULL `caps` are all 0.
+
+    Unless limit[lane] is NULL, sums that the first columns take past it may be left unfinished.
+    """
     cdef F32x16 totals[FLOAT_SUMS]
-    cdef F32x16 values, difference
+    cdef F32x16 values, difference, least
     cdef Py_ssize_t column, group, row
     cdef float cap
     for group in range(LANES // FLOAT_SUMS):
         for row in range(FLOAT_SUMS):
             totals[row] = splat_f(0)
         for column in range(n_columns):
-            values, cap = load_f(queries + column * LANES), <float>caps[column] if caps else 0
+            values, cap = load_f(queries + column * LANES), caps[column] if caps else 0
             for row in range(FLOAT_SUMS):
-                difference = sub_f(values, splat_f(rows[(group * FLOAT_SUMS + row) * row_length + column]))
+                difference = sub_f(values, splat_f(rows[column * LANES + group * FLOAT_SUMS + row]))
                 totals[row] = extend_roughly(metric, totals[row], difference, cap != 0, cap)
+            if limit and column == FIRST_COLUMNS - 1:  # once only, as later tests would be mispredicted
+                least = totals[0]
+                for row in range(1, FLOAT_SUMS):
+                    least = min_f(least, totals[row])
+                if not at_most_f(least, load_f(limit)):
+                    break
         for row in range(FLOAT_SUMS):
             store_f(totals[row], sums + (group * FLOAT_SUMS + row) * LANES)

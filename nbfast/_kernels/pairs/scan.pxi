@@ -1,167 +1,183 @@
 # One block of queries against a tree of rows: what the searches for extremes and for neighbors share.
-# The leading columns are *shared*, and each later one is a *candidate* that extends their sum.
-
-# Float32's unit roundoff, and a quarter more for the second-order terms.
-cdef double ROUNDOFF = 1.25 * 2.0 ** -24
-# More than underflow can take from a float32 distance.
-cdef double UNDERFLOW = 1e-15
+# Each *candidate* column extends the sum over the *shared* ones. A tree *alone* has one candidate, of zeros.
 
 cdef struct Scan:
-    Py_ssize_t n_rows, n_columns, n_shared, n_candidates
+    Py_ssize_t n_rows, n_shared, n_candidates
     Py_ssize_t leaf_blocks  # a node this small is read whole
     Node root
-    const double* caps  # [column]
+    bint alone
+    const Py_ssize_t* candidates  # their columns in the table
+    const float* caps  # [shared column, then candidate]
     bint shared_capped  # whether any shared column has a cap
-    const double* exact  # [block][column][lane]
-    const float* rough  # [row][column]
-    const double* boxes  # [node][column][field]
-    double absolute_error, relative_error
+    const float* shared  # [block][shared column][row]
+    const float* added  # [place][candidate]
+    const int* weights  # [place]: how many equal rows it stands for
+    const float* boxes  # [node][shared column][field]
+    double unit
+    float least_slack
+    Exact exact, exact_queries
 
-    const double* queries  # [column][lane]
-    float* rough_queries  # [column][lane]
-    Py_ssize_t own_block  # where the queries stand among the rows, or -1
-    double magnitude[LANES]  # the queries' sums against the origin, over the shared columns
+    const float* all_queries  # [block][shared column][lane]
+    bint own_rows  # whether the queries are the tree's rows
+    Py_ssize_t block  # of the queries
+    const float* queries  # [shared column][lane]
+    float* added_queries  # [candidate][lane]
+    float shared_slack[LANES]
+    double* exact_added  # [candidate][lane]; read only when needed
+    char* is_read  # [candidate, and then the shared columns]
 
-    # The least and the greatest float32 sum to each block read so far, so that no search reads it twice.
-    int turn  # counts the blocks of queries
-    int* turn_read  # [block]
-    float* rough_ranges  # [block][LOW or HIGH][lane]
+    # What the searches for extremes have learnt of the sums to a node's rows; see `boxes.pxi`.
+    int* known_for  # [slot][LOW or HIGH]: 1 + the block of queries
+    float* known  # [slot][LOW or HIGH][lane]; the nodes' slots come before the blocks'
 
 
-cdef Scan start_scan(tree, Scratch scratch) except *:
-    cdef const double[::1] caps = tree.caps
-    cdef const double[:, :, ::1] exact = tree.exact
-    cdef const float[:, ::1] rough = tree.rough
-    cdef const double[:, :, ::1] boxes = tree.boxes
+cdef struct Range:
+    F32x16 low, high
+
+
+cdef Scan start_scan(index, queries, Scratch scratch) except *:
+    tree = index.tree
+    cdef const int[::1] weights = index.weights
+    cdef const float[::1] caps = tree.caps
+    cdef const Py_ssize_t[::1] candidates = tree.candidates
+    cdef const float[:, :, ::1] shared = tree.blocks, boxes = tree.boxes
+    cdef const float[:, :, ::1] all_queries = (queries or tree).blocks
+    cdef const float[:, ::1] added = tree.added
     cdef Scan scan
-    scan.n_rows = len(tree.order)
-    scan.n_columns = caps.shape[0]
-    scan.n_shared = tree.n_shared
-    scan.n_candidates = scan.n_columns - scan.n_shared
+    scan.n_rows, scan.n_shared, scan.n_candidates = len(tree.order), shared.shape[1], added.shape[1]
     # The more columns, the less a box rules out and the more it costs to test.
-    scan.leaf_blocks = min(2 + scan.n_shared // 4, 8)
-    scan.root = Node(0, 0, exact.shape[0])
-    scan.caps, scan.exact, scan.rough, scan.boxes = &caps[0], &exact[0, 0, 0], &rough[0, 0], &boxes[0, 0, 0]
-    scan.shared_capped = any_capped(scan.caps, scan.n_shared)
-    scan.absolute_error = UNDERFLOW if tree.fits_float32 else INFINITY
-    scan.relative_error = (scan.n_shared + 7) * ROUNDOFF
-    scan.rough_queries = <float*>scratch.take(scan.n_columns * LANES * sizeof(float))
-    scan.turn, scan.own_block = 0, -1
-    scan.turn_read = <int*>scratch.take_zeros(scan.root.n_blocks * sizeof(int))
-    scan.rough_ranges = <float*>scratch.take(scan.root.n_blocks * 2 * LANES * sizeof(float))
+    scan.leaf_blocks = min(5 + scan.n_shared * scan.n_shared // 32, 32)
+    scan.root, scan.alone, scan.candidates = Node(0, 0, shared.shape[0]), tree.alone, &candidates[0]
+    scan.caps, scan.shared_capped = &caps[0], any_capped(&caps[0], scan.n_shared)
+    scan.shared, scan.added, scan.boxes = &shared[0, 0, 0], &added[0, 0], &boxes[0, 0, 0]
+    scan.weights, scan.unit, scan.least_slack = &weights[0], tree.points.unit, least_slack(tree.points)
+    scan.exact = start_exact(tree, index.exact_values, tree.shared, scratch)
+    scan.exact_queries = scan.exact
+    if queries:
+        scan.exact_queries = start_exact(queries, queries.points.columns, tree.shared, scratch)
+    scan.exact_added = <double*>scratch.take(scan.n_candidates * LANES * sizeof(double))
+    scan.is_read = <char*>scratch.take(scan.n_candidates + 1)
+    scan.all_queries, scan.own_rows, scan.block = &all_queries[0, 0, 0], queries is None, -1
+    scan.added_queries = <float*>scratch.take_zeros(scan.n_candidates * LANES * sizeof(float))
+    cdef Py_ssize_t n_ends = 2 * block_slot(&scan, scan.root.n_blocks)
+    scan.known_for = <int*>scratch.take_zeros(n_ends * sizeof(int))
+    scan.known = <float*>scratch.take(n_ends * LANES * sizeof(float))
     return scan
 
 
-cdef void set_queries(Metric* metric, Scan* scan, const double* queries, Py_ssize_t own_block) noexcept nogil:
-    cdef F64x16 magnitude = splat_d(0)
-    cdef Py_ssize_t column, i
-    scan.queries = queries
-    scan.own_block = own_block
-    scan.turn += 1
-    for i in range(scan.n_columns * LANES):
-        scan.rough_queries[i] = to_rough(queries[i])
-    for column in range(scan.n_shared):
-        magnitude = extend(metric, magnitude, query_values(scan, column), scan.caps[column])
-    store_d(magnitude, scan.magnitude)
+cdef void set_queries(Metric* metric, Scan* scan, Py_ssize_t block) noexcept nogil:
+    cdef F32x16 values, magnitude = splat_f(0)
+    cdef Py_ssize_t i, lane
+    scan.block = block
+    memset(scan.is_read, False, scan.n_candidates + 1)
+    scan.queries = scan.all_queries + block * scan.n_shared * LANES
+    for lane in range(0 if scan.alone else LANES):
+        for i in range(scan.n_candidates):
+            scan.added_queries[i * LANES + lane] = added_values(scan, block * LANES + lane)[i]
+    for i in range(scan.n_shared):
+        values = load_f(scan.queries + i * LANES)
+        magnitude = extend_roughly(metric, magnitude, values, scan.caps[i] != 0, scan.caps[i])
+    magnitude = rough_distance(metric, magnitude)
+    store_f(add_product_f(splat_f(scan.least_slack), magnitude, splat_f(2 * roundoff())), scan.shared_slack)
 
 
-cdef inline F64x16 query_values(const Scan* scan, Py_ssize_t column) noexcept nogil:
-    return load_d(scan.queries + column * LANES)
+cdef void read_exact_queries(const Scan* scan, Py_ssize_t candidate) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(0 if scan.is_read[scan.n_candidates] else scan.n_shared):
+        read_block(&scan.exact_queries, scan.exact.shared[i], scan.block, scan.exact.queries + i * LANES)
+    if not (scan.alone or scan.is_read[candidate]):
+        read_block(&scan.exact, scan.candidates[candidate], scan.block, scan.exact_added + candidate * LANES)
+    scan.is_read[candidate] = scan.is_read[scan.n_candidates] = True
 
 
-cdef inline const double* block_values(const Scan* scan, Py_ssize_t block) noexcept nogil:
-    return scan.exact + block * scan.n_columns * LANES
+cdef inline F64x16 exact_total(
+    Metric* metric, const Scan* scan, F64x16 shared, const double* row, Py_ssize_t candidate
+) noexcept nogil:
+    if scan.alone:
+        return shared
+    cdef double value = row[scan.candidates[candidate] * scan.exact.column_step]
+    cdef F64x16 term = term_of(metric, sub_d(load_d(scan.exact_added + candidate * LANES), splat_d(value)), 0)
+    # As in `with_candidate`.
+    return join(metric, shared, min_d(term, splat_d(1 if scan.caps[scan.n_shared + candidate] else INFINITY)))
 
 
-cdef inline const double* box_of(const Scan* scan, Node node, Py_ssize_t column) noexcept nogil:
-    return scan.boxes + (node.index * scan.n_columns + column) * BOX_FIELDS
+cdef inline const float* added_values(const Scan* scan, Py_ssize_t place) noexcept nogil:
+    return scan.added + place * scan.n_candidates
+
+
+cdef inline Py_ssize_t place_of(const Scan* scan, const float* values) noexcept nogil:
+    return (values - scan.added) // scan.n_candidates
+
+
+cdef inline F32x16 added_queries(const Scan* scan, Py_ssize_t candidate) noexcept nogil:
+    return load_f(scan.added_queries + candidate * LANES)
 
 
 cdef inline Py_ssize_t rows_in(const Scan* scan, Py_ssize_t block) noexcept nogil:
     return min(<Py_ssize_t>LANES, scan.n_rows - block * LANES)
 
 
-cdef inline F64x16 rough_error(
-    Metric* metric, const Scan* scan, F64x16 magnitude, F64x16 distance
-) noexcept nogil:
-    """How far a float32 distance near this one can lie from the float64 one.
+cdef inline Slack slack_of(const Scan* scan, Py_ssize_t candidate) noexcept nogil:
+    cdef F32x16 magnitude = min_f(abs_f(added_queries(scan, candidate)), greatest_term(scan, candidate))
+    cdef Slack slack
+    slack.absolute = add_product_f(load_f(scan.shared_slack), magnitude, splat_f(2 * roundoff()))
+    slack.relative, slack.lost = relative_slack(scan.n_shared), 0
+    return slack
 
-    Rounding the inputs moves a difference d from a query value q by at most 2u(|q| + |d|), and each
-    further operation adds u of the distance.
+
+cdef inline F32x16 greatest_term(const Scan* scan, Py_ssize_t candidate) noexcept nogil:
+    return splat_f(1 if scan.caps[scan.n_shared + candidate] else INFINITY)
+
+
+cdef inline F32x16 with_candidate(
+    Metric* metric, F32x16 shared, F32x16 difference, bint capped, F32x16 greatest
+) noexcept nogil:
+    """Real candidates come only with the tree's own rows, where a capped term never counts over 1.
+
+    So one minimum does the work of the cap, for NaN too, which it turns into its second argument.
     """
-    cdef F64x16 from_inputs = mul_d(distance_of(metric, magnitude), splat_d(2 * ROUNDOFF))
-    cdef F64x16 from_operations = mul_d(distance, splat_d(scan.relative_error))
-    return add_d(add_d(from_inputs, from_operations), splat_d(scan.absolute_error))
+    cdef F32x16 total = extend_roughly(metric, shared, difference, False, 0)
+    if not capped:
+        return total
+    return min_f(total, max_f(shared, greatest) if Metric is Chebyshev else add_f(shared, greatest))
 
 
-cdef void rough_shared_sums(
-    Metric* metric, const Scan* scan, Py_ssize_t block, float* sums
+cdef inline F32x16 rough_total(
+    Metric* metric, const Scan* scan, F32x16 shared, float value, Py_ssize_t candidate
 ) noexcept nogil:
-    cdef const float* rows = scan.rough + block * LANES * scan.n_columns
-    cdef Py_ssize_t line
-    if scan.n_shared > 12 and block + 1 < scan.root.n_blocks:
-        # With so many columns most blocks are read, and reading rows side by side defeats the hardware.
-        for line in range(scan.n_columns):
-            prefetch(rows + (scan.n_columns + line) * LANES)
-    if scan.shared_capped:
-        rough_sums(metric, scan.rough_queries, rows, scan.n_columns, scan.caps, scan.n_shared, sums)
-    else:
-        rough_sums(metric, scan.rough_queries, rows, scan.n_columns, NULL, scan.n_shared, sums)
+    cdef F32x16 difference = sub_f(added_queries(scan, candidate), splat_f(value))
+    return with_candidate(metric, shared, difference, True, greatest_term(scan, candidate))
 
 
-cdef void exact_shared_sums(
-    Metric* metric, const Scan* scan, const double* rows, double* sums
+cdef inline F32x16 room_for_shared(
+    Metric* metric, const Scan* scan, Py_ssize_t candidate, F32x16 total
 ) noexcept nogil:
-    if scan.shared_capped:
-        exact_sums(metric, scan.queries, rows, scan.caps, scan.n_shared, sums)
-    else:
-        exact_sums(metric, scan.queries, rows, NULL, scan.n_shared, sums)
+    """The greatest shared sum that can stay within a total: a query's missing value takes 1 of it."""
+    cdef F32x16 values = added_queries(scan, candidate)
+    return total if Metric is Chebyshev else sub_f(total, min_f(sub_f(values, values), splat_f(1)))
 
 
-cdef inline F32x16 extreme_of(const float* sums, int end) noexcept nogil:
-    """The LOW or the HIGH end of sums[row][lane], in each lane."""
-    cdef F32x16 a, b, extreme = load_f(sums)
+cdef inline Range shared_sums(
+    Metric* metric, const Scan* scan, const float* rows, const float* limit, float* sums
+) noexcept nogil:
+    """Fill sums[row][lane] for one block, and give their range. A `limit` is as in `rough_sums`."""
+    cdef Range ends
+    cdef F32x16 a, b
     cdef Py_ssize_t row
+    if scan.shared_capped:
+        rough_sums(metric, scan.queries, rows, scan.caps, scan.n_shared, limit, sums)
+    else:
+        rough_sums(metric, scan.queries, rows, NULL, scan.n_shared, limit, sums)
+    ends.low, ends.high = splat_f(INFINITY), splat_f(0)
     for row in range(0, LANES, 2):
         a, b = load_f(sums + row * LANES), load_f(sums + (row + 1) * LANES)
-        extreme = min_f(extreme, min_f(a, b)) if end == LOW else max_f(extreme, max_f(a, b))
-    return extreme
+        ends.low, ends.high = min_f(ends.low, min_f(a, b)), max_f(ends.high, max_f(a, b))
+    return ends
 
 
-cdef inline bint was_read(const Scan* scan, Py_ssize_t block) noexcept nogil:
-    return scan.turn_read[block] == scan.turn
-
-
-cdef inline F32x16 rough_extreme(Metric* metric, const Scan* scan, Py_ssize_t block, int end) noexcept nogil:
-    """The LOW or the HIGH end of the shared float32 sums to a block's rows."""
-    cdef float sums[LANES * LANES]
-    cdef float* ends = scan.rough_ranges + block * 2 * LANES
-    if not was_read(scan, block):
-        scan.turn_read[block] = scan.turn
-        rough_shared_sums(metric, scan, block, sums)
-        store_f(extreme_of(sums, LOW), ends + LOW * LANES)
-        store_f(extreme_of(sums, HIGH), ends + HIGH * LANES)
-    return load_f(ends + end * LANES)
-
-
-cdef inline F64x16 bound_sum(
-    Metric* metric, const Scan* scan, Node node, int end, const double* caps
-) noexcept nogil:
-    cdef const double* box = box_of(scan, node, 0)
-    cdef F64x16 term, total = splat_d(0)
-    cdef Py_ssize_t column
-    for column in range(scan.n_shared):
-        if end == LOW:
-            term = least_term(metric, query_values(scan, column), box, caps[column] if caps else 0)
-        else:
-            term = greatest_term(metric, query_values(scan, column), box, caps[column] if caps else 0)
-        total = join(metric, total, term)
-        box += BOX_FIELDS
-    return total
-
-
-cdef inline F64x16 box_bound(Metric* metric, const Scan* scan, Node node, int end) noexcept nogil:
-    """The LOW or the HIGH bound that a node's box sets on the shared sums to its rows."""
-    if scan.shared_capped:
-        return bound_sum(metric, scan, node, end, scan.caps)
-    return bound_sum(metric, scan, node, end, NULL)
+cdef inline const float* block_rows(const Scan* scan, Py_ssize_t block) noexcept nogil:
+    cdef Py_ssize_t i
+    if scan.n_shared > FIRST_COLUMNS and block + 2 < scan.root.n_blocks:
+        for i in range(FIRST_COLUMNS):  # the hardware cannot foresee a jump to the next block
+            prefetch(scan.shared + ((block + 2) * scan.n_shared + i) * LANES)
+    return scan.shared + block * scan.n_shared * LANES

@@ -1,118 +1,153 @@
-# Testing rows against the queries' limits, for all candidates from one set of shared sums.
-# Rows wait in one tile a class, and a tile is tested against every candidate in float32. Float64 settles
-# the few sums that fall between `surely` and `maybe`.
+# Counting for many candidates from one set of shared sums. Live rows wait in one tile a class, and a full
+# tile is tested against every candidate.
+# A tile fills from its middle, even rows upwards and odd ones downwards, so that a run of rows of one class
+# does not wait on one counter.
 
 cdef struct Tiles:
-    const int* labels  # [row]
-    Py_ssize_t n_classes
-
-    double* limits  # [candidate][lane]: the greatest distance inside
-    float* surely  # [candidate][lane]: a float32 sum up to this is inside
-    float* maybe  # [candidate][lane]: a float32 sum past this is outside
-    double live_limit[LANES]  # past this shared sum, a row is outside for every candidate
-    float rough_live_limit[LANES]
-    double box_limit[LANES]  # for the first candidate: a float64 sum up to this is inside
-
-    Py_ssize_t size  # of one tile; a power of two
-    Py_ssize_t* next_slot  # [class]; its tile starts at slot class * size
-    const float** rows  # [slot]: the row's float32 values
+    const int* labels  # [place]
+    int* counts  # [class][candidate][lane]
+    Py_ssize_t size  # of one tile, which starts at slot class * size; a power of two
+    Py_ssize_t* next_slots  # [class][up or down]
+    const float** rows  # [slot]: the row's values of the candidates
     float* sums  # [slot][lane]
 
 
-cdef Tiles start_tiles(index, const Scan* scan, Scratch scratch) except *:
+cdef Tiles start_tiles(const int* labels, int* counts, Py_ssize_t n_classes, Scratch scratch) except *:
     cdef Tiles tiles
-    cdef const int[::1] labels = index.labels
-    cdef Py_ssize_t label, n_classes = index.n_classes, n_limits = scan.n_candidates * LANES
-    tiles.labels = &labels[0]
-    tiles.n_classes = n_classes
-    tiles.limits = <double*>scratch.take(n_limits * sizeof(double))
-    tiles.surely = <float*>scratch.take(n_limits * sizeof(float))
-    tiles.maybe = <float*>scratch.take(n_limits * sizeof(float))
+    cdef Py_ssize_t label
+    tiles.labels, tiles.counts = labels, counts
     # One tile stays in the first cache level, and all of them in the second.
     tiles.size = 128
     while tiles.size > 2 * LANES and tiles.size * n_classes > 4096:
         tiles.size //= 2
-    tiles.next_slot = <Py_ssize_t*>scratch.take(n_classes * sizeof(Py_ssize_t))
+    tiles.next_slots = <Py_ssize_t*>scratch.take(2 * n_classes * sizeof(Py_ssize_t))
     for label in range(n_classes):
-        tiles.next_slot[label] = label * tiles.size
+        empty_tile(&tiles, label)
     tiles.rows = <const float**>scratch.take(n_classes * tiles.size * sizeof(float*))
     tiles.sums = <float*>scratch.take(n_classes * tiles.size * LANES * sizeof(float))
     return tiles
 
 
-cdef void set_rough_limits(Metric* metric, const Scan* scan, Tiles* tiles) noexcept nogil:
-    cdef F64x16 values, limit, magnitude, error, maybe, missing
-    cdef F64x16 live_limit = splat_d(0)
-    cdef Py_ssize_t candidate, column
-    for candidate in range(scan.n_candidates):
-        column = scan.n_shared + candidate
-        values, limit = query_values(scan, column), load_d(tiles.limits + candidate * LANES)
-        magnitude = extend(metric, load_d(scan.magnitude), values, scan.caps[column])
-        error = rough_error(metric, scan, magnitude, limit)
-        maybe = sum_of(metric, add_d(limit, error))
-        store_f(narrow(maybe), tiles.maybe + candidate * LANES)
-        store_f(narrow(sum_of(metric, sub_d(limit, error))), tiles.surely + candidate * LANES)
-        # A query's missing value takes 1 of its limit, whatever the other row holds.
-        missing = term_of(metric, sub_d(values, values), scan.caps[column])
-        live_limit = max_d(live_limit, room_before(metric, mul_d(maybe, splat_d(1 + 4 * ROUNDOFF)), missing))
-    store_d(live_limit, tiles.live_limit)
-    store_f(narrow(live_limit), tiles.rough_live_limit)
-    # Squaring rounds, or underflows, so stay a little under.
-    limit = mul_d(sum_of(metric, load_d(tiles.limits)), splat_d(1 - 4 * DBL_EPSILON))
-    store_d(max_d(sub_d(limit, splat_d(DBL_MIN)), splat_d(0)), tiles.box_limit)
+cdef inline void empty_tile(Tiles* tiles, Py_ssize_t label) noexcept nogil:
+    tiles.next_slots[2 * label] = label * tiles.size + tiles.size // 2
+    tiles.next_slots[2 * label + 1] = tiles.next_slots[2 * label] - 1
 
 
-cdef inline unsigned exactly_inside(
-    Metric* metric, const Scan* scan, const Tiles* tiles, Py_ssize_t row, Py_ssize_t candidate
+cdef struct Tile:
+    const float** rows
+    const float* sums
+    Py_ssize_t n_rows
+    int* counts  # [candidate][lane]
+    F32x16 least_sum
+
+
+cdef void settle_tile(
+    Metric* metric, const Scan* scan, Limits* limits, const Tile* tile, Py_ssize_t candidate
 ) noexcept nogil:
-    cdef const double* values = block_values(scan, row // LANES) + row % LANES
-    cdef F64x16 total = splat_d(0)
-    cdef Py_ssize_t i, column
-    for i in range(scan.n_shared + 1):
-        column = i if i < scan.n_shared else i + candidate
-        total = extend(
-            metric, total, sub_d(query_values(scan, column), splat_d(values[column * LANES])),
-            scan.caps[column],
-        )
-    return at_most_d(distance_of(metric, total), load_d(tiles.limits + candidate * LANES))
+    cdef F32x16 total, maybe = load_f(limits.maybe + candidate * LANES)
+    cdef int* counts = tile.counts + candidate * LANES
+    cdef Py_ssize_t i
+    for i in range(tile.n_rows):
+        total = rough_total(metric, scan, load_f(tile.sums + i * LANES), tile.rows[i][candidate], candidate)
+        take_back(metric, scan, limits, candidate, tile.rows[i], total, maybe, 1, counts)
 
 
-cdef inline F32x16 with_candidate(
-    Metric* metric, F32x16 shared, F32x16 difference, bint capped, F32x16 greatest_term
+cdef inline void count_tile(
+    Metric* metric, const Scan* scan, Limits* limits, const Tile* tile, Py_ssize_t first, Py_ssize_t n,
+    bint capped,
 ) noexcept nogil:
-    """Real candidates come only with the tree's own rows, where a capped term never counts over 1.
+    """The inner loop: counts every sum up to `maybe`, for n candidates from the first. n is a constant."""
+    cdef F32x16 queries[AT_ONCE]
+    cdef F32x16 maybe[AT_ONCE]
+    cdef F32x16 greatest[AT_ONCE]
+    cdef Tally tallies[AT_ONCE]
+    cdef Py_ssize_t i, slot
+    cdef F32x16 shared, total
+    cdef const float* values
+    cdef unsigned doubtful = 0
+    for i in range(n):
+        queries[i], greatest[i] = added_queries(scan, first + i), greatest_term(scan, first + i)
+        maybe[i], tallies[i] = load_f(limits.maybe + (first + i) * LANES), empty_tally()
+    for slot in range(tile.n_rows):
+        shared, values = load_f(tile.sums + slot * LANES), tile.rows[slot] + first
+        for i in range(n):
+            total = with_candidate(metric, shared, sub_f(queries[i], splat_f(values[i])), capped, greatest[i])
+            tallies[i] = tally(tallies[i], total, maybe[i])
+    for i in range(n):
+        add_counts(tallies[i], tile.counts + (first + i) * LANES)
+        doubtful |= in_doubt(limits, first + i, tallies[i]) << i
+    while doubtful:
+        settle_tile(metric, scan, limits, tile, first + lowest_bit(doubtful))
+        doubtful &= doubtful - 1
 
-    So one minimum does the work of the cap, for NaN too, which it turns into its second argument.
-    """
-    cdef F32x16 total = extend_roughly(metric, shared, difference, False, 0)
-    if not capped:
-        return total
-    return min_f(total, max_f(shared, greatest_term) if Metric is Chebyshev else add_f(shared, greatest_term))
 
-
-cdef inline F32x16 greatest_rough_term(const Scan* scan, Py_ssize_t column) noexcept nogil:
-    return splat_f(1 if scan.caps[column] else INFINITY)
-
-
-cdef inline Py_ssize_t row_in(const Scan* scan, const Tiles* tiles, Py_ssize_t slot) noexcept nogil:
-    return (tiles.rows[slot] - scan.rough) // scan.n_columns
-
-
-cdef inline F32x16 rough_total(
-    Metric* metric, const Scan* scan, const Tiles* tiles, Py_ssize_t slot, Py_ssize_t candidate
+cdef inline Py_ssize_t count_in_groups(
+    Metric* metric, const Scan* scan, Limits* limits, const Tile* tile, Py_ssize_t first, Py_ssize_t n
 ) noexcept nogil:
-    cdef Py_ssize_t column = scan.n_shared + candidate
-    cdef F32x16 queries = load_f(scan.rough_queries + column * LANES)
-    cdef F32x16 difference = sub_f(queries, splat_f(tiles.rows[slot][column]))
-    cdef F32x16 shared = load_f(tiles.sums + slot * LANES)
-    return with_candidate(metric, shared, difference, True, greatest_rough_term(scan, column))
+    """Count the candidates from the first, n at a time, and return the first that is left over."""
+    cdef Py_ssize_t i
+    cdef unsigned reached
+    while n <= AT_ONCE and first + n <= scan.n_candidates:
+        reached = 0
+        for i in range(first, first + n):
+            reached |= at_most_f(tile.least_sum, load_f(limits.room + i * LANES))
+        if reached and any_capped(scan.caps + scan.n_shared + first, n):
+            count_tile(metric, scan, limits, tile, first, n, True)
+        elif reached:
+            count_tile(metric, scan, limits, tile, first, n, False)
+        first += n
+    return first
 
 
-cdef inline unsigned settled_inside(
-    Metric* metric, const Scan* scan, const Tiles* tiles, Py_ssize_t slot, Py_ssize_t candidate, F32x16 total
+cdef void flush(
+    Metric* metric, const Scan* scan, Limits* limits, Tiles* tiles, Py_ssize_t label
 ) noexcept nogil:
-    """The queries that have this slot's row as a neighbor: by its float32 total, unless that leaves doubt."""
-    cdef unsigned inside = at_most_f(total, load_f(tiles.maybe + candidate * LANES))
-    if inside == at_most_f(total, load_f(tiles.surely + candidate * LANES)):
-        return inside
-    return exactly_inside(metric, scan, tiles, row_in(scan, tiles, slot), candidate)
+    cdef Py_ssize_t i, first, start = tiles.next_slots[2 * label + 1] + 1
+    cdef Tile tile
+    tile.rows, tile.sums = tiles.rows + start, tiles.sums + start * LANES
+    tile.n_rows = tiles.next_slots[2 * label] - start
+    tile.counts = tiles.counts + label * scan.n_candidates * LANES
+    if tile.n_rows == 0:
+        return
+    # A candidate in which a query is an outlier makes rows live that the others can pass over.
+    cdef bint limits_differ = needs_near(limits.rule) and scan.n_candidates > AT_ONCE
+    tile.least_sum = splat_f(INFINITY if limits_differ else -1)
+    for i in range(tile.n_rows if limits_differ else 0):
+        tile.least_sum = min_f(tile.least_sum, load_f(tile.sums + i * LANES))
+    first = count_in_groups(metric, scan, limits, &tile, 0, 4)
+    first = count_in_groups(metric, scan, limits, &tile, first, 2)
+    count_in_groups(metric, scan, limits, &tile, first, 1)
+    empty_tile(tiles, label)
+
+
+cdef inline size_t room_check(Py_ssize_t up, Py_ssize_t down) noexcept nogil:
+    """As large as a tile, if another block might not fit in it after these slots."""
+    return <size_t>((up ^ (up + LANES // 2)) | (down ^ (down - LANES // 2)))
+
+
+cdef inline void add_to_tiles(
+    Metric* metric, const Scan* scan, Limits* limits, Tiles* tiles, Py_ssize_t block, const float* sums
+) noexcept nogil:
+    # In locals, since the compiler must assume that a vector store changes `tiles`.
+    cdef const int* labels = tiles.labels + block * LANES
+    cdef const float* row = added_values(scan, block * LANES)
+    cdef Py_ssize_t i, up, down, row_length = scan.n_candidates
+    cdef Py_ssize_t* next_slots = tiles.next_slots
+    cdef const float** tile_rows = tiles.rows
+    cdef float* tile_sums = tiles.sums
+    cdef F32x16 even, odd, live_limit = load_f(limits.live_limit)
+    cdef size_t crossed = 0
+    for i in range(0, LANES, 2):
+        # Every row is written and only a live one kept: a branch here would be mispredicted.
+        even, odd = load_f(sums + i * LANES), load_f(sums + (i + 1) * LANES)
+        up, down = next_slots[2 * labels[i]], next_slots[2 * labels[i + 1] + 1]
+        next_slots[2 * labels[i]] = up + (at_most_f(even, live_limit) != 0)
+        next_slots[2 * labels[i + 1] + 1] = down - (at_most_f(odd, live_limit) != 0)
+        tile_rows[up], tile_rows[down] = row + i * row_length, row + (i + 1) * row_length
+        store_f(even, tile_sums + up * LANES)
+        store_f(odd, tile_sums + down * LANES)
+        crossed |= room_check(up, down)
+    for i in range(LANES if crossed >= <size_t>tiles.size else 0):
+        up, down = next_slots[2 * labels[i]], next_slots[2 * labels[i] + 1]
+        if room_check(up - 1, down + 1) >= <size_t>tiles.size:
+            flush(metric, scan, limits, tiles, labels[i])

@@ -1,6 +1,5 @@
-from nbfast._base.arrays import Floats, Ints, Longs
+from nbfast._base.arrays import Floats
 
-def count_wins(counts: Ints, all_totals: Ints, labels: Ints) -> Longs: ...
 def sorted_auc(
     positives: Floats,
     negatives: Floats,

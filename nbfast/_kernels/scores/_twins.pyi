@@ -1,6 +1,7 @@
 from nbfast._base.arrays import Floats, Indices, Ints, Longs
 
 class Twins:
+    n_groups: int
     @staticmethod
     def everyone(labels: Ints, n_classes: int) -> Twins: ...
     def split(self, column: Floats) -> Twins: ...

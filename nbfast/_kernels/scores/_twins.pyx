@@ -6,6 +6,9 @@ cimport cython
 from libc.math cimport isnan
 from libc.string cimport memcpy, memset
 
+cdef enum:
+    ROOMY_TABLE = 2048  # slots; up to here, clearing spare ones costs less than collisions do
+
 cdef struct Value:  # one distinct value in the group being split
     unsigned long long bits
     int size
@@ -18,7 +21,8 @@ cdef struct Value:  # one distinct value in the group being split
 cdef class Twins:
     """The groups that hold more than one class, each with its rows sorted by class. Immutable."""
     cdef const int[::1] labels
-    cdef Py_ssize_t n_classes, n_groups
+    cdef Py_ssize_t n_classes
+    cdef readonly Py_ssize_t n_groups
     cdef int[::1] rows, starts
 
     @staticmethod
@@ -87,7 +91,7 @@ cdef class Splitter:
         self.result.labels, self.result.n_classes = source.labels, source.n_classes
         self.result.rows = np.empty(n_rows, np.intc)
         self.result.starts = np.zeros(n_rows // 2 + 1, np.intc)
-        self.table = np.empty(4 * n_rows, np.intc)
+        self.table = np.empty(max(4 * n_rows, 2 * ROOMY_TABLE), np.intc)
         self.value_of = np.empty(n_rows, np.intc)
         self.value_bytes = np.empty(n_rows * sizeof(Value), np.uint8)
 
@@ -103,6 +107,8 @@ cdef class Splitter:
         cdef Value* value
         cdef Py_ssize_t i, n_values = self.find_values(column, rows, n_rows, values)
         cdef int end = self.result.starts[self.result.n_groups]
+        if n_values == n_rows:
+            return
         for i in range(n_values):
             if values[i].first_label != values[i].last_label:
                 values[i].place = end
@@ -124,7 +130,7 @@ cdef class Splitter:
         cdef Py_ssize_t i, slot, n_values = 0
         cdef unsigned long long bits = 0
         cdef double number
-        while 1 << hash_bits < 2 * n_rows:
+        while 1 << hash_bits < max(2 * n_rows, min(16 * n_rows, <Py_ssize_t>ROOMY_TABLE)):
             hash_bits += 1
         memset(table, 0, sizeof(int) << hash_bits)
         for i in range(n_rows):

@@ -16,6 +16,23 @@ def add_up(const int[:, :, ::1] counts, Py_ssize_t n_rows):
     return totals_array
 
 
+def occupancy(const int[:, ::1] totals, int n_rows):
+    """By candidate, the share of its totals that are 0, and of those that are over half of all rows."""
+    shares_array = np.empty((2, totals.shape[0]))
+    cdef double[:, ::1] shares = shares_array
+    cdef Py_ssize_t candidate, row
+    cdef int n_empty, n_crowded
+    with nogil:
+        for candidate in range(totals.shape[0]):
+            n_empty = n_crowded = 0
+            for row in range(totals.shape[1]):
+                n_empty += totals[candidate, row] == 0
+                n_crowded += totals[candidate, row] > n_rows // 2
+            shares[0, candidate] = <double>n_empty / totals.shape[1]
+            shares[1, candidate] = <double>n_crowded / totals.shape[1]
+    return shares_array
+
+
 def top_class(const int[:, :, ::1] counts, Py_ssize_t n_rows, int fallback):
     """The first class with the most votes, or `fallback` where there are none, by candidate and row."""
     winners_array = np.full((counts.shape[0], n_rows), fallback, np.intc)

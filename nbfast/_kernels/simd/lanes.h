@@ -1,6 +1,6 @@
 /* Sixteen floats or doubles as one value, on whatever registers the compiler was told to use.
  * Each instruction set supplies the `reg_` operations; `s` is its suffix for the precision.
- * On all of them, min(NaN, b) is b and max(a, NaN) is NaN. */
+ * On all of them, min(NaN, b) and larger(NaN, b) are b, and max(a, NaN) is NaN. */
 #ifndef NBFAST_LANES_H
 #define NBFAST_LANES_H
 
@@ -27,9 +27,9 @@ typedef __m512i int_reg;
 #define reg_le_bits(s, a, b) X86(PASTE(PASTE(cmp_, s), _mask))(a, b, _CMP_LE_OQ)
 #define reg_below_or(s, a, cap, other) \
     X86(PASTE(mask_blend_, s))(X86(PASTE(PASTE(cmp_, s), _mask))(a, cap, _CMP_LT_OQ), other, a)
-#define reg_tally(count, highest, a, limit) { \
+#define reg_tally(count, highest, a, limit, weighted, weight) { \
     __mmask16 in = reg_le_bits(ps, a, limit); \
-    count = (int_reg)_mm512_mask_add_epi32((__m512i)count, in, (__m512i)count, _mm512_set1_epi32(1)); \
+    count = (int_reg)_mm512_mask_add_epi32((__m512i)count, in, (__m512i)count, _mm512_set1_epi32(weight)); \
     highest = _mm512_mask_max_ps(highest, in, highest, a); }
 #define reg_fma _mm512_fmadd_ps
 #else
@@ -54,13 +54,15 @@ typedef __m128i int_reg;
 #define reg_fma(a, b, c) _mm_add_ps(_mm_mul_ps(a, b), c)
 #endif
 #define reg_le_bits(s, a, b) REG(movemask, s)(reg_le(s, a, b))
-#define reg_tally(count, highest, a, limit) { \
+#define reg_tally(count, highest, a, limit, weighted, weight) { \
     float_reg in = reg_le(ps, a, limit); \
-    count = X86(sub_epi32)(count, X86(PASTE(castps_si, BITS))(in)); \
+    int_reg mask = X86(PASTE(castps_si, BITS))(in); \
+    count = X86(sub_epi32)(count, weighted ? X86(PASTE(and_si, BITS))(mask, X86(set1_epi32)(-weight)) : mask); \
     highest = X86(max_ps)(highest, X86(and_ps)(in, a)); }
 #endif
 #define REG(name, s) X86(PASTE(name##_, s))
 #define reg_min(s) REG(min, s)
+#define reg_larger(s) REG(max, s)
 #define reg_load(s) REG(loadu, s)
 #define reg_store(s) REG(storeu, s)
 #define reg_splat(s) REG(set1, s)
@@ -80,6 +82,7 @@ typedef float64x2_t double_reg;
 typedef uint32x4_t int_reg;
 #define REG(name, s) PASTE(v##name##q_, s)
 #define reg_min(s) REG(minnm, s)
+#define reg_larger(s) REG(maxnm, s)
 #define reg_load(s) REG(ld1, s)
 #define reg_store(s) REG(st1, s)
 #define reg_splat(s) PASTE(vdupq_n_, s)
@@ -89,9 +92,9 @@ typedef uint32x4_t int_reg;
 #define reg_le_bits(s, a, b) PASTE(bits_, s)(REG(cle, s)(a, b))
 #define reg_below_or(s, a, cap, other) REG(bsl, s)(REG(clt, s)(a, cap), a, other)
 #define reg_fma(a, b, c) vfmaq_f32(c, a, b)
-#define reg_tally(count, highest, a, limit) { \
+#define reg_tally(count, highest, a, limit, weighted, weight) { \
     uint32x4_t in = vcleq_f32(a, limit); \
-    count = vsubq_u32(count, in); \
+    count = vsubq_u32(count, weighted ? vandq_u32(in, vdupq_n_u32(-weight)) : in); \
     highest = vmaxq_f32(highest, vbslq_f32(in, a, vdupq_n_f32(0))); }
 #define reg_no_count vdupq_n_u32(0)
 #define reg_add_count(to, count) vst1q_u32((uint32_t *)(to), vaddq_u32(vld1q_u32((uint32_t *)(to)), count))
@@ -111,6 +114,7 @@ typedef int int_reg;
 #define one_sqrt sqrt
 #define one_store(to, a) (*(to) = (a))
 #define reg_min(s) one_min
+#define reg_larger(s) one_max
 #define reg_load(s) *
 #define reg_store(s) one_store
 #define reg_splat(s)
@@ -118,7 +122,8 @@ typedef int int_reg;
 #define reg_le_bits(s, a, b) ((a) <= (b))
 #define reg_below_or(s, a, cap, other) ((a) < (cap) ? (a) : (other))
 #define reg_fma(a, b, c) ((a) * (b) + (c))
-#define reg_tally(count, highest, a, limit) if ((a) <= (limit)) { count++; highest = one_max(highest, a); }
+#define reg_tally(count, highest, a, limit, weighted, weight) \
+    if ((a) <= (limit)) { count += weight; highest = one_max(highest, a); }
 #define reg_no_count 0
 #define reg_add_count(to, count) (*(to) += (count))
 #endif
@@ -155,6 +160,7 @@ typedef int int_reg;
     INLINE Lanes mul_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(mul, s)(a.part[p], b.part[p])) \
     INLINE Lanes min_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, reg_min(s)(a.part[p], b.part[p])) \
     INLINE Lanes max_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(max, s)(a.part[p], b.part[p])) \
+    INLINE Lanes larger_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, reg_larger(s)(a.part[p], b.part[p])) \
     INLINE Lanes abs_##x(Lanes a) LANEWISE(Lanes, number, reg_abs(s, a.part[p])) \
     INLINE Lanes sqrt_##x(Lanes a) LANEWISE(Lanes, number, REG(sqrt, s)(a.part[p])) \
     INLINE Lanes below_or_one_##x(Lanes a, number cap) \
@@ -182,11 +188,25 @@ INLINE Tally empty_tally(void) {
 }
 
 INLINE Tally tally(Tally t, F32x16 a, F32x16 limit) {
-    EACH_PART(float) reg_tally(t.count[p], t.highest.part[p], a.part[p], limit.part[p]);
+    EACH_PART(float) reg_tally(t.count[p], t.highest.part[p], a.part[p], limit.part[p], 0, 1);
     return t;
 }
 
-INLINE void add_counts(Tally t, int *to) { EACH_PART(float) reg_add_count(to + p * WIDTH(float), t.count[p]); }
+INLINE Tally tally_times(Tally t, F32x16 a, F32x16 limit, int weight) {
+    EACH_PART(float) reg_tally(t.count[p], t.highest.part[p], a.part[p], limit.part[p], 1, weight);
+    return t;
+}
+
+INLINE Tally add_counts(Tally t, int *to) {
+    EACH_PART(float) reg_add_count(to + p * WIDTH(float), t.count[p]);
+    EACH_PART(float) t.count[p] = reg_no_count;
+    return t;
+}
+
+INLINE Tally take_counts(Tally t, int *to) {
+    for (int lane = 0; lane < LANES; lane++) to[lane] = 0;
+    return add_counts(t, to);
+}
 
 INLINE void prefetch(const void *address) {
 #if defined(__GNUC__)

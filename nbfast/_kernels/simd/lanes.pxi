@@ -17,7 +17,9 @@ cdef extern from "lanes.h" nogil:
     F32x16 mul_f(F32x16 a, F32x16 b)
     F32x16 min_f(F32x16 a, F32x16 b)
     F32x16 max_f(F32x16 a, F32x16 b)
+    F32x16 larger_f(F32x16 a, F32x16 b)  # b where a is NaN
     F32x16 abs_f(F32x16 a)
+    F32x16 sqrt_f(F32x16 a)
     F32x16 add_product_f(F32x16 total, F32x16 a, F32x16 b)
     F32x16 add_square_f(F32x16 total, F32x16 a)
     F32x16 below_or_one_f(F32x16 a, float cap)  # a where a < cap, else 1; so 1 for NaN
@@ -43,7 +45,9 @@ cdef extern from "lanes.h" nogil:
         F32x16 highest
     Tally empty_tally()
     Tally tally(Tally so_far, F32x16 values, F32x16 limit)
-    void add_counts(Tally result, int* to)
+    Tally tally_times(Tally so_far, F32x16 values, F32x16 limit, int weight)
+    Tally add_counts(Tally result, int* to)  # the tally then starts anew, but keeps its highest
+    Tally take_counts(Tally result, int* to)  # the same, in place of what is there
 
     void prefetch(const void* address)
     int lowest_bit(unsigned bits)
@@ -60,13 +64,3 @@ cdef inline F32x16 narrow(F64x16 wide) noexcept nogil:
     for lane in range(LANES):
         floats[lane] = <float>doubles[lane]
     return load_f(floats)
-
-
-cdef inline F64x16 widen(F32x16 slim) noexcept nogil:
-    cdef double doubles[LANES]
-    cdef float floats[LANES]
-    cdef int lane
-    store_f(slim, floats)
-    for lane in range(LANES):
-        doubles[lane] = floats[lane]
-    return load_d(doubles)

@@ -1,5 +1,5 @@
 cdef enum:
-    MOST_PIECES = 24
+    MOST_PIECES = 32
 
 
 @cython.final

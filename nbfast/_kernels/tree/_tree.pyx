@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, fabs, isnan
-from libc.string cimport memcpy
+from libc.math cimport INFINITY, fabs, fabsf, isnan, sqrtf
+from libc.string cimport memcpy, memset
 
 from nbfast._kernels.tree.layout cimport (
     BLOCK, BOX_FIELDS, CHEBYSHEV, EUCLIDEAN, HAS_MISSING, HIGH, LOW, Node, left_child, right_child,
@@ -13,6 +13,7 @@ from nbfast._kernels.tree.layout cimport (
 BLOCK_ROWS = BLOCK
 ROUGH_RANGE = rough_range()
 
+include "merging.pxi"
 include "ordering.pxi"
 include "blocks.pxi"
 include "outer_rows.pxi"

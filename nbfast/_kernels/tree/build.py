@@ -2,28 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Ints, Singles, aligned_empty
+from nbfast._base.arrays import Floats, Indices, Ints, Singles, aligned_empty
 from nbfast._base.threads import LONGEST_CHUNK, WORTH_A_THREAD, Workers
 from nbfast._kernels.tree import _tree
 from nbfast._kernels.tree._tree import BLOCK_ROWS
 
 SPLIT_WORK = 8  # a row and level
 COPY_WORK = 3  # a cell
-OUTER_SHARE = 16  # one row in so many is an outer row
 
 
 @dataclass(frozen=True)
 class Points:
-    """A table as the kernels see it. `caps` is explained in metric.pxi."""
+    """A table as the kernels see it. `caps` is explained in metric.pxi.
+
+    A float32 copy holds (value - origin) * unit, so that neither an offset nor a tiny scale costs it digits.
+    """
 
     columns: Floats  # [column][row]
     caps: Floats
-    magnitude: float  # of the largest value that it will be compared with
+    origins: Floats  # [column]
+    spans: Floats  # [column]: the range, with that of the rows that it will be compared with
+    unit: float  # a power of two
+
+    @cached_property
+    def fits_float32(self) -> bool:
+        return bool(self.spans.max() * self.unit <= _tree.ROUGH_RANGE)
+
+    @cached_property
+    def row_by_row(self) -> Floats:
+        """The same array, with a row's values side by side in memory."""
+        return np.asfortranarray(self.columns)
 
     @property
     def n_rows(self) -> int:
@@ -32,38 +45,40 @@ class Points:
 
 @dataclass(frozen=True)
 class Blocks:
+    points: Points
     order: Ints  # the row at each place
-    exact: Floats  # [block][column][lane]
+    blocks: Singles  # [block][shared column][lane]
 
 
 @dataclass(frozen=True)
 class Tree(Blocks):
-    rough: Singles  # [place][column]
-    boxes: Floats  # [node][column][field]
-    caps: Floats
-    n_shared: int
-    alone: bool  # there are no real candidates
-    fits_float32: bool
+    shared: Indices
+    candidates: Indices  # [-1] for a tree alone, where a column of zeros stands in
+    added: Singles  # [place][candidate]
+    boxes: Singles  # [node][shared column][field]
 
+    @property
+    def alone(self) -> bool:
+        return bool(self.candidates[0] < 0)
 
-@dataclass(frozen=True)
-class OuterRows:
-    """For each candidate, the rows farthest from the center, in blocks from the outside in."""
-
-    center: Floats  # [column]
-    exact: Floats  # [candidate][block][the shared columns, then the candidate][lane]
-    sums: Floats  # [candidate][block, and one more]: no row from here on is farther out
+    @cached_property
+    def caps(self) -> Singles:
+        """Of the shared columns, then of the candidates."""
+        caps = self.points.caps.take(np.concatenate([self.shared, self.candidates])).astype(np.float32)
+        caps[-1] = 0 if self.alone else caps[-1]
+        return caps
 
 
 def count_blocks(n_rows: int) -> int:
     return -(-n_rows // BLOCK_ROWS)
 
 
-def order_rows(points: Points, shared: Sequence[int], workers: Workers) -> Ints:
+def order_rows(points: Points, shared: Sequence[int], workers: Workers, rows: Indices | None = None) -> Ints:
     """An order in which the rows of each block, and of each node, are close on the shared columns."""
-    split = partial(_tree.split_rows, points.columns, np.array(shared, np.intp), points.caps)
-    keyed = np.empty((points.n_rows, 2), np.intc)
-    keyed[:, 1] = np.arange(points.n_rows)
+    split = partial(_tree.split_rows, points, np.array(shared, np.intp))
+    rows = np.arange(points.n_rows) if rows is None else rows
+    keyed = np.empty((len(rows), 2), np.intc)
+    keyed[:, 1] = rows
     nodes = [keyed]
 
     def split_nodes(depth: int, start: int, stop: int) -> None:
@@ -86,58 +101,36 @@ def order_rows(points: Points, shared: Sequence[int], workers: Workers) -> Ints:
         ]
 
 
-def copy_blocks(
-    columns: Floats,
-    picked: Sequence[int],
-    width: int,
-    order: Ints,
-    workers: Workers,
-    rough: Singles | None = None,
-    boxes: Floats | None = None,
-) -> Blocks:
-    exact = aligned_empty((count_blocks(len(order)), width, BLOCK_ROWS), np.float64)
-    copy = partial(_tree.copy_blocks, columns, np.array(picked, np.intp), order, exact, rough, boxes)
-    workers.run(copy, len(exact), width * BLOCK_ROWS * COPY_WORK)
-    return Blocks(order, exact)
+def copy_rough(points: Points, picked: Indices, order: Ints, rough: Singles, workers: Workers) -> None:
+    copy = partial(_tree.copy_rough, points, picked, order, rough)
+    workers.run(copy, len(rough), len(picked) * BLOCK_ROWS * COPY_WORK)
+
+
+def copy_blocks(points: Points, shared: Indices, order: Ints, workers: Workers) -> Singles:
+    blocks = aligned_empty((count_blocks(len(order)), len(shared), BLOCK_ROWS), np.float32)
+    copy_rough(points, shared, order, blocks, workers)
+    return blocks
 
 
 def build_tree(
     points: Points,
     shared: Sequence[int],
     workers: Workers,
-    added: Sequence[int] = (),
+    candidates: Sequence[int] = (),
     order: Ints | None = None,
 ) -> Tree:
-    """With no candidates `added`, a column of zeros stands in, so that the shared columns count alone."""
     order = order_rows(points, shared, workers) if order is None else order
-    picked = [*shared, *added]
-    caps = np.zeros(len(shared) + max(1, len(added)))
-    caps[: len(picked)] = points.caps[picked]
-    n_blocks = count_blocks(len(order))
-    rough = np.empty((n_blocks * BLOCK_ROWS, len(caps)), np.float32)
-    boxes = np.empty((2 * n_blocks - 1, len(caps), 3))
-    exact = copy_blocks(points.columns, picked, len(caps), order, workers, rough, boxes).exact
-    _tree.bound_nodes(boxes)
-    fits_float32 = points.magnitude <= _tree.ROUGH_RANGE
-    return Tree(order, exact, rough, boxes, caps, len(shared), not added, fits_float32)
+    picked, tried = np.array(shared, np.intp), np.array(candidates or [-1], np.intp)
+    blocks = copy_blocks(points, picked, order, workers)
+    added = np.zeros((len(blocks), BLOCK_ROWS, len(tried)), np.float32)
+    if candidates:
+        copy_rough(points, tried, order, added.transpose(0, 2, 1), workers)
+    return Tree(
+        points, order, blocks, picked, tried, added.reshape(-1, len(tried)), _tree.bound_nodes(blocks)
+    )
 
 
 def arrange_queries(queries: Points, shared: Sequence[int], workers: Workers) -> Blocks:
     """New rows, to search for in a tree that has these shared columns and no candidates."""
-    return copy_blocks(
-        queries.columns, shared, len(shared) + 1, order_rows(queries, shared, workers), workers
-    )
-
-
-def find_outer_rows(tree: Tree, metric: int, workers: Workers) -> OuterRows:
-    n_candidates = len(tree.caps) - tree.n_shared
-    n_blocks = max(1, len(tree.exact) // OUTER_SHARE)
-    sample = np.sort(tree.exact[:: 1 + len(tree.exact) // 100, :, 0], axis=0)
-    outer = OuterRows(
-        center=sample[len(sample) // 2],
-        exact=aligned_empty((n_candidates, n_blocks, tree.n_shared + 1, BLOCK_ROWS), np.float64),
-        sums=np.empty((n_candidates, n_blocks + 1)),
-    )
-    copy = partial(_tree.copy_outer_rows, tree, metric, outer.center, outer.exact, outer.sums)
-    workers.run(copy, n_candidates, len(tree.order) * SPLIT_WORK)
-    return outer
+    order = order_rows(queries, shared, workers)
+    return Blocks(queries, order, copy_blocks(queries, np.array(shared, np.intp), order, workers))

@@ -29,6 +29,11 @@ cdef inline Node right_child(Node node) noexcept nogil:
     return Node(node.index + 2 * n_left, node.first_block + n_left, node.n_blocks - n_left)
 
 
+cdef inline double roundoff() noexcept nogil:
+    """Float32's unit roundoff, and a quarter more for the second-order terms."""
+    return 1.25 * 2.0 ** -24
+
+
 cdef inline double rough_range() noexcept nogil:
     """Float32 copies are held within this, so that no sum of their squares overflows."""
     return 1e15

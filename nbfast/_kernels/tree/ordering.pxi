@@ -66,8 +66,8 @@ cdef void partition(Keyed* rows, Keyed* spare, Py_ssize_t n_rows, Py_ssize_t n_l
 
 
 cdef void split(
-    const double[:, :] columns, const Py_ssize_t[::1] picked, const double[::1] caps, Keyed* rows,
-    Keyed* spare, Py_ssize_t n_rows, int depth,
+    const double[:, :] columns, const Py_ssize_t[::1] picked, const double[::1] caps, const double* origins,
+    double unit, Keyed* rows, Keyed* spare, Py_ssize_t n_rows, int depth,
 ) noexcept nogil:
     if depth == 0 or n_rows <= BLOCK:
         return
@@ -77,17 +77,18 @@ cdef void split(
     cdef double value
     for i in range(n_rows):
         value = columns[column, rows[i].row]
-        rows[i].key = INFINITY if isnan(value) else to_rough(value)
+        rows[i].key = INFINITY if isnan(value) else to_rough((value - origins[column]) * unit)
     partition(rows, spare, n_rows, n_left)
-    split(columns, picked, caps, rows, spare, n_left, depth - 1)
-    split(columns, picked, caps, rows + n_left, spare, n_rows - n_left, depth - 1)
+    split(columns, picked, caps, origins, unit, rows, spare, n_left, depth - 1)
+    split(columns, picked, caps, origins, unit, rows + n_left, spare, n_rows - n_left, depth - 1)
 
 
-def split_rows(
-    const double[:, :] columns, const Py_ssize_t[::1] picked, const double[::1] caps, int[:, ::1] keyed,
-    int depth,
-):
+def split_rows(points, const Py_ssize_t[::1] picked, int[:, ::1] keyed, int depth):
     """Order one node's (key, row) pairs through `depth` levels; a negative depth means all of them."""
+    cdef const double[:, :] columns = points.columns
+    cdef const double[::1] caps = points.caps, origins = points.origins
+    cdef double unit = points.unit
     cdef int[:, ::1] spare = np.empty_like(keyed)
+    cdef Keyed* rows = <Keyed*>&keyed[0, 0]
     with nogil:
-        split(columns, picked, caps, <Keyed*>&keyed[0, 0], <Keyed*>&spare[0, 0], keyed.shape[0], depth)
+        split(columns, picked, caps, &origins[0], unit, rows, <Keyed*>&spare[0, 0], keyed.shape[0], depth)

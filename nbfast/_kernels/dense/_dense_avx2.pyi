@@ -1,0 +1,1 @@
+from nbfast._kernels.dense._dense_baseline import *  # noqa: F403

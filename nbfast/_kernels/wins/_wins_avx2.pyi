@@ -1,0 +1,1 @@
+from nbfast._kernels.wins._wins_baseline import *  # noqa: F403
