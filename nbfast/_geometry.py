@@ -109,9 +109,9 @@ def _read_both(X: TableLike, Y: TableLike | None) -> tuple[Columns, Columns]:
 
 
 def _as_points(rows: Columns, others: Columns, metric: str) -> tuple[Points, Points]:
-    tables = [plain_numbers(side) for side in ([rows] if rows is others else [rows, others])]
+    tables = [plain_numbers(side) for side in ([others] if rows is others else [others, rows])]
     points = as_points(tables, np.zeros(rows.n_columns, bool), metric, rows)
-    return points[0], points[-1]
+    return points[-1], points[0]
 
 
 def _all_pairs(

@@ -22,10 +22,9 @@ def isa(request, monkeypatch):
 @pytest.fixture
 def in_trees(monkeypatch):
     """Makes a short table take the paths of a long one."""
-    monkeypatch.setattr(counter.NeighborCounter, "is_short", lambda *_: False)
+    monkeypatch.setattr(counter.NeighborCounter, "tests_every_pair", lambda *_: False)
 
 
 @pytest.fixture(params=["dense", "tree"])
-def layout(request):
-    if request.param == "tree":
-        request.getfixturevalue("in_trees")
+def layout(request, monkeypatch):
+    monkeypatch.setattr(counter.NeighborCounter, "tests_every_pair", lambda *_: request.param == "dense")

@@ -5,7 +5,7 @@ tree/    puts rows in the order and the blocks that the pair kernels read
 pairs/   distances, and the neighbors within a radius
 dense/   the same counts with no tree, for short tables and for removals
 wins/    the pairs behind an AUC
-scores/  turns counts into votes and ranks
+scores/  votes from counts, twins, and the AUC of any scores
 soft/    soft votes, and the gradient that ranks columns
 
 A module named `_*_avx2` or `_*_avx512` is compiled for that instruction set, and `dispatch` picks one.

@@ -73,11 +73,11 @@ class ClusterBackend(Cluster):
         # Dask runs one task on each of a worker's threads. The rest of a search's options stay behind.
         neighborhood = Neighborhood.of({**vars(local.neighborhood), "categorical_features": None})
         held = LocalBackend(self.table, neighborhood, local.criterion, Workers(1))
-        self.is_short = held.counter.is_short
+        self.tests_every_pair = held.counter.tests_every_pair
         super().__init__(client, held, local.workers.progress)
 
     def additions(self, selected: Subset, candidates: Indices) -> Floats:
-        if not selected or self.is_short(selected):
+        if not selected or self.tests_every_pair(selected):
             return self._spread(LocalBackend.additions, candidates, selected)
         runs = [run.tolist() for run in batches(self.table, candidates)]
         if self.submit(0, _counts_apart, selected, runs[0]).result():

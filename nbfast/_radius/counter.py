@@ -28,8 +28,8 @@ from nbfast._radius.counting import (
 BATCH_BYTES = 128 * 2**20
 MAX_BATCH = 128  # candidates; in a tree, the state of more would leave the first cache level
 CACHED_BYTES = 2**20  # of a dense batch, which may be larger while it stays in the second
-MOST_DENSE_ROWS = {"fixed": 600, "relative": 1000}  # with more, a tree prunes enough to pay
-MOST_DENSE_ROWS_ALONE = 300  # with more, one column is quicker sorted
+MOST_DENSE_ROWS = 600  # with more, a tree prunes enough to pay
+MOST_DENSE_ROWS_WITH_TIES = 300  # on the limit, as with few columns, categories or gaps
 FEWEST_ROWS_APART = 3000  # with fewer, a tree for each candidate never pays
 CALL_SECONDS, MERGE_SECONDS, TREE_SECONDS = 100e-6, 15e-9, 60e-9  # for a tree: once, a row, a distinct row
 
@@ -63,23 +63,24 @@ class NeighborCounter:
         self.table, self.rule, self.workers = table, rule, workers
         # Every further column favors sharing, so from this size of subset on nothing need be timed.
         self.shares_from = math.inf if table.n_rows >= FEWEST_ROWS_APART else 0
+        self._has_caps = bool(table.points.caps.any())
         self._kept: tuple[object, Index] | None = None
 
     def subset(self, subset: Subset) -> Counts:
-        if subset and self.is_short(subset[:-1]):
+        if subset and self.tests_every_pair(subset[:-1]):
             return self._count_densely(subset[:-1], np.array(subset[-1:]), removes=False)
         return count_subset(self.table, self.rule, subset, self.workers)
 
     def kinds(self, selected: Subset, candidates: Indices) -> list[Bools | slice]:
         """Which to count together. A category can put every row in reach, and numbers need not pay."""
-        if selected and self.rule.needs_near and not self.is_short(selected):
+        if selected and self.rule.needs_near and not self.tests_every_pair(selected):
             categorical = self.table.points.caps[candidates] == 1
             return [kind for kind in (categorical, ~categorical) if kind.any()]
         return [slice(None)]
 
     def additions(self, selected: Subset, candidates: Indices) -> Iterator[Batch]:
         table, rule, workers = self.table, self.rule, self.workers
-        if self.is_short(selected):
+        if self.tests_every_pair(selected):
             for batch in batches(table, candidates, CACHED_BYTES):
                 yield Batch(batch, self._count_densely(selected, batch, removes=False))
             return
@@ -100,20 +101,22 @@ class NeighborCounter:
         for batch in batches(self.table, candidates, CACHED_BYTES * len(selected) // MAX_BATCH):
             yield Batch(batch, self._count_densely(selected, batch, removes=True))
 
-    def is_short(self, shared: Subset) -> bool:
-        most = MOST_DENSE_ROWS["relative" if self.rule.relative else "fixed"]
-        return self.table.n_rows <= (most if shared else min(most, MOST_DENSE_ROWS_ALONE))
+    def tests_every_pair(self, shared: Subset) -> bool:
+        has_ties = len(shared) < 2 or self._has_caps
+        return self.table.n_rows <= (MOST_DENSE_ROWS_WITH_TIES if has_ties else MOST_DENSE_ROWS)
 
     def subtracts(self, selected: Subset, candidates: Indices) -> bool:
         """Whether taking each candidate out of the shared sums beats counting each subset anew."""
         if METRICS[self.rule.metric] == "chebyshev":
             return False
-        if self.table.n_rows < FEWEST_ROWS_APART:
+        if self.tests_every_pair(selected[2:]):
             return True
+        if len(selected) <= 2:
+            return False
         batch = batches(self.table, candidates)[0]
         counts = new_counts(len(batch), self.table.n_classes, self._dense.rough.shape[1])
         together = self._dense.estimate_seconds(self.rule, selected, batch, True, counts)
-        return len(selected) > 2 and together < self._seconds_alone(selected[1:])
+        return together < self._seconds_alone(selected[1:])
 
     def kept_index(self, selected: Sequence[int], batch: Sequence[int]) -> Index:
         """The shared index, or that of `selected` alone; kept, for a worker that counts it part by part."""

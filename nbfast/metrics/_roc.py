@@ -5,7 +5,7 @@ import numpy as np
 from nbfast._base.arrays import Bools, Floats, LabelsLike
 from nbfast._base.checks import check_choice
 from nbfast._base.docstrings import with_options_of
-from nbfast._kernels.scores._ranking import sorted_auc
+from nbfast._kernels.scores._area import sorted_auc
 from nbfast.metrics._averaging import AVERAGES, Averaged, average_classes, check_average
 from nbfast.metrics._classes import Label, Target, find_positive, read_target
 from nbfast.metrics._numbers import NumbersLike, read_numbers, read_weights

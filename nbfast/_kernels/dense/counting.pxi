@@ -10,6 +10,7 @@ cdef inline void count_run(
     cdef F32x16 least[AT_ONCE]
     cdef F32x16 greatest[AT_ONCE]
     cdef F32x16 maybe[AT_ONCE]
+    cdef F32x16 highest[AT_ONCE]
     cdef Tally tallies[AT_ONCE]
     cdef F32x16 shared, total, surely
     cdef Py_ssize_t i, label, place, turn
@@ -31,10 +32,10 @@ cdef inline void count_run(
         for i in range(AT_ONCE):
             tallies[i] = take_counts(tallies[i], counts[i] + label * job.n_places)
     for i in range(AT_ONCE):
-        maybe[i] = tallies[i].highest
+        highest[i] = tallies[i].highest
     for i in range(AT_ONCE):
         surely = bound_limit(metric, job.rule, job.unit, run[i].slack, least[i], greatest[i], -1)
-        if at_most_f(maybe[i], surely) != EVERY_LANE:
+        if at_most_f(highest[i], surely) != EVERY_LANE:
             settle(metric, job, &run[i], least[i], greatest[i], counts[i])
 
 

@@ -37,7 +37,7 @@ cdef Job start_job(rows, rule, const Py_ssize_t[::1] shared, bint removes, Scrat
     cdef const float[:, ::1] rough = rows.rough
     cdef const double[::1] spans = rows.spans
     cdef Job job
-    job.exact = start_exact(rows, rows.points.columns, shared, scratch)
+    job.exact = start_exact(rows, shared, scratch)
     job.n_rows, job.n_places, job.n_classes = job.exact.n_rows, rough.shape[1], class_ends.shape[0]
     job.class_ends, job.spans, job.rough, job.unit = &class_ends[0], &spans[0], &rough[0, 0], rows.points.unit
     job.n_shared, job.removes, job.rule, job.block = shared.shape[0], removes, read_rule(rule), -1

@@ -2,12 +2,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from nbfast._base.arrays import Floats, Ints
+from nbfast._base.arrays import Floats, Ints, Singles
 from nbfast._kernels.pairs.index import Index
 from nbfast._kernels.tree.build import Blocks
 
 def count_neighbors(
     index: Index,
+    known: tuple[Ints, Singles],
     queries: Blocks | None,
     query_blocks: range,
     counts: Ints,
@@ -15,7 +16,9 @@ def count_neighbors(
     start: int,
     stop: int,
 ) -> None: ...
-def list_hits(index: Index, queries: Blocks, start: int, stop: int) -> bytearray: ...
+def list_hits(
+    index: Index, known: tuple[Ints, Singles], queries: Blocks, start: int, stop: int
+) -> bytearray: ...
 def fill_pairs(
     blocks: Floats, others: Floats, metric: int, radius: float, cells: NDArray[Any], start: int, stop: int
 ) -> None: ...

@@ -1,8 +1,8 @@
 # The float64 sums that decide what float32 leaves in doubt. They read the table itself.
 
 cdef struct Exact:
-    const double* values
-    Py_ssize_t column_step, row_step
+    const double* values  # [column][row]
+    Py_ssize_t column_length  # the table's rows, of which `order` may hold fewer
     const double* caps  # [column]
     const int* order  # [place]: the row
     const Py_ssize_t* shared
@@ -10,15 +10,13 @@ cdef struct Exact:
     double* queries  # [shared column][lane]
 
 
-cdef Exact start_exact(
-    rows, const double[:, :] values, const Py_ssize_t[::1] shared, Scratch scratch
-) except *:
+cdef Exact start_exact(rows, const Py_ssize_t[::1] shared, Scratch scratch) except *:
+    cdef const double[:, ::1] values = rows.points.columns
     cdef const double[::1] caps = rows.points.caps
     cdef const int[::1] order = rows.order
     cdef Exact exact
     exact.values, exact.caps, exact.order = &values[0, 0], &caps[0], &order[0]
-    exact.column_step = values.strides[0] // sizeof(double)
-    exact.row_step = values.strides[1] // sizeof(double)
+    exact.column_length = values.shape[1]
     exact.n_rows, exact.n_shared, exact.shared = order.shape[0], shared.shape[0], NULL
     if exact.n_shared:
         exact.shared = &shared[0]
@@ -28,20 +26,20 @@ cdef Exact start_exact(
 
 cdef inline const double* exact_row(const Exact* exact, Py_ssize_t place) noexcept nogil:
     """The last row is repeated to fill its block."""
-    return exact.values + exact.order[min(place, exact.n_rows - 1)] * exact.row_step
+    return exact.values + exact.order[min(place, exact.n_rows - 1)]
 
 
 cdef void read_block(const Exact* exact, Py_ssize_t column, Py_ssize_t block, double* to) noexcept nogil:
     cdef Py_ssize_t lane
     for lane in range(LANES):
-        to[lane] = exact_row(exact, block * LANES + lane)[column * exact.column_step]
+        to[lane] = exact_row(exact, block * LANES + lane)[column * exact.column_length]
 
 
 cdef inline F64x16 extend_exactly(
     Metric* metric, const Exact* exact, F64x16 total, const double* queries, const double* row,
     Py_ssize_t column,
 ) noexcept nogil:
-    cdef F64x16 difference = sub_d(load_d(queries), splat_d(row[column * exact.column_step]))
+    cdef F64x16 difference = sub_d(load_d(queries), splat_d(row[column * exact.column_length]))
     return extend(metric, total, difference, exact.caps[column])
 
 

@@ -1,10 +1,11 @@
 """A tree with all else that the pair kernels need to find neighbors under one rule."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -63,20 +64,28 @@ class Index:
         """Whether to find the extremes in float64 at once, and not only where float32 leaves a doubt.
 
         Beside the 1 of a gap or a category, the terms of numbers lose digits, and doubts are too common.
+        At a relative radius of 0 or 1, a row always lies on the limit.
         """
         caps = self.tree.caps[: -1 if self.tree.alone else None]
-        return self.rule.needs_near and bool(caps.any() and (caps != 1).any())
+        doubts = caps.any() or (self.rule.relative and self.rule.radius in (0, 1))
+        return self.rule.needs_near and bool(doubts and (caps != 1).any())
 
-    @property
-    def exact_values(self) -> Floats:
-        points = self.tree.points
-        return points.row_by_row if self.always_exact and not self.tree.alone else points.columns
+    def task(self, kernel: Callable[..., Any], *arguments: Any) -> Callable[[int, int], Any]:
+        """Each thread keeps what it knows of the nodes from chunk to chunk, as that takes long to clear."""
+        n_ends, kept = 2 * 3 * len(self.tree.blocks), threading.local()  # two for each node and each block
+
+        def run(start: int, stop: int) -> Any:
+            if not hasattr(kept, "known"):
+                kept.known = np.zeros(n_ends, np.intc), aligned_empty((n_ends * BLOCK_ROWS,), np.float32)
+            return kernel(self, kept.known, *arguments, start, stop)
+
+        return run
 
     def count(
         self, queries: Blocks | None, blocks: range, counts: Ints, limits: Floats | None = None
     ) -> None:
         """Fill counts[candidate][class][place]. None stands for the tree's own rows, each left out."""
-        task = partial(dispatch.pairs.count_neighbors, self, queries, blocks, counts, limits)
+        task = self.task(dispatch.pairs.count_neighbors, queries, blocks, counts, limits)
         self.workers.run(task, len(blocks), self.block_work, progress=self.n_candidates)
 
     def estimate_seconds(self) -> float:
@@ -88,7 +97,7 @@ class Index:
             return 0.0
         seconds = 0.0
         for first in (n_blocks // 8, n_blocks // 2, n_blocks * 3 // 4):
-            count = partial(dispatch.pairs.count_neighbors, self, None, range(first, n_blocks), counts, None)
+            count = self.task(dispatch.pairs.count_neighbors, None, range(first, n_blocks), counts, None)
             count(0, 1)  # warms the caches, as the block before always has
             start = own_time()
             count(1, run + 1)
@@ -98,10 +107,10 @@ class Index:
     def list_neighbors(self, queries: Blocks, check_size: Callable[[int], None]) -> tuple[Longs, Ints]:
         """The offsets and ascending indices of a sparse matrix. `check_size` sees the edges found so far."""
         offsets = np.zeros(len(queries.order) + 1, np.longlong)
-        chunks, sizes = [], []
+        chunks, sizes, list_hits = [], [], self.task(dispatch.pairs.list_hits, queries)
 
         def find(start: int, stop: int) -> None:
-            hits = np.frombuffer(dispatch.pairs.list_hits(self, queries, start, stop), np.ulonglong)
+            hits = np.frombuffer(list_hits(start, stop), np.ulonglong)
             hits.sort()
             place_edges(hits, queries.order, offsets[1:], None)
             chunks.append(hits)

@@ -39,7 +39,7 @@ cdef inline void hand_over(const int* found, int[:, :, ::1] counts, Py_ssize_t i
 
 
 def count_neighbors(
-    index, queries, query_blocks, int[:, :, ::1] counts, double[::1] first_limits, Py_ssize_t start,
+    index, known, queries, query_blocks, int[:, :, ::1] counts, double[::1] first_limits, Py_ssize_t start,
     Py_ssize_t stop,
 ):
     """Fill counts[candidate][class][place], and the first candidate's limits unless they are None.
@@ -48,7 +48,7 @@ def count_neighbors(
     With `queries=None` the tree's own rows are the queries, each left out of its own count.
     """
     cdef Scratch scratch = Scratch()
-    cdef Scan scan = start_scan(index, queries, scratch)
+    cdef Scan scan = start_scan(index, known, queries, scratch)
     cdef Limits limits = start_limits(index, &scan, scratch)
     cdef const int[::1] labels = index.labels
     cdef const int[:, ::1] totals = index.class_totals
@@ -75,10 +75,10 @@ def count_neighbors(
                 store_d(load_d(limits.exact), &first_limits[i * LANES])
 
 
-def list_hits(index, queries, Py_ssize_t start, Py_ssize_t stop):
+def list_hits(index, known, queries, Py_ssize_t start, Py_ssize_t stop):
     """The hits of these blocks of queries, in no order, as the bytes of 64-bit integers."""
     cdef Scratch scratch = Scratch()
-    cdef Scan scan = start_scan(index, queries, scratch)
+    cdef Scan scan = start_scan(index, known, queries, scratch)
     cdef Limits limits = start_limits(index, &scan, scratch)
     cdef int metric = index.rule.metric
     cdef Py_ssize_t capacity = 2 * scan.n_rows

@@ -13,6 +13,7 @@ cdef struct Scan:
     const float* added  # [place][candidate]
     const int* weights  # [place]: how many equal rows it stands for
     const float* boxes  # [node][shared column][field]
+    const double* spans  # [column of the table]
     double unit
     float least_slack
     Exact exact, exact_queries
@@ -35,9 +36,12 @@ cdef struct Range:
     F32x16 low, high
 
 
-cdef Scan start_scan(index, queries, Scratch scratch) except *:
+cdef Scan start_scan(index, known, queries, Scratch scratch) except *:
     tree = index.tree
     cdef const int[::1] weights = index.weights
+    cdef const double[::1] spans = tree.points.spans
+    cdef int[::1] known_for = known[0]
+    cdef float[::1] known_bounds = known[1]
     cdef const float[::1] caps = tree.caps
     cdef const Py_ssize_t[::1] candidates = tree.candidates
     cdef const float[:, :, ::1] shared = tree.blocks, boxes = tree.boxes
@@ -51,17 +55,16 @@ cdef Scan start_scan(index, queries, Scratch scratch) except *:
     scan.caps, scan.shared_capped = &caps[0], any_capped(&caps[0], scan.n_shared)
     scan.shared, scan.added, scan.boxes = &shared[0, 0, 0], &added[0, 0], &boxes[0, 0, 0]
     scan.weights, scan.unit, scan.least_slack = &weights[0], tree.points.unit, least_slack(tree.points)
-    scan.exact = start_exact(tree, index.exact_values, tree.shared, scratch)
+    scan.spans = &spans[0]
+    scan.exact = start_exact(tree, tree.shared, scratch)
     scan.exact_queries = scan.exact
     if queries:
-        scan.exact_queries = start_exact(queries, queries.points.columns, tree.shared, scratch)
+        scan.exact_queries = start_exact(queries, tree.shared, scratch)
     scan.exact_added = <double*>scratch.take(scan.n_candidates * LANES * sizeof(double))
     scan.is_read = <char*>scratch.take(scan.n_candidates + 1)
     scan.all_queries, scan.own_rows, scan.block = &all_queries[0, 0, 0], queries is None, -1
     scan.added_queries = <float*>scratch.take_zeros(scan.n_candidates * LANES * sizeof(float))
-    cdef Py_ssize_t n_ends = 2 * block_slot(&scan, scan.root.n_blocks)
-    scan.known_for = <int*>scratch.take_zeros(n_ends * sizeof(int))
-    scan.known = <float*>scratch.take(n_ends * LANES * sizeof(float))
+    scan.known_for, scan.known = &known_for[0], &known_bounds[0]
     return scan
 
 
@@ -95,10 +98,22 @@ cdef inline F64x16 exact_total(
 ) noexcept nogil:
     if scan.alone:
         return shared
-    cdef double value = row[scan.candidates[candidate] * scan.exact.column_step]
+    cdef double value = row[scan.candidates[candidate] * scan.exact.column_length]
     cdef F64x16 term = term_of(metric, sub_d(load_d(scan.exact_added + candidate * LANES), splat_d(value)), 0)
     # As in `with_candidate`.
     return join(metric, shared, min_d(term, splat_d(1 if scan.caps[scan.n_shared + candidate] else INFINITY)))
+
+
+cdef double greatest_sum(Metric* metric, const Scan* scan, Py_ssize_t candidate) noexcept nogil:
+    """No float64 sum is greater. With gaps or categories, thousands may be just this."""
+    cdef Py_ssize_t i, column
+    cdef double term, total = 0
+    for i in range(scan.n_shared + (not scan.alone)):
+        column = scan.exact.shared[i] if i < scan.n_shared else scan.candidates[candidate]
+        term = scan.spans[column] * scan.spans[column] if Metric is Euclidean else scan.spans[column]
+        term = 1 if scan.exact.caps[column] == 1 else max(term, 1) if scan.exact.caps[column] else term
+        total = max(total, term) if Metric is Chebyshev else total + term
+    return total
 
 
 cdef inline const float* added_values(const Scan* scan, Py_ssize_t place) noexcept nogil:

@@ -82,17 +82,6 @@ cdef void set_live_limit(Metric* metric, Side* side, const Scan* scan, Seeker* s
     store_f(limit, seeker.live_limit)
 
 
-cdef inline double unbeatable(
-    Metric* metric, Side* side, const Scan* scan, Py_ssize_t candidate
-) noexcept nogil:
-    """A sum that thousands of rows may tie for, but none can better."""
-    cdef Py_ssize_t i, n_columns = scan.n_shared + (not scan.alone)
-    for i in range(0 if Side is Nearest else n_columns):
-        if not (scan.own_rows and scan.caps[i if i < scan.n_shared else i + candidate]):
-            return INFINITY
-    return 0 if Side is Nearest else 1 if Metric is Chebyshev else n_columns
-
-
 cdef void measure_waiting(Metric* metric, const Scan* scan, Seeker* seeker) noexcept nogil:
     cdef Py_ssize_t slot, place, own
     for slot in range(seeker.n_waiting):
@@ -119,7 +108,7 @@ cdef void confirm_waiting(
     cdef F32x16 bound = in_rough_unit(distance_of(metric, best), scan.unit)
     bound = bound_total(metric, slack_of(scan, candidate), bound, 1 if Side is Nearest else -1)
     store_f(better(side, bound, load_f(seeker.best + at)), seeker.best + at)
-    total = splat_d(unbeatable(metric, side, scan, candidate))
+    total = splat_d(0 if Side is Nearest else greatest_sum(metric, scan, candidate))  # none can beat it
     cdef unsigned finished = at_most_d(best, total) if Side is Nearest else at_most_d(total, best)
     for lane in range(LANES if finished else 0):
         seeker.best[at + lane] = out_of_reach(side) if finished >> lane & 1 else seeker.best[at + lane]

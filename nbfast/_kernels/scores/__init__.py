@@ -1,1 +1,1 @@
-"""The integers behind a criterion: votes, ranked pairs and twins."""
+"""The integers behind a criterion: votes and twins; and the AUC of any scores."""

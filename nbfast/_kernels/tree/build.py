@@ -33,11 +33,6 @@ class Points:
     def fits_float32(self) -> bool:
         return bool(self.spans.max() * self.unit <= _tree.ROUGH_RANGE)
 
-    @cached_property
-    def row_by_row(self) -> Floats:
-        """The same array, with a row's values side by side in memory."""
-        return np.asfortranarray(self.columns)
-
     @property
     def n_rows(self) -> int:
         return int(self.columns.shape[1])

@@ -1,30 +1,39 @@
-# On a short table, comparing all pairs beats sorting.
+# On a short table, comparing all pairs beats sorting. Up to 255 rows, sixteen bits tell any two shares apart.
 
-# Up to 2,048 rows, two different float32 shares of votes lie more than 1 / SPREAD apart.
-cdef float SPREAD = 2.0 ** 24
-
-
-cdef inline F32x16 add_sign(F32x16 total, float score, F32x16 others) noexcept nogil:
-    return add_f(total, min_f(max_f(sub_f(splat_f(score), others), splat_f(-1)), splat_f(1)))
+cdef enum:
+    SPAN = 32  # scores that are compared at once
+    TOP = 32767
 
 
 cdef inline int lead_over(
-    const float* own, Py_ssize_t n_own, const float* others, Py_ssize_t n_blocks
+    const short* own, Py_ssize_t n_own, const short* others, Py_ssize_t n_blocks
 ) noexcept nogil:
     """The pairs in which the first score is higher, less those in which it is lower."""
-    cdef float lanes[LANES]
-    cdef F32x16 values, even = splat_f(0), odd = splat_f(0)
-    cdef Py_ssize_t block, i
-    cdef int lane, lead = 0
+    cdef short leads[SPAN]
+    cdef short score
+    cdef Py_ssize_t block, i, lane
+    cdef int lead = 0
+    memset(leads, 0, sizeof(leads))
     for block in range(n_blocks):
-        values = load_f(others + block * LANES)
-        even = add_sign(even, own[n_own - 1], values) if n_own % 2 else even
-        for i in range(n_own // 2):
-            even, odd = add_sign(even, own[2 * i], values), add_sign(odd, own[2 * i + 1], values)
-    store_f(add_f(even, odd), lanes)
-    for lane in range(LANES):
-        lead += <int>lanes[lane]
+        for i in range(n_own):
+            score = own[i]
+            for lane in range(SPAN):
+                leads[lane] += (score > others[block * SPAN + lane]) - (score < others[block * SPAN + lane])
+    for lane in range(SPAN):
+        lead += leads[lane]
     return lead
+
+
+cdef inline void fill_scores(
+    const int* votes, const int* totals, int size, int n_rows, short* scores, Py_ssize_t first, Py_ssize_t n
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef int empty
+    cdef float share
+    for i in range(n):
+        empty = -(totals[first + i] == 0)
+        share = <float>(votes[first + i] | empty & size) / <float>(totals[first + i] | empty & n_rows)
+        scores[first + i] = <short>(<int>(share * <float>(2 * TOP)) - TOP - 1)
 
 
 def compare_all(
@@ -32,25 +41,27 @@ def compare_all(
     long long[:, ::1] wins,
 ):
     """Fill wins[candidate][class], from rows that are sorted by class."""
-    cdef Scratch scratch = Scratch()
-    cdef Py_ssize_t candidate, label, row
-    cdef int n_rows = all_totals.shape[1], start, size, end, empty, first, n_blocks, lead
-    cdef float* scores = <float*>scratch.take((n_rows + LANES) * sizeof(float))
+    cdef short scores[256 + SPAN]
+    cdef Py_ssize_t candidate, label, row, block
+    cdef int n_rows = all_totals.shape[1], start, size, first, n_blocks, lead
     cdef const int* votes
     cdef const int* totals
+    assert n_rows < 256
     with nogil:
-        store_f(splat_f(2 * SPREAD), scores + n_rows)  # padding, to which every row loses
+        for row in range(n_rows, n_rows + SPAN):
+            scores[row] = TOP  # padding, which beats every row
         for candidate in range(counts.shape[0]):
-            end = 0
+            start = 0
             for label in range(wins.shape[1]):
-                start, size, end = end, sizes[label], end + sizes[label]
-                votes, totals = &counts[candidate, label, 0], &all_totals[candidate, 0]
-                for row in range(n_rows):
-                    empty = -(totals[row] == 0)
-                    scores[row] = (votes[row] | empty & size) * SPREAD / (totals[row] | empty & n_rows)
-                # The pairs within the class cancel, so they need not be left out.
-                first = 0 if start else end
-                n_blocks = (n_rows - first + LANES - 1) // LANES
+                votes, totals, size = &counts[candidate, label, 0], &all_totals[candidate, 0], sizes[label]
+                for block in range(n_rows // LANES):
+                    fill_scores(votes, totals, size, n_rows, scores, block * LANES, LANES)
+                if n_rows < LANES:
+                    fill_scores(votes, totals, size, n_rows, scores, 0, n_rows)
+                else:  # an overlapping vector is quicker than a remainder
+                    fill_scores(votes, totals, size, n_rows, scores, n_rows - LANES, LANES)
+                first = 0 if start else size  # the pairs within a class cancel, so they may stay in
+                n_blocks = (n_rows - first + SPAN - 1) // SPAN
                 lead = lead_over(scores + start, size, scores + first, n_blocks)
-                lead += size * (first + n_blocks * LANES - n_rows)
-                wins[candidate, label] = lead + size * (n_rows - size)
+                wins[candidate, label] = lead + size * (first + n_blocks * SPAN - size)
+                start += size

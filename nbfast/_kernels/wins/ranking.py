@@ -5,7 +5,7 @@ import numpy as np
 from nbfast._base.arrays import Indices, Ints, Longs
 from nbfast._kernels import dispatch
 
-MOST_ROWS_COMPARED = 300  # with more, sorting is quicker; comparing is exact up to 2,048
+MOST_ROWS_COMPARED = 255
 MOST_VOTES_IN_32_BITS = 46_000  # under the root of 2**31
 CACHED_KEYS = 2**16
 
