@@ -63,7 +63,7 @@ class NeighborCounter:
         self.table, self.rule, self.workers = table, rule, workers
         # Every further column favors sharing, so from this size of subset on nothing need be timed.
         self.shares_from = math.inf if table.n_rows >= FEWEST_ROWS_APART else 0
-        self._has_caps = bool(table.points.caps.any())
+        self._has_ties = rule.has_row_on_limit or bool(table.points.caps.any())
         self._kept: tuple[object, Index] | None = None
 
     def subset(self, subset: Subset) -> Counts:
@@ -102,7 +102,7 @@ class NeighborCounter:
             yield Batch(batch, self._count_densely(selected, batch, removes=True))
 
     def tests_every_pair(self, shared: Subset) -> bool:
-        has_ties = len(shared) < 2 or self._has_caps
+        has_ties = len(shared) < 2 or self._has_ties
         return self.table.n_rows <= (MOST_DENSE_ROWS_WITH_TIES if has_ties else MOST_DENSE_ROWS)
 
     def subtracts(self, selected: Subset, candidates: Indices) -> bool:

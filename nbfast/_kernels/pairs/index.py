@@ -37,6 +37,10 @@ class Rule:
     def needs_near(self) -> bool:
         return self.relative or self.reach_nearest
 
+    @property
+    def has_row_on_limit(self) -> bool:
+        return self.relative and self.radius in (0, 1)
+
 
 class Index:
     def __init__(
@@ -64,10 +68,9 @@ class Index:
         """Whether to find the extremes in float64 at once, and not only where float32 leaves a doubt.
 
         Beside the 1 of a gap or a category, the terms of numbers lose digits, and doubts are too common.
-        At a relative radius of 0 or 1, a row always lies on the limit.
         """
         caps = self.tree.caps[: -1 if self.tree.alone else None]
-        doubts = caps.any() or (self.rule.relative and self.rule.radius in (0, 1))
+        doubts = caps.any() or self.rule.has_row_on_limit
         return self.rule.needs_near and bool(doubts and (caps != 1).any())
 
     def task(self, kernel: Callable[..., Any], *arguments: Any) -> Callable[[int, int], Any]:

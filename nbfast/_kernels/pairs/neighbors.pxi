@@ -46,17 +46,12 @@ cdef void gather(
 cdef void leave_out_self(Metric* metric, const Scan* scan, Rule rule, const Counter* counter) noexcept nogil:
     """Each query counted itself, unless its missing values kept it out."""
     cdef float sums[LANES]
-    cdef F32x16 values, shared = splat_f(0)
     cdef Py_ssize_t i, lane
     cdef const int* labels = counter.labels + scan.block * LANES
     # No row is nearer than the query itself, so a limit that reaches the nearest holds it.
     cdef float limit = INFINITY if needs_near(rule) else greatest_whole_sum(metric, limit_of(rule, 0, 0))
-    for i in range(scan.n_shared):
-        values = load_f(scan.queries + i * LANES)
-        shared = extend_roughly(metric, shared, sub_f(values, values), True, 1)
     for i in range(scan.n_candidates):
-        values = added_queries(scan, i)
-        store_f(extend_roughly(metric, shared, sub_f(values, values), True, 1), sums)
+        store_f(own_sums(metric, scan, i), sums)
         for lane in range(rows_in(scan, scan.block)):
             counter.counts[(labels[lane] * scan.n_candidates + i) * LANES + lane] -= sums[lane] <= limit
 

@@ -24,6 +24,7 @@ cdef struct Scan:
     const float* queries  # [shared column][lane]
     float* added_queries  # [candidate][lane]
     float shared_slack[LANES]
+    float shared_gaps[LANES]  # the queries' sums to themselves
     double* exact_added  # [candidate][lane]; read only when needed
     char* is_read  # [candidate, and then the shared columns]
 
@@ -69,7 +70,7 @@ cdef Scan start_scan(index, known, queries, Scratch scratch) except *:
 
 
 cdef void set_queries(Metric* metric, Scan* scan, Py_ssize_t block) noexcept nogil:
-    cdef F32x16 values, magnitude = splat_f(0)
+    cdef F32x16 values, magnitude = splat_f(0), gaps = splat_f(0)
     cdef Py_ssize_t i, lane
     scan.block = block
     memset(scan.is_read, False, scan.n_candidates + 1)
@@ -80,6 +81,8 @@ cdef void set_queries(Metric* metric, Scan* scan, Py_ssize_t block) noexcept nog
     for i in range(scan.n_shared):
         values = load_f(scan.queries + i * LANES)
         magnitude = extend_roughly(metric, magnitude, values, scan.caps[i] != 0, scan.caps[i])
+        gaps = extend_roughly(metric, gaps, sub_f(values, values), True, 1)
+    store_f(gaps, scan.shared_gaps)
     magnitude = rough_distance(metric, magnitude)
     store_f(add_product_f(splat_f(scan.least_slack), magnitude, splat_f(2 * roundoff())), scan.shared_slack)
 
@@ -130,6 +133,12 @@ cdef inline F32x16 added_queries(const Scan* scan, Py_ssize_t candidate) noexcep
 
 cdef inline Py_ssize_t rows_in(const Scan* scan, Py_ssize_t block) noexcept nogil:
     return min(<Py_ssize_t>LANES, scan.n_rows - block * LANES)
+
+
+cdef inline F32x16 own_sums(Metric* metric, const Scan* scan, Py_ssize_t candidate) noexcept nogil:
+    """From each query to itself, which its missing values make a whole number. No sum is less."""
+    cdef F32x16 values = added_queries(scan, candidate)
+    return extend_roughly(metric, load_f(scan.shared_gaps), sub_f(values, values), True, 1)
 
 
 cdef inline Slack slack_of(const Scan* scan, Py_ssize_t candidate) noexcept nogil:

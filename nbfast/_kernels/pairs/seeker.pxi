@@ -108,7 +108,11 @@ cdef void confirm_waiting(
     cdef F32x16 bound = in_rough_unit(distance_of(metric, best), scan.unit)
     bound = bound_total(metric, slack_of(scan, candidate), bound, 1 if Side is Nearest else -1)
     store_f(better(side, bound, load_f(seeker.best + at)), seeker.best + at)
-    total = splat_d(0 if Side is Nearest else greatest_sum(metric, scan, candidate))  # none can beat it
+    # Thousands of rows may tie for a sum that none can beat.
+    if Side is Nearest:
+        total = widen(own_sums(metric, scan, candidate))
+    else:
+        total = splat_d(greatest_sum(metric, scan, candidate))
     cdef unsigned finished = at_most_d(best, total) if Side is Nearest else at_most_d(total, best)
     for lane in range(LANES if finished else 0):
         seeker.best[at + lane] = out_of_reach(side) if finished >> lane & 1 else seeker.best[at + lane]

@@ -64,3 +64,13 @@ cdef inline F32x16 narrow(F64x16 wide) noexcept nogil:
     for lane in range(LANES):
         floats[lane] = <float>doubles[lane]
     return load_f(floats)
+
+
+cdef inline F64x16 widen(F32x16 slim) noexcept nogil:
+    cdef double doubles[LANES]
+    cdef float floats[LANES]
+    cdef int lane
+    store_f(slim, floats)
+    for lane in range(LANES):
+        doubles[lane] = floats[lane]
+    return load_d(doubles)

@@ -35,20 +35,22 @@ def fill_keys(
 def read_wins(const Key[:, ::1] sorted_keys, long long[::1] wins):
     """A positive wins twice over each negative before it, but once over those with its own score."""
     cdef Py_ssize_t i
-    cdef int row, first, key_start, score_start, n_positives, n_rows = sorted_keys.shape[1]
+    cdef int row, start, stop, key_start, score_start, n_positives, n_rows = sorted_keys.shape[1]
     cdef long long won
     cdef const Key* keys
     cdef Key changed
     with nogil:
         for i in range(sorted_keys.shape[0]):
-            keys, first = &sorted_keys[i, 0], 1
-            while first + LANES < n_rows and keys[first + LANES] == 0:  # with many classes, most rows
-                first += LANES
+            keys, stop = &sorted_keys[i, 0], 1
             won, key_start, score_start, n_positives = 0, 0, 0, keys[0] & 1
-            for row in range(first, n_rows):
-                changed = keys[row] ^ keys[row - 1]
-                key_start = max(key_start, row & -(changed > 0))  # a branch would be mispredicted
-                score_start = max(score_start, row & -(changed > 1))
-                won += (2 * row - (key_start - score_start)) & -<int>(keys[row] & 1)
-                n_positives += keys[row] & 1
+            while stop < n_rows:
+                start, stop = stop, min(stop + 2 * LANES, n_rows)
+                if keys[stop - 1] == keys[start - 1] and not keys[start] & 1:
+                    continue  # with many classes, most rows are negatives of one or two scores
+                for row in range(start, stop):
+                    changed = keys[row] ^ keys[row - 1]
+                    key_start = max(key_start, row & -(changed > 0))  # a branch would be mispredicted
+                    score_start = max(score_start, row & -(changed > 1))
+                    won += (2 * row - (key_start - score_start)) & -<int>(keys[row] & 1)
+                    n_positives += keys[row] & 1
             wins[i] = won - <long long>n_positives * (n_positives - 1)  # less the positives before each
