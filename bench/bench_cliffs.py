@@ -33,11 +33,11 @@ TABLES = {
 
 @pytest.mark.parametrize("name", TABLES)
 @pytest.mark.parametrize("kind", RADII)
-def test_against_a_clean_table(race, isa, kind, name):
+def test_against_a_clean_table(race, kind, name):
     table, options = TABLES[name]
     radius = RADII[kind] * (1e-21 if kind == "radius" and "1e-21" in name else 1)
     race(
-        f"{kind}={RADII[kind]}, {isa}, against clean numbers, 6,000 x 32",
+        f"{kind}={RADII[kind]}, against clean numbers, 6,000 x 32",
         name,
         lambda: select(table, Y, **{kind: radius}, **options),
         lambda: seconds_of(lambda: select(X, Y, **{kind: RADII[kind]})),

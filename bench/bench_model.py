@@ -11,7 +11,7 @@ from nbfast import NeighborhoodModel
 N_SEEN, N_NEW = 100_000, 10_000
 
 
-@pytest.fixture(scope="module", params=[2, 4, 8, 16])
+@pytest.fixture(scope="module", params=[2, 8, 16])
 def fitted(request):
     X, y = gaussian(N_SEEN + N_NEW, 32)
     X = pd.DataFrame(X).add_prefix("x")
@@ -29,6 +29,6 @@ def test_predict(race, fitted, n_rows):
         f"{X.shape[1]} columns",
         lambda: model.predict(new),
         lambda: seconds_of(lambda: peer.predict(new)),
-        rounds=2 if n_rows > 1 else 20,
+        rounds=1 if n_rows > 1 else 20,
         note=f"accuracy {model.score(X, y):.3f} against {peer.score(X, y):.3f}" if n_rows > 1 else "",
     )

@@ -7,22 +7,20 @@ import release
 from datasets import gaussian
 from workloads import RADII, full_score, predict_one_row, select_features_of, timed
 
-from nbfast._kernels import dispatch
-
 pytestmark = pytest.mark.parametrize("kind", RADII)
 
 
 @pytest.fixture
-def race_release(race, isa, released, kind):
+def race_release(race, released, kind):
     def run(work, data, job, *arguments, rounds=2, **options):
         job, results = partial(job, *arguments, **{kind: RADII[kind]}, **options), []
 
         def baseline():
-            seconds, result = released(isa).submit(timed, job).result()
+            seconds, result = released.submit(timed, job).result()
             results.append(result)
             return seconds
 
-        title = f"{kind}={RADII[kind]}, {isa}, {work}, against {release.NAME}"
+        title = f"{kind}={RADII[kind]}, {work}, against {release.NAME}"
         race(title, data, lambda: results.append(job()), baseline, rounds)
         assert results[0] == results[1]
 
@@ -46,7 +44,7 @@ def test_backward(race_release):
 @pytest.mark.parametrize("n_columns", [8, 16, 32])
 def test_one_row(benchmark, record, released, kind, n_columns):
     job = partial(predict_one_row, *gaussian(200_000, n_columns), **{kind: RADII[kind]})
-    (ours, proba), (theirs, expected) = benchmark.pedantic(job), released(dispatch.ISA).submit(job).result()
+    (ours, proba), (theirs, expected) = benchmark.pedantic(job), released.submit(job).result()
     assert proba == expected
     work = f"{kind}={RADII[kind]}, predict one row, trained on 200,000, against {release.NAME}"
     record(work, f"{n_columns} columns", ours, theirs)

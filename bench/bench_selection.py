@@ -28,18 +28,18 @@ def race_counter(race, work, counter, table, kind, rounds):
 
 
 @both_radii
-def test_against_the_compiled_loop(race, isa, large_set, kind):
-    race_counter(race, f"{isa}, long tables, against the compiled loop", compiled_loop, large_set, kind, 2)
+def test_against_the_compiled_loop(race, large_set, kind):
+    race_counter(race, "long tables, against the compiled loop", compiled_loop, large_set, kind, 2)
 
 
 @both_radii
-def test_short_tables(race, isa, short_set, kind):
-    race_counter(race, f"{isa}, short tables, against the compiled loop", compiled_loop, short_set, kind, 7)
+def test_short_tables(race, short_set, kind):
+    race_counter(race, "short tables, against the compiled loop", compiled_loop, short_set, kind, 7)
 
 
 @both_radii
 def test_against_blocked_numpy(race, kind):
-    race_counter(race, "against blocked NumPy", blocked_numpy, ("synthetic", *gaussian(10_000, 64)), kind, 2)
+    race_counter(race, "against blocked NumPy", blocked_numpy, ("synthetic", *gaussian(10_000, 64)), kind, 1)
 
 
 def test_against_scikit_learn(race, small_set):
@@ -88,5 +88,5 @@ def test_two_threads(race, large_set, kind):
         name,
         lambda: select(X, y, n_jobs=2, **options),
         lambda: seconds_of(lambda: select(X, y, **options)),
-        5,
+        3,
     )

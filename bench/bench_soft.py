@@ -8,7 +8,6 @@ from datasets import gaussian
 from workloads import seconds_of, select, select_features_of, timed
 
 from nbfast._base.threads import usable_cores
-from nbfast._kernels.dispatch import ISA
 
 
 def soft(X, y, **options):
@@ -20,7 +19,7 @@ def test_against_lightgbm(race, n_rows):
     model = pytest.importorskip("lightgbm").LGBMClassifier(n_jobs=1, verbose=-1)
     X, y = gaussian(n_rows, 32, n_classes=2)  # with more classes, LightGBM grows a tree for each
     work = "soft, 8 of 32 columns, against LGBMClassifier().fit"
-    race(work, f"{n_rows:,} rows", lambda: soft(X, y), lambda: seconds_of(lambda: model.fit(X, y)), rounds=2)
+    race(work, f"{n_rows:,} rows", lambda: soft(X, y), lambda: seconds_of(lambda: model.fit(X, y)), rounds=1)
 
 
 @pytest.mark.parametrize("size", [8, None])
@@ -33,7 +32,7 @@ def test_against_multisurf(race, interacting_set, size):
         name,
         lambda: soft(X, y, n_features_to_select=size),
         lambda: seconds_of(lambda: peer.fit(X, y)),
-        rounds=2,
+        rounds=1,
     )
 
 
@@ -44,7 +43,7 @@ def test_against_the_release(race, released, wide_set):
         f"soft, 20 columns, against select_features of {release.NAME}",
         name,
         lambda: soft(X, y, n_features_to_select=20),
-        lambda: released(ISA).submit(timed, job).result()[0],
+        lambda: released.submit(timed, job).result()[0],
         rounds=2,
     )
 

@@ -7,14 +7,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from workloads import RADII
 
-from nbfast._kernels.dispatch import ISA
-
 ROOT = Path(__file__).parents[1]
 results = json.loads((ROOT / "build" / "bench.json").read_text())
 figure = Figure(figsize=(7, 3.2), layout="constrained")
 ax = figure.subplots()
 for offset, (kind, radius) in zip((-0.2, 0.2), RADII.items(), strict=True):
-    work = f"{kind}={radius}, {ISA}, long tables, against the compiled loop"
+    work = f"{kind}={radius}, long tables, against the compiled loop"
     rows = [row for row in results if row["work"] == work]
     ratios = [row["baseline"] / row["seconds"] for row in rows]
     ax.bar_label(ax.bar(np.arange(len(rows)) + offset, ratios, 0.4, label=f"{kind}={radius}"), fmt="%.1f")

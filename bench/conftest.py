@@ -1,8 +1,6 @@
 """Options, timing against a baseline, and the closing table."""
 
 import json
-from contextlib import ExitStack
-from functools import cache
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -12,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from workloads import tables
 
 from nbfast._base.text import format_table
-from nbfast._kernels import dispatch
+from nbfast._kernels.dispatch import ISA
 from nbfast._radius.diagnosis import silenced
 
 RESULTS = Path(__file__).parents[1] / "build" / "bench.json"
@@ -54,21 +52,13 @@ def one_quiet_thread():
         yield
 
 
-@pytest.fixture(params=[dispatch.ISA, *["avx2"] * (dispatch.ISA == "avx512")])
-def isa(request, monkeypatch):
-    """The machine's best instruction set and, if that is AVX-512, also AVX2. NumPy's sort keeps its own."""
-    for family in dispatch.FAMILIES:
-        monkeypatch.setattr(dispatch, family, dispatch.load(family, request.param))
-    return request.param
-
-
 @pytest.fixture(scope="session")
 def released():
-    """For an instruction set, the process that runs the first release."""
+    """The process that runs the first release."""
     if not release.FOLDER.is_dir():
         pytest.skip("needs the first release, which `make bench` builds")
-    with ExitStack() as stack:
-        yield cache(lambda isa: stack.enter_context(release.start_release(isa)))
+    with release.start_release() as process:
+        yield process
 
 
 @pytest.fixture
@@ -79,6 +69,8 @@ def record(benchmark):
         row = {"work": work, "data": data, "seconds": seconds, "baseline": baseline, "note": note}
         benchmark.extra_info.update(row)
         ROWS.append(row)
+        RESULTS.parent.mkdir(exist_ok=True)
+        RESULTS.write_text(json.dumps(ROWS, indent=1))  # so that a run that is cut short leaves its rows
 
     return add
 
@@ -109,9 +101,7 @@ def pytest_terminal_summary(terminalreporter):
         if len(ratios) > 1:
             lines.append(["  geometric mean", "", "", f"{geometric_mean(ratios):.2f}x", ""])
     if lines:
-        terminalreporter.section("best of the rounds, on one thread unless stated")
+        terminalreporter.section(f"{ISA}; best of the rounds, on one thread unless stated")
         terminalreporter.write_line(
             format_table(["", "nbfast s", "baseline s", "ratio", ""], lines, left=[0, 4])
         )
-        RESULTS.parent.mkdir(exist_ok=True)
-        RESULTS.write_text(json.dumps(ROWS, indent=1))

@@ -1,6 +1,5 @@
 """Times a job on the first release, which `make bench` builds, in a process of its own."""
 
-import os
 import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -11,8 +10,7 @@ FOLDER = Path(__file__).parents[1] / "build" / "release"
 NAME = "commit 697ec2c"
 
 
-def _use_release(isa: str) -> None:
-    os.environ["NBFAST_ISA"] = isa
+def _use_release() -> None:
     sys.path.insert(0, str(FOLDER))
     import nbfast
 
@@ -20,5 +18,5 @@ def _use_release(isa: str) -> None:
     warnings.simplefilter("ignore", nbfast.RadiusWarning)
 
 
-def start_release(isa: str) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, get_context("spawn"), _use_release, (isa,))
+def start_release() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, get_context("spawn"), _use_release)
