@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from stored_pickles import unpickle
 
 import nbfast
 from nbfast import Selection
@@ -69,7 +70,7 @@ def test_a_loaded_estimator_can_be_cloned_and_fitted_again(name):
 
 
 def load_result(name):
-    return pickle.loads((FOLDER.with_name("format_1_results") / f"{name}.pickle").read_bytes())
+    return unpickle(FOLDER.with_name("format_1_results") / f"{name}.pickle")
 
 
 @pytest.mark.parametrize(
@@ -98,6 +99,7 @@ def test_the_evaluation():
 
 
 def test_a_metric_inside_a_scorer():
+    pytest.importorskip("sklearn", minversion="1.9")  # which wrote the scorer around it
     classifier = load("classifier")
     expected = nbfast.metrics.f_measure(Y, classifier.predict(X), beta=2)
     assert load_result("scorer")(classifier, X, Y) == expected

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from selection_tables import graded, mixed
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from stored_pickles import unpickle
 
 from nbfast import Evaluation, NeighborhoodModel
 
@@ -141,14 +142,14 @@ def test_a_later_format_asks_for_an_upgrade(saved):
 def test_models_of_format_1_open(method):
     X = pd.read_csv(FIXTURES / "format_1" / "table.csv").drop(columns="label")
     expected = json.loads((STORED / "expected.json").read_text())[method]
-    pickled = pickle.loads((STORED / f"{method}.pickle").read_bytes())
-    for model in (NeighborhoodModel.load(STORED / f"{method}.model"), pickled):
+    for load, suffix in [(NeighborhoodModel.load, "model"), (unpickle, "pickle")]:
+        model = load(STORED / f"{method}.{suffix}")
         assert (model.method, list(model.selection_.names)) == (method, expected["names"])
         assert_allclose(model.predict_proba(X), expected["proba"], rtol=0, atol=1e-4)
 
 
 def test_an_evaluation_with_an_interval_opens():
-    found = pickle.loads((STORED / "evaluation.pickle").read_bytes())
+    found = unpickle(STORED / "evaluation.pickle")
     assert isinstance(found, Evaluation)
     stored = json.loads((STORED / "evaluation.json").read_text())
     assert stored.items() <= json.loads(found.to_json()).items() and stored["p_value"] == found.p_value

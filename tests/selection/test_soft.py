@@ -15,6 +15,7 @@ from shared import load_shared, needs_shared
 from sklearn.ensemble import BaggingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from stored_pickles import unpickle
 
 from nbfast import NeighborhoodSelector, Selection, evaluate, select_features
 from nbfast._selection.options import Options
@@ -316,7 +317,7 @@ def test_the_fixtures_of_format_2():
     text = (FORMAT_2 / "selection.json").read_text()
     selection, document = Selection.from_json(text), json.loads(text)
     assert (list(selection.ranking), selection.auc) == (document["ranking"], document["auc"])
-    assert pickle.loads((FORMAT_2 / "selector.pickle").read_bytes()).selection_ == selection
+    assert unpickle(FORMAT_2 / "selector.pickle").selection_ == selection
 
 
 def test_the_selector_takes_weights_and_groups_in_fit():
