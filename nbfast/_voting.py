@@ -7,10 +7,9 @@ import numpy as np
 from nbfast._base.arrays import Bools, Floats, Labels, LabelsLike, Longs, TableLike
 from nbfast._base.checks import ColumnList, check_flag
 from nbfast._base.docstrings import with_options_of
-from nbfast._kernels.scores._votes import occupancy
 from nbfast._radius.counting import count_subset
 from nbfast._radius.criteria import Criterion
-from nbfast._radius.diagnosis import diagnose, warn
+from nbfast._radius.diagnosis import diagnose_totals, warn
 from nbfast._radius.neighborhood import Neighborhood
 from nbfast._radius.prediction import class_shares
 from nbfast._selection.options import Options
@@ -88,8 +87,7 @@ def leave_one_out(
     if rule.reach_nearest and not totals.all():
         counts = count_subset(table, rule, table.usable, workers).in_row_order()
     proba = class_shares(counts, table.class_sizes, neighborhood)
-    empty_share, crowded_share = map(float, occupancy(totals[None].astype(np.intc), table.n_rows)[:, 0])
-    warn(diagnose(table, rule, table.usable, empty_share, crowded_share, workers))
+    warn(diagnose_totals(table, rule, totals, workers))
     labels = table.classes[proba.argmax(axis=1)]
     return Votes(table.classes, counts.astype(np.int64), proba, labels, totals == 0)
 

@@ -23,7 +23,7 @@ FORMAT_VERSION = 1
 
 
 @cache
-def _option_names(public: type) -> tuple[str, ...]:
+def option_names(public: type) -> tuple[str, ...]:
     return tuple(inspect.signature(public).parameters)
 
 
@@ -37,7 +37,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _options_of(self, public: type) -> dict[str, Any]:
         """Only those of the public class: a subclass may use another option's name for its own ends."""
-        return {name: getattr(self, name) for name in _option_names(public)}
+        return {name: getattr(self, name) for name in option_names(public)}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

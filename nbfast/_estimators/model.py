@@ -1,6 +1,5 @@
 """One classifier that selects its columns and then votes on them."""
 
-import inspect
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -17,7 +16,7 @@ from nbfast._base.docstrings import with_options_of
 from nbfast._base.files import FilePath
 from nbfast._base.threads import count_threads
 from nbfast._data.columns import Columns, is_frame
-from nbfast._estimators.base import Selector
+from nbfast._estimators.base import Selector, option_names
 from nbfast._estimators.model_file import damaged, read_model, write_model
 from nbfast._estimators.voters import Voters
 from nbfast._selection.evaluation import Evaluation, Evaluator
@@ -152,11 +151,8 @@ class NeighborhoodModel(ClassifierMixin, Selector):  # type: ignore[misc]
         if given == self._column_names:  # which may hold a name twice
             return take(X, list(subset), axis=1)
         names = [self._column_names[j] for j in subset]
-        position, now, before = (
-            {n: j for j, n in enumerate(given)},
-            Counter(given),
-            Counter(self._column_names),
-        )
+        position = {name: j for j, name in enumerate(given)}
+        now, before = Counter(given), Counter(self._column_names)
         if absent := [name for name in names if name not in position]:
             raise ValueError(f"X lacks the column(s) {', '.join(map(repr, absent))}, which the model needs")
         if twice := [name for name in names if max(now[name], before[name]) > 1]:
@@ -210,5 +206,5 @@ class NeighborhoodModel(ClassifierMixin, Selector):  # type: ignore[misc]
 
 
 def _saved_part(state: dict[str, Any]) -> dict[str, Any]:
-    names = {*inspect.signature(NeighborhoodModel).parameters, *FITTED, "format_version"}
+    names = {*option_names(NeighborhoodModel), *FITTED, "format_version"}
     return {name: value for name, value in state.items() if name in names}

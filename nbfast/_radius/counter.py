@@ -115,7 +115,7 @@ class NeighborCounter:
             return False
         batch = batches(self.table, candidates)[0]
         counts = new_counts(len(batch), self.table.n_classes, self._dense.rough.shape[1])
-        together = self._dense.estimate_seconds(self.rule, selected, batch, True, counts)
+        together = self._dense.estimate_removal_seconds(self.rule, selected, batch, counts)
         return together < self._seconds_alone(selected[1:])
 
     def kept_index(self, selected: Sequence[int], batch: Sequence[int]) -> Index:

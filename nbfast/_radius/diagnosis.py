@@ -12,6 +12,7 @@ from types import FrameType
 
 import numpy as np
 
+from nbfast._base.arrays import Ints, Longs
 from nbfast._base.messages import Message, Option
 from nbfast._base.threads import Workers
 from nbfast._data.table import Table
@@ -64,6 +65,11 @@ def diagnose_sample(table: Table, rule: Rule, workers: Workers) -> str | None:
         return None
     plain = replace(rule, reach_nearest=False)
     totals = sample_neighborhoods(table, plain, table.usable, SAMPLE_BLOCKS, workers)[0]
+    return diagnose_totals(table, rule, totals, workers)
+
+
+def diagnose_totals(table: Table, rule: Rule, totals: Ints | Longs, workers: Workers) -> str | None:
+    """For all attributes, from the number of neighbors of some rows."""
     empty_share, crowded_share = map(float, occupancy(totals[None].astype(np.intc), table.n_rows)[:, 0])
     return diagnose(table, rule, table.usable, empty_share, crowded_share, workers)
 

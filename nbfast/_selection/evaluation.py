@@ -29,10 +29,8 @@ from nbfast._selection.result import Selection
 from nbfast._selection.search import TIE
 from nbfast._selection.select import select_features, select_in
 from nbfast._selection.splits import as_seed
-from nbfast._selection.uncertainty import find_interval, shuffle_labels
+from nbfast._selection.uncertainty import OF_ONE_CLASS, find_interval, shuffle_labels
 from nbfast.metrics._numbers import read_weights
-
-OF_ONE_CLASS = ("f1", "precision", "recall", "average_precision", "jaccard")
 
 
 @with_options_of(Options)

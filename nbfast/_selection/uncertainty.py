@@ -12,7 +12,8 @@ from nbfast._selection.held_out import Predictions, Truth
 
 LEVEL = 0.95
 BY_BOTH_SIDES = ("AUC", "roc_auc", "balanced_accuracy")
-SHARES = ("accuracy", *BY_BOTH_SIDES, "f1", "precision", "recall", "average_precision", "jaccard")
+OF_ONE_CLASS = ("f1", "precision", "recall", "average_precision", "jaccard")
+SHARES = ("accuracy", *BY_BOTH_SIDES, *OF_ONE_CLASS)
 
 
 def has_one_label_each(groups: Indices, labels: Ints) -> bool:

@@ -44,9 +44,8 @@ class FittedTable:
     features: Sequence[int]
     categories: Mapping[int, Sequence[Cell]]  # By position among the features.
     missing: Sequence[str] = ()  # These two are known only if the command read it.
-    widths: Sequence[
-        int
-    ] = ()  # Of a file in the same layout: with its target, and without one that was last.
+    # Of a file in the same layout: with its target, and without one that was last.
+    widths: Sequence[int] = ()
 
 
 def describe_file(dataset: Dataset, missing: Sequence[str]) -> dict[str, Any]:

@@ -36,12 +36,12 @@ class DenseRows:
         run_work = (self.points.n_rows + 20) * (4 + len(shared) / n_runs / 2)
         self.workers.run(count, self.n_blocks * n_runs, run_work, progress=len(candidates))
 
-    def estimate_seconds(
-        self, rule: Rule, shared: Sequence[int], candidates: Indices, removes: bool, counts: Ints
+    def estimate_removal_seconds(
+        self, rule: Rule, shared: Sequence[int], candidates: Indices, counts: Ints
     ) -> float:
-        """What `count` would take on one thread, for each candidate, from one block."""
+        """What `count` would take on one thread to remove each candidate, from one block."""
         n_runs, start = -(-len(candidates) // dispatch.dense.RUN), own_time()
         dispatch.dense.count_changes(
-            self, rule, np.array(shared, np.intp), candidates, removes, counts, 0, n_runs
+            self, rule, np.array(shared, np.intp), candidates, True, counts, 0, n_runs
         )
         return (own_time() - start) * self.n_blocks / len(candidates)

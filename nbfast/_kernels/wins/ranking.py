@@ -12,10 +12,8 @@ CACHED_KEYS = 2**16
 
 def count_wins(counts: Ints, totals: Ints, labels: Ints, sizes: Indices, in_class_order: bool) -> Longs:
     """Each class's wins over the others, by candidate. `labels` has a row for all candidates, or for each."""
-    n_rows, n_ranked = (
-        totals.shape[1],
-        1 if len(sizes) == 2 else len(sizes),
-    )  # two classes have the same pairs
+    n_rows = totals.shape[1]
+    n_ranked = 1 if len(sizes) == 2 else len(sizes)  # two classes have the same pairs
     wins = np.empty((len(counts), n_ranked), np.longlong)
     if in_class_order and n_rows <= MOST_ROWS_COMPARED:
         dispatch.wins.compare_all(counts, totals, sizes, wins)
