@@ -1,49 +1,19 @@
-"""Reads the containers that X comes in, column by column, without importing pandas."""
+"""Reads the containers that X comes in, column by column."""
 
 import sys
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Sequence
 from functools import cached_property
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Indices, Labels, TableLike
+from nbfast._base.arrays import Floats, Labels, TableLike
 from nbfast._base.limits import check_shape, require_memory
-from nbfast._base.messages import Column, Message, Row, TableName
-
-Cell = str | bytes | bool | int | float
-NUMERIC_KINDS = "iuf"
-
-
-@dataclass(frozen=True)
-class Factor:
-    """A column as its distinct values, and each row's index among them (-1 where it is missing)."""
-
-    values: list[Cell]
-    codes: Indices
-
-    def first_row(self, value: Cell) -> Row:
-        return Row(np.argmax(self.codes == self.values.index(value)))
-
-    def lookup(self, numbers: Iterable[Any], missing: float = np.nan) -> Floats:
-        """Each row's number, given one for each distinct value."""
-        return np.array([*numbers, missing], np.float64)[self.codes]
-
-
-def is_missing(cell: Any) -> bool:
-    pandas = sys.modules.get("pandas")
-    if cell is None or (pandas is not None and (cell is pandas.NA or cell is pandas.NaT)):
-        return True
-    return isinstance(cell, float | np.floating | Decimal) and bool(cell != cell)
-
-
-def is_frame(X: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(X, pandas.DataFrame)
+from nbfast._base.messages import Column, Message, TableName
+from nbfast._data.cells import NUMERIC_KINDS, TIME_KINDS, Factor, factorize
+from nbfast._data.frames import CATEGORY, Frame, is_frame, is_pandas, labels_of
+from nbfast._data.times import kind_of_time, seconds_of, to_seconds
 
 
 def is_sparse(X: object) -> bool:
@@ -58,6 +28,11 @@ def _is_masked_type(kind: type) -> bool:
 
 def as_array(data: Any, name: str) -> Labels:
     """Like np.asarray, but numbers beside text stay numbers, and a masked cell is missing."""
+    if not isinstance(data, np.ndarray):
+        if is_frame(data) and not is_pandas(data) and all(data.shape):
+            return Frame(data).to_array()
+        if hasattr(data, "to_pylist") and getattr(data, "null_count", None):
+            data = data.to_pylist()  # NumPy would get an Arrow dictionary's gaps filled with some value
     is_list = isinstance(data, list | tuple)
     if is_list and any(map(_is_masked_type, set(map(type, data)))):
         data = [np.ma.asarray(row, object).tolist() if _is_masked_type(type(row)) else row for row in data]
@@ -70,7 +45,9 @@ def as_array(data: Any, name: str) -> Labels:
     except ValueError as error:
         raise ValueError(f"the rows of {name} differ in length") from error
     if array.ndim == 0 and data is not array:
-        raise ValueError(f"{name} must be an array, a list or a pandas object, not {type(data).__name__}")
+        raise ValueError(
+            f"{name} must be an array, a list, or a frame or series in memory, not {type(data).__name__}"
+        )
     if hasattr(array.dtype, "na_object"):  # NumPy's variable-width text, whose missing values compare oddly
         return array.astype(object)
     if array.dtype.kind in "US" and is_list:
@@ -80,40 +57,14 @@ def as_array(data: Any, name: str) -> Labels:
     return array
 
 
-def _plain(cell: Any) -> Cell | None:
-    """The builtin that stands for a cell, or None where it is neither text nor a number."""
-    if isinstance(cell, str | bytes):
-        return str(cell) if isinstance(cell, str) else bytes(cell)
-    if isinstance(cell, bool | np.bool_):
-        return bool(cell)
-    if isinstance(cell, Integral):
-        return None if isinstance(cell, np.timedelta64) else int(cell)
-    return float(cell) if isinstance(cell, Real | Decimal) else None
-
-
-def factorize(cells: Labels, where: Column | str) -> Factor:
-    items = cells.tolist()
-    seen: dict[Any, int] = {}
-    codes = np.array([seen.setdefault(item, len(seen)) if item.__hash__ else -1 for item in items], np.intp)
-    known = [item for item in seen if not is_missing(item)]
-    values = list(map(_plain, known))
-    odd = codes == seen[known[values.index(None)]] if None in values else codes < 0
-    if odd.any():
-        row = Row(odd.argmax())
-        rule = "; each cell of the argument must be a string, a number or missing"
-        raise TypeError(Message(where, f" holds a value of type {type(items[row]).__name__} in ", row, rule))
-    renumbered = np.full(len(seen), -1, np.intp)
-    renumbered[[seen[item] for item in known]] = np.arange(len(known))
-    return Factor([value for value in values if value is not None], renumbered[codes])
-
-
 class Columns:
     """X, checked for its shape and its types, and not yet copied."""
 
     def __init__(self, X: TableLike, name: str = "X", taken: Sequence[int] | None = None) -> None:
         """`taken` says where the columns stood, if they are part of an array that messages speak of."""
         self.name, self.taken = name, taken
-        self.source: Any = X if is_frame(X) or is_sparse(X) else as_array(X, name)
+        self.frame = Frame(X) if is_frame(X) else None
+        self.source: Any = self.frame.native if self.frame else X if is_sparse(X) else as_array(X, name)
         shape = self.source.shape
         if len(shape) == 1 and self.source.dtype.names:
             raise TypeError(f"{name} is a structured array; pass pandas.DataFrame({name}) instead")
@@ -136,22 +87,25 @@ class Columns:
             Message(TableName(name), f", as {self.n_rows:,} x {self.n_columns:,} dense numbers,"),
             "use fewer rows or columns",
         )
-        labels = getattr(X, "columns", None)
-        self.labels: tuple[Hashable, ...] | None = None if labels is None else tuple(labels)
+        self.labels = labels_of(X)
         self.names = tuple(map(str, self.labels) if self.labels else [f"x{j}" for j in range(self.n_columns)])
 
-        dtypes = list(X.dtypes) if is_frame(X) else [self.source.dtype]
-        for j, dtype in enumerate(dtypes):
-            if dtype.kind == "c":
+        kinds = self.frame.kinds if self.frame else [self.source.dtype.kind]
+        self.is_plain = set(kinds).issubset(NUMERIC_KINDS)
+        self.non_numeric, self.declared_categorical = list[int](), set[int]()
+        if self.is_plain:
+            return
+        for j, kind in enumerate(kinds if self.frame else kinds * self.n_columns):
+            if kind == "c":
                 raise ValueError(Message("Complex data not supported, as in ", self.describe(j)))
-            if dtype.kind in "mMV" or type(dtype).__name__ == "PeriodDtype":
-                raise TypeError(
-                    Message(self.describe(j), f" is of type {dtype}; convert it to numbers or text")
-                )
-        if not is_frame(X) and dtypes[0].kind not in NUMERIC_KINDS:
-            dtypes *= self.n_columns
-        self.non_numeric = [j for j, dtype in enumerate(dtypes) if dtype.kind not in NUMERIC_KINDS]
-        self.declared_categorical = {j for j in self.non_numeric if dtypes[j].name == "category"}
+            if kind == "V":
+                dtype = self.frame.series(j).dtype if self.frame else self.source.dtype
+                remedy = "convert it to numbers or text"
+                raise TypeError(Message(self.describe(j), f" is of type {dtype}; {remedy}"))
+            if kind not in NUMERIC_KINDS + TIME_KINDS:
+                self.non_numeric.append(j)
+            if kind == CATEGORY:
+                self.declared_categorical.add(j)
 
     def describe(self, j: int) -> Column:
         if self.labels is None:
@@ -167,39 +121,32 @@ class Columns:
         return Counter(self.names)
 
     def numbers(self) -> Floats:
-        """A new [column][row] array, filled where the column's type is numeric."""
+        """A new [column][row] array, filled but for the columns in `non_numeric`."""
         if is_sparse(self.source):
             # Dense first: in some versions of SciPy, `astype` sorts the caller's entries in place.
             return np.asarray(self.source.T.toarray(order="C"), np.float64)
         numbers = np.empty((self.n_columns, self.n_rows))
-        if not is_frame(self.source):
-            if not self.non_numeric:
-                step = max(64, 2**15 // self.n_columns)  # rows that stay in the cache as they are turned
-                for start in range(0, self.n_rows, step):
-                    numbers[:, start : start + step] = self.source[start : start + step].T
+        if self.frame:
+            self.frame.fill(numbers)
+        elif self.is_plain:
+            step = max(64, 2**15 // self.n_columns)  # rows that stay in the cache as they are turned
+            for start in range(0, self.n_rows, step):
+                numbers[:, start : start + step] = self.source[start : start + step].T
         elif not self.non_numeric:
-            numbers[:] = self.source.to_numpy(np.float64, na_value=np.nan).T
-        else:
-            numeric = np.setdiff1d(np.arange(self.n_columns), self.non_numeric)
-            numbers[numeric] = self.source.iloc[:, numeric].to_numpy(np.float64, na_value=np.nan).T
+            numbers[:] = to_seconds(self.source).T
         return numbers
 
     def factor(self, j: int) -> Factor:
+        """With times as seconds."""
+        factor = self.factor_as_given(j)
+        if factor.values and kind_of_time(factor.values[0]):
+            return factorize(factor.lookup(map(seconds_of, factor.values)), self.describe(j))
+        return factor
+
+    def factor_as_given(self, j: int) -> Factor:
+        if self.frame:
+            return self.frame.factor(j, self.describe(j))
         if is_sparse(self.source):
             self.source = self.source.tocsc()
-            cells = self.source[:, [j]].toarray()[:, 0]
-        elif not is_frame(self.source):
-            cells = self.source[:, j]
-        elif (series := self.source.iloc[:, j]).dtype == object:
-            cells = series.to_numpy()
-        else:
-            codes, distinct = series.factorize()
-            # A category may be an interval or a date; its text keeps a fitted estimator plain data.
-            return Factor(
-                [str(cell) if (plain := _plain(cell)) is None else plain for cell in distinct], codes
-            )
-        if cells.dtype.kind not in NUMERIC_KINDS + "b":
-            return factorize(cells, self.describe(j))
-        known = cells == cells
-        distinct = np.unique(cells[known])
-        return Factor(distinct.tolist(), np.where(known, np.searchsorted(distinct, cells), -1))
+            return factorize(self.source[:, [j]].toarray()[:, 0], self.describe(j))
+        return factorize(self.source[:, j], self.describe(j))

@@ -10,12 +10,14 @@ import numpy as np
 from nbfast._base.arrays import Bools, Floats, Indices
 from nbfast._base.checks import ColumnFinder, ColumnList
 from nbfast._base.messages import Column, Message, Option, Row
-from nbfast._data.columns import Cell, Columns, Factor
+from nbfast._data.cells import Cell, Factor
+from nbfast._data.columns import Columns
 from nbfast._kernels.tree.build import Points
 
 SCALES = ("minmax", "rank", None)
 RAW = "raw"  # a private scale, for the soft method: numbers stay as they are, and missing is a category
 MOST_BITS = 400  # in the unit of a float32 copy, so that its square is a float64
+ROUNDING_ULPS = 16  # a range of no more is what arithmetic leaves of a constant, as in 0.1 + 0.2 beside 0.3
 UNSEEN, MISSING = -1.0, -2.0  # category codes
 LIST_IT = Message("Write missing values as NaN, or list the column in ", Option("categorical_features"))
 SCALE_IT = Message("it has no distance without scaling; use ", Option("scale", "minmax"))
@@ -103,11 +105,14 @@ def fit_encoding(
 
     encoding = Encoding(scale, categories, np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1))
     with np.errstate(over="ignore", invalid="ignore"):
-        too_wide = np.isinf(encoding.high - encoding.low)
-    if too_wide.any():
+        ranges = encoding.high - encoding.low
+        ulps = abs(encoding.high) * 2.0**-52
+        is_rounding = (ranges <= ROUNDING_ULPS * ulps) & ((ranges < 1) | (ulps > 2))  # integers are exact
+    if (too_wide := np.isinf(ranges)).any():
         _refuse_non_finite(values, too_wide, columns, None)
         column = columns.describe(int(too_wide.argmax()))
         raise ValueError(Message("the range of ", column, " would overflow float64"))
+    np.copyto(encoding.high, encoding.low, where=is_rounding)
     if scale == "rank":
         for j in np.flatnonzero(encoding.usable & ~encoding.categorical).tolist():
             encoding.ranks[j] = _scaled_ranks(values[j])

@@ -1,14 +1,17 @@
 """Turns y into class indices."""
 
+from typing import Any
+
 import numpy as np
 
 from nbfast._base.arrays import Indices, Ints, Labels, LabelsLike
 from nbfast._base.limits import MAX_CLASSES
 from nbfast._base.messages import Message, Row
-from nbfast._data.columns import Factor, as_array, factorize, is_sparse
+from nbfast._data.cells import TIME_KINDS, Factor, factorize
+from nbfast._data.columns import as_array, is_sparse
+from nbfast._data.times import comparable, kind_of_time
 
 EXACT_INTEGERS = 2**53  # from here on, float64 merges neighboring integers
-KINDS: dict[type, str] = {str: "text", bytes: "bytes"}
 
 
 def read_labels(y: LabelsLike, name: str = "y") -> tuple[Labels, Ints]:
@@ -48,6 +51,24 @@ def read_labels(y: LabelsLike, name: str = "y") -> tuple[Labels, Ints]:
     return classes, indices.astype(np.intc)
 
 
+def as_list(classes: Labels) -> list[Any]:
+    """Builtins, equal to those of the same labels in any other container."""
+    is_builtin = classes.dtype.kind not in TIME_KINDS + "O"
+    return classes.tolist() if is_builtin else list(map(comparable, classes))
+
+
+def for_sklearn(classes: Labels) -> Labels:
+    """It refuses labels that are bytes or times, which then go by their places."""
+    is_accepted = classes.dtype.kind in "biufU" or isinstance(classes[0], str)
+    return classes if is_accepted else np.arange(len(classes))
+
+
+def kind_of_label(label: object) -> str:
+    if isinstance(label, str | bytes):
+        return "text" if isinstance(label, str) else "bytes"
+    return kind_of_time(label) or "numbers"
+
+
 def read_groups(groups: LabelsLike | None, n_rows: int) -> Indices:
     """A code for each row. With no groups, each row is one."""
     if groups is None:
@@ -67,8 +88,8 @@ def read_groups(groups: LabelsLike | None, n_rows: int) -> Indices:
 
 def _distinct_labels(factor: Factor, name: str) -> Labels:
     """In the array type that keeps them apart."""
-    examples = {KINDS.get(type(value), "numbers"): value for value in reversed(factor.values)}
-    kinds = [kind for kind in (*KINDS.values(), "numbers") if kind in examples]
+    examples = {kind_of_label(value): value for value in reversed(factor.values)}
+    kinds = sorted(examples, key=lambda kind: (kind != "text", kind))
     if len(kinds) > 1:
         first, second = (f"{examples[kind]!r} in {factor.first_row(examples[kind])}" for kind in kinds[:2])
         raise TypeError(f"{name} mixes {kinds[0]} and {kinds[1]}: {first} and {second}")

@@ -9,7 +9,7 @@ from nbfast._base.checks import ColumnList, Subset
 from nbfast._base.messages import Message, TableName
 from nbfast._data.columns import Columns
 from nbfast._data.encoding import Encoding, as_points, fit_encoding
-from nbfast._data.labels import read_labels
+from nbfast._data.labels import as_list, read_labels
 from nbfast._kernels.tree.build import Points
 
 
@@ -45,7 +45,7 @@ def read_table(
     if len(labels) != columns.n_rows:
         raise ValueError(f"X has {columns.n_rows} rows, but y has {len(labels)} labels")
     if len(classes) < 2:
-        raise ValueError(f"y has only one class, {classes.tolist()[0]!r}; at least two are needed")
+        raise ValueError(f"y has only one class, {as_list(classes)[0]!r}; at least two are needed")
     encoding, values = fit_encoding(columns, scale, categorical_features)
     (points,) = as_points([values], encoding.categorical, metric, columns)
     usable = tuple(np.flatnonzero(encoding.usable).tolist())

@@ -6,18 +6,24 @@ from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from nbfast._base.arrays import Bools, TableLike
-from nbfast._data.columns import NUMERIC_KINDS, Columns, is_frame
+from nbfast._base.arrays import Bools, Indices, Labels, LabelsLike, TableLike
+from nbfast._data.cells import NUMERIC_KINDS
+from nbfast._data.columns import Columns
+from nbfast._data.frames import Frame, is_frame, labels_of
+from nbfast._data.labels import for_sklearn
 from nbfast._data.table import Table
+from nbfast._selection.folds import take
 from nbfast._selection.options import Options
 from nbfast._selection.result import Selection
 from nbfast._selection.select import select_in
 from nbfast._selection.storage import check_version
+from nbfast.metrics import accuracy
 
 FORMAT_VERSION = 1
 
@@ -25,6 +31,10 @@ FORMAT_VERSION = 1
 @cache
 def option_names(public: type) -> tuple[str, ...]:
     return tuple(inspect.signature(public).parameters)
+
+
+def _as_sklearn_knows(X: TableLike) -> TableLike:
+    return Frame(X).native if is_frame(X) else X
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -47,16 +57,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _remember_columns(self, X: TableLike, names: tuple[str, ...]) -> None:
-        has_labels = hasattr(X, "columns")
+        has_labels, X = labels_of(X) is not None, _as_sklearn_knows(X)
         validate_data(self, X if has_labels else np.empty((0, len(names))), skip_check_array=True)
         self._column_names = list(names) if has_labels else None
 
     def _check_columns(self, X: TableLike) -> Columns:
         check_is_fitted(self)
         columns = Columns(X)
-        validate_data(
-            self, columns.source if columns.labels is None else X, reset=False, skip_check_array=True
-        )
+        known = columns.source if columns.labels is None else _as_sklearn_knows(X)
+        validate_data(self, known, reset=False, skip_check_array=True)
         # scikit-learn compares only labels that are text.
         if self._column_names is not None and columns.labels is not None:
             for j, (fitted, given) in enumerate(zip(self._column_names, columns.names, strict=True)):
@@ -83,6 +92,22 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.__dict__.update({option.name: option.default for option in options}, **state)
 
 
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    classes_: Labels
+
+    def predict(self, X: TableLike) -> Labels:
+        """The most probable class; a tie goes to the first."""
+        winners: Indices = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    def score(self, X: TableLike, y: LabelsLike, sample_weight: Any = None) -> float:
+        """The accuracy of `predict`."""
+        predicted = self.predict(X)
+        if for_sklearn(self.classes_) is self.classes_:
+            return float(accuracy_score(y, predicted, sample_weight=sample_weight))
+        return accuracy(y, predicted, sample_weight=sample_weight)
+
+
 class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
     selection_: Selection
 
@@ -103,17 +128,20 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
     def transform(self, X: TableLike) -> Any:
         """The selected columns of X, in their order in X, with their values unchanged."""
         columns = self._check_columns(X)
-        if is_frame(X) and columns.non_numeric and not self._outputs_frames():
+        if columns.frame and not (columns.is_plain and self._container() == "default"):
             # scikit-learn would first convert every column to one type, which fails for some mixtures.
-            return self._as_array(columns.source.iloc[:, self.get_support()])
-        return super().transform(columns.source if columns.labels is None else X)
+            return self._output(take(columns.source, self.get_support(indices=True).tolist(), axis=1))
+        return super().transform(columns.source if columns.labels is None else _as_sklearn_knows(X))
 
-    @staticmethod
-    def _as_array(frame: Any) -> Any:
-        if all(dtype.kind in NUMERIC_KINDS + "b" for dtype in frame.dtypes):
-            return check_array(frame, dtype=None, ensure_all_finite=False, copy=True)
-        return frame.to_numpy(copy=True)
+    def _output(self, kept: TableLike) -> Any:
+        """The selected columns of a frame, in the container that was asked for."""
+        frame = Frame(kept)
+        if (container := self._container()) != "default":
+            return frame.to_pandas() if container == "pandas" else kept
+        if frame.is_pandas and set(frame.kinds).issubset(NUMERIC_KINDS + "b"):
+            return check_array(kept, dtype=None, ensure_all_finite=False, copy=True)
+        return frame.to_array()
 
-    def _outputs_frames(self) -> bool:
+    def _container(self) -> str:
         chosen = getattr(self, "_sklearn_output_config", {})  # where `set_output` keeps its choice
-        return bool(chosen.get("transform", get_config()["transform_output"]) != "default")
+        return str(chosen.get("transform", get_config()["transform_output"]))

@@ -2,21 +2,20 @@
 
 from typing import Any, Self
 
-from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import column_or_1d
 
-from nbfast._base.arrays import Floats, Indices, Labels, LabelsLike, TableLike
+from nbfast._base.arrays import Floats, LabelsLike, TableLike
 from nbfast._base.checks import ColumnList
 from nbfast._base.docstrings import with_options_of
 from nbfast._data.encoding import Encoding
-from nbfast._estimators.base import Estimator
+from nbfast._estimators.base import Classifier
 from nbfast._radius.diagnosis import diagnose_sample, warn
 from nbfast._radius.neighborhood import Neighborhood
 from nbfast._radius.prediction import NewRows, TrainingRows
 
 
 @with_options_of(Neighborhood)
-class NeighborhoodClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+class NeighborhoodClassifier(Classifier):
     """Classifies a row by the votes of the training rows within a radius."""
 
     __module__ = "nbfast"  # pickles name the public path
@@ -64,8 +63,3 @@ class NeighborhoodClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """Each class's share of the votes, in the order of `classes_`."""
         columns, neighborhood = self._check_columns(X), self._neighborhood()
         return NewRows(self._training, columns, neighborhood.metric).proba(neighborhood)
-
-    def predict(self, X: TableLike) -> Labels:
-        """The class with the most votes; a tie goes to the first."""
-        winners: Indices = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]

@@ -6,21 +6,20 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin
-from sklearn.utils import _safe_indexing as take  # documented, despite its name
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from nbfast._base.arrays import Floats, Indices, Labels, LabelsLike, TableLike
+from nbfast._base.arrays import Floats, LabelsLike, TableLike
 from nbfast._base.checks import ColumnList, Subset
 from nbfast._base.docstrings import with_options_of
 from nbfast._base.files import FilePath
 from nbfast._base.threads import count_threads
-from nbfast._data.columns import Columns, is_frame
-from nbfast._estimators.base import Selector, option_names
+from nbfast._data.columns import Columns
+from nbfast._data.frames import is_frame, labels_of
+from nbfast._estimators.base import Classifier, Selector, option_names
 from nbfast._estimators.model_file import damaged, read_model, write_model
 from nbfast._estimators.voters import Voters
 from nbfast._selection.evaluation import Evaluation, Evaluator
-from nbfast._selection.folds import Tuner, with_row_access
+from nbfast._selection.folds import Tuner, take, with_row_access
 from nbfast._selection.options import Options
 from nbfast._selection.select import select_in
 from nbfast._selection.splits import as_seed
@@ -39,7 +38,7 @@ FITTED = (
 
 
 @with_options_of(Options)
-class NeighborhoodModel(ClassifierMixin, Selector):  # type: ignore[misc]
+class NeighborhoodModel(Classifier, Selector):
     """Selects the columns that classify best, and classifies new rows by their neighbors on those.
 
     After `fit`, `selection_` is the subset. Fitted on a frame, it needs only the selected columns of a new
@@ -131,23 +130,18 @@ class NeighborhoodModel(ClassifierMixin, Selector):  # type: ignore[misc]
         columns = Columns(self._take(X, features), taken=features)
         return self._voters.proba(columns, self.selection_.settings, count_threads(self.n_jobs))
 
-    def predict(self, X: TableLike) -> Labels:
-        """The most probable class."""
-        winners: Indices = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
-
     def transform(self, X: TableLike) -> Any:
         """The selected columns of X, in their order in `fit`, with their values unchanged."""
         check_is_fitted(self)
         kept = self._take(X, tuple(sorted(self.selection_.features)))
-        return self._as_array(kept) if is_frame(kept) and not self._outputs_frames() else kept
+        return self._output(kept) if is_frame(kept) else kept
 
     def _take(self, X: TableLike, subset: Subset) -> TableLike:
         """By name, if both X and the table of `fit` have names."""
-        if self._column_names is None or not hasattr(X, "columns"):
+        if self._column_names is None or (labels := labels_of(X)) is None:
             self._check_columns(X)
             return take(with_row_access(X), list(subset), axis=1)
-        given = list(map(str, X.columns))
+        given = list(map(str, labels))
         if given == self._column_names:  # which may hold a name twice
             return take(X, list(subset), axis=1)
         names = [self._column_names[j] for j in subset]

@@ -1,5 +1,6 @@
 """A model's file: a zip of NumPy arrays, one of which holds a JSON document. Nothing in it is a pickle."""
 
+import datetime as dt
 import json
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from nbfast._base.files import FilePath, writing_whole
+from nbfast._data.times import comparable
 from nbfast._selection.storage import check_version
 
 FORMAT, FORMAT_VERSION = "nbfast model", 1
+TIMES: dict[str, Any] = {"datetime": dt.datetime, "date": dt.date, "time": dt.time}
 
 
 def write_model(path: FilePath, state: dict[str, Any]) -> None:
@@ -49,11 +52,17 @@ def _pack(value: Any, arrays: dict[str, Any]) -> Any:
             arrays[name := f"array_{len(arrays)}"] = value
             return {"array": name}
         case np.generic():
-            return _pack(value.item(), arrays)
+            return _pack(comparable(value), arrays)
         case dict():
             return {"pairs": _pack(list(value.items()), arrays)}
         case bytes():
             return {"bytes": value.hex()}
+        case dt.timedelta():
+            return {"duration": [value.days, value.seconds, value.microseconds]}
+        case dt.date() | dt.time():
+            return {
+                "time": [next(k for k, kind in TIMES.items() if isinstance(value, kind)), value.isoformat()]
+            }
         case list() | tuple():
             return [_pack(item, arrays) for item in value]
     return value
@@ -69,6 +78,10 @@ def _unpack(value: Any, arrays: dict[str, Any]) -> Any:
             return dict(_unpack(pairs, arrays))
         case {"bytes": digits}:
             return bytes.fromhex(digits)
+        case {"duration": parts}:
+            return dt.timedelta(*parts)
+        case {"time": [kind, text]}:
+            return TIMES[kind].fromisoformat(text)
         case list():
             return [_unpack(item, arrays) for item in value]
     return value

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 
 from nbfast._base.messages import Column, Message
-from nbfast._data.columns import Cell
+from nbfast._data.cells import Cell
 from nbfast._data.encoding import UNSEEN
 
 MOST_NAMED = 5

@@ -17,7 +17,7 @@ from nbfast._base.arrays import Floats, Indices, LabelsLike, TableLike
 from nbfast._base.checks import check_count
 from nbfast._base.docstrings import with_options_of
 from nbfast._base.messages import Message, Option
-from nbfast._data.labels import read_groups
+from nbfast._data.labels import as_list, read_groups
 from nbfast._data.table import Table
 from nbfast._radius.criteria import name_of
 from nbfast._selection.findings import Evaluation as Evaluation
@@ -195,10 +195,12 @@ def _by_row(truth: Truth, made: Predictions) -> dict[str, Any]:
     np.add.at(wins, (made.rows, made.winners), 1)
     times = wins.sum(axis=1, keepdims=True)
     predicted = truth.classes[wins.argmax(axis=1)]
+    if not times.all():
+        predicted = np.where(times[:, 0], np.array(as_list(predicted), object), np.array(None))
     return {
         "classes": truth.classes,
         "labels": truth.classes[truth.labels],
         "weights": None if truth.weights is None else truth.weights.copy(),
         "held_out_proba" if made.are_proba else "held_out_decision": sums / np.where(times, times, np.nan),
-        "held_out_labels": predicted if times.all() else np.where(times[:, 0], predicted, np.array(None)),
+        "held_out_labels": predicted,
     }

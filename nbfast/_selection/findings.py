@@ -9,6 +9,7 @@ import numpy as np
 
 from nbfast._base.arrays import Floats, Labels
 from nbfast._base.text import format_table
+from nbfast._data.labels import as_list
 from nbfast._selection import storage
 from nbfast._selection.result import Selection
 
@@ -75,7 +76,7 @@ class Evaluation:
     def to_json(self) -> str:
         """Strict JSON with every field, and null for NaN. A selection is as its own `to_json` has it."""
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        fields |= {name: value.tolist() for name, value in fields.items() if isinstance(value, np.ndarray)}
+        fields |= {name: as_list(value) for name, value in fields.items() if isinstance(value, np.ndarray)}
         fields["selection"] = self.selection.__getstate__()
         fields["selections"] = [selection.__getstate__() for selection in self.selections]
         return json.dumps({"format_version": 1, **storage.plain(fields)}, allow_nan=False, default=str)

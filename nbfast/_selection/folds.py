@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn import clone, get_config
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing as take  # documented, despite its name
+from sklearn.utils import _safe_indexing  # documented, despite its name
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
@@ -15,6 +15,8 @@ from nbfast._base.arrays import Floats, Indices, Labels, LabelsLike, TableLike
 from nbfast._base.checks import Subset
 from nbfast._base.messages import Message, Option
 from nbfast._data.columns import Columns, is_sparse
+from nbfast._data.frames import is_arrow, labels_of
+from nbfast._data.labels import as_list, for_sklearn
 from nbfast._data.table import Table
 from nbfast._radius.diagnosis import silenced
 from nbfast._radius.prediction import NewRows, TrainingRows
@@ -100,7 +102,7 @@ class Fold:
         """For the training rows."""
         class_weight, weights = options.class_weight, self.truth.weights
         if isinstance(class_weight, list):
-            present = self.truth.classes[self._trained].tolist()
+            present = as_list(self.truth.classes[self._trained])
             class_weight = [pair for pair in class_weight if pair[0] in present]
         return replace(
             options,
@@ -131,7 +133,7 @@ class Fold:
 
         def predict(options: Options, subset: Subset | None) -> Predictions:
             X = self.X if subset is None else take(self.X, sorted(subset), axis=1)
-            y, given = self.truth.classes[self.truth.labels[self.train]], {}
+            y, given = for_sklearn(self.truth.classes)[self.truth.labels[self.train]], {}
             if options.is_weighted and (keyword := weight_keyword(estimator)):
                 given[keyword] = options.weigh_rows(table)
             fitted = clone(estimator).fit(take(X, self.train), y, **given)
@@ -205,4 +207,10 @@ def weight_keyword(estimator: Any) -> str | None:
 def with_row_access(X: Any) -> Any:
     if is_sparse(X):
         return X.tocsr()
-    return X if hasattr(X, "columns") else Columns(X).source
+    return Columns(X).source if labels_of(X) is None or is_arrow(X) else X
+
+
+def take(X: Any, indices: Any, axis: int = 0) -> Any:
+    if is_arrow(X):  # which scikit-learn takes only from 1.7 on
+        return X.select(indices) if axis else X.take(indices)
+    return _safe_indexing(X, indices, axis=axis)

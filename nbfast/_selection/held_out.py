@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 
 from nbfast._base.arrays import Floats, Indices, Ints, Labels, TableLike
 from nbfast._base.messages import Message, Option
+from nbfast._data.labels import for_sklearn
 from nbfast.metrics import roc_auc
 
 
@@ -86,7 +87,10 @@ class Truth:
         """NaN for rows of too few classes."""
         if not self.can_score(made.rows):
             return math.nan
-        classes, labels = self.classes if self.positive is None else np.arange(2), self.labels[made.rows]
+        classes, labels = (
+            for_sklearn(self.classes) if self.positive is None else np.arange(2),
+            self.labels[made.rows],
+        )
         weighted: dict[str, Any] = {} if self.weights is None else {"sample_weight": self.weights[made.rows]}
         if self.scorer is None:
             return float(roc_auc(labels, made.scores, labels=range(len(classes)), **weighted))

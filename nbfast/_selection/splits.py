@@ -10,6 +10,7 @@ from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold
 from nbfast._base.arrays import Indices, LabelsLike, TableLike
 from nbfast._base.checks import check_count
 from nbfast._base.messages import Message, Option
+from nbfast._data.labels import for_sklearn
 from nbfast._data.table import Table
 
 
@@ -42,7 +43,7 @@ def split_rows(
     with warnings.catch_warnings():
         # A class that is absent from some folds is allowed for.
         warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
-        splits = list(check_cv(cv).split(X, table.classes[table.labels], groups))
+        splits = list(check_cv(cv).split(X, for_sklearn(table.classes)[table.labels], groups))
     rows = np.arange(table.n_rows)
     splits = [(rows[train], rows[test]) for train, test in splits if len(test)]
     if not splits:

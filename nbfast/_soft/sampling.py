@@ -9,8 +9,9 @@ import numpy as np
 from nbfast._base.arrays import Floats, Indices, LabelsLike
 from nbfast._base.checks import check_count, check_number
 from nbfast._base.messages import Message, Option
-from nbfast._data.labels import read_groups
+from nbfast._data.labels import as_list, read_groups
 from nbfast._data.table import Table
+from nbfast._data.times import comparable
 from nbfast.metrics._numbers import NumbersLike, read_weights
 
 DEFAULT_MAX_ROWS = 16_384
@@ -64,7 +65,7 @@ class Sampling:
             given["random_state"] = check_count("random_state", self.random_state, 0)
         pairs = list(weights.items()) if isinstance(weights, Mapping) else weights
         if isinstance(pairs, list) and all(isinstance(p, list | tuple) and len(p) == 2 for p in pairs):
-            given["class_weight"] = [[_builtin(key), check_number("class_weight", w)] for key, w in pairs]
+            given["class_weight"] = [[comparable(key), check_number("class_weight", w)] for key, w in pairs]
         elif not (weights is None or (isinstance(weights, str) and weights == "balanced")):
             raise ValueError(Message(CLASS_WEIGHT, f' must be "balanced", a dict or None, not {weights!r}'))
 
@@ -109,7 +110,7 @@ class Sampling:
             totals = np.bincount(table.labels, weights)[table.labels]
             weights = np.divide(weights, totals, out=weights, where=totals > 0)
         elif self.class_weight is not None:
-            factors = dict.fromkeys(table.classes.tolist(), 1.0)
+            factors = dict.fromkeys(as_list(table.classes), 1.0)
             if unknown := [label for label, _ in self.class_weight if label not in factors]:
                 known = ", ".join(map(repr, list(factors)[:10]))
                 raise ValueError(Message(CLASS_WEIGHT, f" names {unknown[0]!r}; the classes include {known}"))
@@ -117,10 +118,6 @@ class Sampling:
         if np.count_nonzero(np.bincount(table.labels, weights > 0)) < 2:
             raise ValueError("at most one class has rows with a weight above zero; at least two are needed")
         return np.asarray(weights / weights.max())
-
-
-def _builtin(label: Any) -> Any:
-    return label.item() if isinstance(label, np.generic) else label
 
 
 def _members(table: Table, weights: Floats) -> list[Indices]:

@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 
 from nbfast._base.arrays import Bools, Indices, Labels, LabelsLike
 from nbfast._base.limits import MAX_CLASSES
-from nbfast._data.columns import as_array, is_missing, is_sparse
-from nbfast._data.labels import read_labels
+from nbfast._data.cells import is_missing
+from nbfast._data.columns import as_array, is_sparse
+from nbfast._data.labels import as_list, kind_of_label, read_labels
+from nbfast._data.times import comparable, kind_of_time
 
-Label: TypeAlias = Any  # a string, a whole number or a bool
+Label: TypeAlias = Any  # text, a whole number, a bool or a time
 Codes: TypeAlias = NDArray[np.integer[Any]]
 MAX_LISTED = 6
 
@@ -46,7 +48,7 @@ def read_target(y: LabelsLike, name: str) -> Target:
         y = as_array(y, name)
         if y.size == 0:
             raise ValueError(f"{name} is empty")
-        if y.dtype.kind in "mMV":
+        if y.dtype.kind == "V":
             raise TypeError(f"{name} is of type {y.dtype}; convert it to numbers or text")
         # Finding the classes by sorting would take longer than any of the metrics.
         if y.shape in ((y.size,), (y.size, 1)):
@@ -54,7 +56,7 @@ def read_target(y: LabelsLike, name: str) -> Target:
             if target is not None:
                 return target
     classes, codes = read_labels(y, name)
-    return Target(classes.tolist(), codes)
+    return Target(as_list(classes), codes)
 
 
 def _read_two_values(y: Labels) -> Target | None:
@@ -66,7 +68,7 @@ def _read_two_values(y: Labels) -> Target | None:
             return None
         if other == 0 or np.array_equal(differs, y == y[other : other + 1]):
             classes, order = read_labels(y[[0, other]])
-            return Target(classes.tolist(), (~differs if order[0] else differs).view(np.uint8))
+            return Target(as_list(classes), (~differs if order[0] else differs).view(np.uint8))
     return None
 
 
@@ -91,15 +93,11 @@ def read_class_list(labels: LabelsLike, truth: Target) -> list[Label]:
     return classes
 
 
-def _kind(label: Label) -> str:
-    return "text" if isinstance(label, str) else "bytes" if isinstance(label, bytes) else "numbers"
-
-
 def check_comparable(name: str, label: Label, true_label: Label) -> None:
     """The label 1 never equals "1", so such a mix would pass for a classifier that is always wrong."""
-    if _kind(label) != _kind(true_label):
+    if kind_of_label(label) != kind_of_label(true_label):
         raise TypeError(
-            f"y_true holds {_kind(true_label)}, such as {true_label!r}, "
+            f"y_true holds {kind_of_label(true_label)}, such as {true_label!r}, "
             f"which cannot be compared with {label!r} in {name}"
         )
 
@@ -117,9 +115,8 @@ def find_positive(pos_label: Label | None, classes: Sequence[Label]) -> Label:
         raise ValueError(
             f"give pos_label to say which class is positive{against}; the classes are {list_classes(classes)}"
         )
-    if isinstance(pos_label, np.generic):
-        pos_label = pos_label.item()
-    if not isinstance(pos_label, str | bytes | Real) or is_missing(pos_label):
+    pos_label = comparable(pos_label)
+    if not (isinstance(pos_label, str | bytes | Real) or kind_of_time(pos_label)) or is_missing(pos_label):
         raise TypeError(f"pos_label must be one label, not {pos_label!r}")
     check_comparable("pos_label", pos_label, classes[0])
     if len(classes) > 1 and pos_label not in classes:

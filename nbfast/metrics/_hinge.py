@@ -5,9 +5,9 @@ import numpy as np
 from nbfast._base.arrays import LabelsLike
 from nbfast._base.docstrings import with_options_of
 from nbfast.metrics._classes import Label, find_positive, read_target
-from nbfast.metrics._numbers import NumbersLike, read_numbers, read_weights, refuse_cells
+from nbfast.metrics._numbers import NumbersLike, read_weights, refuse_cells
 from nbfast.metrics._predictions import Predictions
-from nbfast.metrics._scores import find_scored_classes, refuse_vector_for_many
+from nbfast.metrics._scores import read_scores, refuse_vector_for_many
 
 
 @with_options_of(Predictions)
@@ -27,13 +27,13 @@ def hinge_loss(
         For a vector, the margin is the decision in rows of `pos_label` and its negative in the others.
         For a matrix, it is the true class's decision minus the highest other (Crammer and Singer).
     labels
-        The class of each column of a matrix, in order. By default, the classes of `y_true`, sorted.
+        The class of each column of a matrix, in order. By default, a frame's own names if they are the
+        classes, and else the classes of `y_true`, sorted.
     """
     truth = read_target(y_true, "y_true")
-    values = read_numbers(decision, "decision", len(truth))
+    values, classes = read_scores(truth, decision, labels, "decision")
     refuse_cells(np.isinf(values), "decision", "an infinite value")
     weights = read_weights(sample_weight, len(truth))
-    classes = find_scored_classes(truth, values, labels, "decision")
     if values.ndim == 1:
         refuse_vector_for_many(classes, pos_label, "decision")
         margins = np.where(truth.rows_of(find_positive(pos_label, classes)), values, -values)

@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from nbfast._base.arrays import Bools, Floats, Labels
-from nbfast._data.columns import NUMERIC_KINDS, as_array, is_missing, is_sparse
+from nbfast._data.cells import NUMERIC_KINDS, is_missing
+from nbfast._data.columns import as_array, is_sparse
 
 NumbersLike: TypeAlias = Any  # an array, list, Series or DataFrame
 MAX_TOTAL_WEIGHT = 1e300  # leaves room for sums over the classes

@@ -12,6 +12,7 @@ from nbfast.metrics._formulas import check_zero_division, evaluate
 from nbfast.metrics._numbers import NumbersLike, read_numbers
 from nbfast.metrics._predictions import Predictions
 from nbfast.metrics._roc import roc_auc
+from nbfast.metrics._scores import classes_named
 
 
 @with_options_of(Predictions)
@@ -52,6 +53,8 @@ def report(
     if pos_label is not None and (values is None or values.ndim != 1):
         raise ValueError("pos_label names the class of a vector of scores; the report shows every class")
     if values is not None:
+        if values.ndim == 2 and (named := classes_named(scores, predictions.listed)):
+            values = values[:, [named.index(label) for label in predictions.listed]]
         columns["AUC"] = _areas(y_true, values, predictions, pos_label)
 
     rows = [

@@ -10,7 +10,7 @@ from nbfast.metrics._averaging import AVERAGES, Averaged, average_classes, check
 from nbfast.metrics._classes import Label, Target, find_positive, read_target
 from nbfast.metrics._numbers import NumbersLike, read_numbers, read_weights
 from nbfast.metrics._predictions import Predictions
-from nbfast.metrics._scores import find_scored_classes, refuse_vector_for_many
+from nbfast.metrics._scores import read_scores, refuse_vector_for_many
 
 
 @with_options_of(Predictions)
@@ -72,7 +72,8 @@ def roc_auc(
     scores
         A vector of scores for the positive class, or a matrix with a column for each class.
     labels
-        The class of each column, in order. By default, the classes of `y_true`, sorted.
+        The class of each column, in order. By default, a frame's own names if they are the classes,
+        and else the classes of `y_true`, sorted.
     pos_label
         The one class to score, against the rest. For a vector it defaults to 1 for labels within {0, 1},
         {-1, 1} or bools, and is required for any others.
@@ -83,10 +84,9 @@ def roc_auc(
         A weight for each row, none negative. A pair weighs the product of its two rows' weights.
     """
     truth = read_target(y_true, "y_true")
-    values = read_numbers(scores, "scores", len(truth))
     weights = read_weights(sample_weight, len(truth))
     present = _present_classes(truth, weights)
-    classes = find_scored_classes(truth, values, labels, "scores")
+    values, classes = read_scores(truth, scores, labels, "scores")
     if values.ndim == 1:
         check_choice("average", average, AVERAGES)
         refuse_vector_for_many(classes, pos_label, "scores")

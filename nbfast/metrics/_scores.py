@@ -1,13 +1,41 @@
 """Says which class a vector of scores, or each column of a matrix, belongs to."""
 
+import os
+import re
+
 import numpy as np
 
 from nbfast._base.arrays import Floats, LabelsLike
+from nbfast._data.frames import labels_of
+from nbfast._data.times import comparable
 from nbfast.metrics._classes import Label, Target, list_classes, read_class_list
+from nbfast.metrics._numbers import NumbersLike, read_numbers
 
 
-def find_scored_classes(truth: Target, scores: Floats, labels: LabelsLike | None, name: str) -> list[Label]:
-    """Every class of the problem; for a matrix, in the order of its columns."""
+def read_scores(
+    truth: Target, scores: NumbersLike, labels: LabelsLike | None, name: str
+) -> tuple[Floats, list[Label]]:
+    """The scores, and every class of the problem. For a matrix, those are in the order of its columns."""
+    values = read_numbers(scores, name, len(truth))
+    if labels is None and values.ndim == 2 and (named := classes_named(scores, truth.classes)):
+        return values, named
+    return values, _find_scored_classes(truth, values, labels, name)
+
+
+def classes_named(scores: NumbersLike, classes: list[Label]) -> list[Label] | None:
+    """Each column's class, if a frame's names cover the classes: as they are, or as in p_low and p_high."""
+    names = labels_of(scores) or ()
+    texts = [str(comparable(name)) for name in names]
+    lead = re.sub(r"[^\W_]*$", "", os.path.commonprefix(texts))  # noqa: RUF071
+    by_text = {str(label): label for label in classes}
+    for spelled in (texts, [text.removeprefix(lead) for text in texts]):
+        only_counts = any(spelled == [str(j + first) for j in range(len(names))] for first in (0, 1))
+        if not only_counts and len(set(spelled)) == len(spelled) and by_text.keys() <= set(spelled):
+            return [by_text.get(text, name) for text, name in zip(spelled, names, strict=True)]
+    return None
+
+
+def _find_scored_classes(truth: Target, scores: Floats, labels: LabelsLike | None, name: str) -> list[Label]:
     classes = truth.classes
     if labels is not None:
         classes = read_class_list(labels, truth)

@@ -7,7 +7,8 @@ from matplotlib.lines import Line2D
 from nbfast._base.arrays import Floats, LabelsLike, TableLike
 from nbfast._base.checks import ColumnFinder, ColumnList
 from nbfast._base.docstrings import with_options_of
-from nbfast._data.columns import Cell, Columns
+from nbfast._data.cells import Cell
+from nbfast._data.columns import Columns
 from nbfast._data.encoding import fit_encoding
 from nbfast._data.labels import read_labels
 from nbfast._roughset import approximations

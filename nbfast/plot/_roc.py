@@ -7,8 +7,8 @@ from nbfast._base.arrays import LabelsLike
 from nbfast._base.docstrings import with_options_of
 from nbfast.metrics import roc_auc, roc_curve
 from nbfast.metrics._classes import Label, find_positive, read_target
-from nbfast.metrics._numbers import NumbersLike, read_numbers
-from nbfast.metrics._scores import find_scored_classes
+from nbfast.metrics._numbers import NumbersLike
+from nbfast.metrics._scores import read_scores
 from nbfast.plot._canvas import NEUTRAL, add_legend, add_side_legend, class_style, get_axes, side_legend_size
 from nbfast.plot._names import longest_line, shorten_apart
 
@@ -32,14 +32,13 @@ def roc_curves(
     A class that is absent from `y_true` has none.
     """
     truth = read_target(y_true, "y_true")
-    values = read_numbers(scores, "scores", len(truth))
-    classes = find_scored_classes(truth, values, labels, "scores")
+    values, classes = read_scores(truth, scores, labels, "scores")
     if values.ndim == 2 and len(classes) == 2 and pos_label is None:
         pos_label = max(classes)  # the other class's curve would only mirror this one
     by_class = values.ndim == 2 and pos_label is None
     found = roc_auc(
         y_true,
-        values,
+        scores,
         labels=labels,
         pos_label=pos_label,
         average=None if by_class else "auto",

@@ -73,8 +73,6 @@ BAD_TABLES = {
     "dict": ({"a": X[:, 0]}, ValueError, "X must be an array.*not dict"),
     "records": (named(X).to_records(), TypeError, "structured array"),
     "complex": (X + 1j, ValueError, "Complex"),
-    "dates": (named(X).assign(c=pd.date_range("2020", periods=30)), TypeError, "column 'c'.*datetime"),
-    "periods": (named(X).assign(c=pd.period_range("2020", periods=30)), TypeError, "column 'c'.*period"),
     "date cell": (with_cell(datetime.date(2020, 1, 1)), TypeError, "column 2 .* date in row 7"),
     "duration cell": (with_cell(np.timedelta64(99, "D")), TypeError, "column 2 .* timedelta64 in row 7"),
     "dict cell": (with_cell({}), TypeError, "column 2 .* dict in row 7"),

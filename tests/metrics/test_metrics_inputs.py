@@ -138,7 +138,6 @@ def test_matrix_layouts(metric):
         ([1, 1, "a"], TypeError, "mixes text and numbers: 'a' in row 2"),
         (np.eye(3), ValueError, "1d array"),
         (sparse.eye(3), TypeError, "sparse"),
-        (np.arange(3).astype("datetime64[ns]"), TypeError, "convert it to numbers or text"),
     ],
 )
 def test_bad_truth(metric, y, error, message):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbfast._data.columns import Cell
+from nbfast._data.cells import Cell
 
 from .columns import convert
 from .dataset import Dataset, read_raw_table

@@ -1,0 +1,147 @@
+"""The frames of pandas, Polars and Arrow, which narwhals reads alike. None is imported for an array."""
+
+import sys
+from collections.abc import Hashable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nbfast._base.arrays import Floats, Labels
+from nbfast._base.messages import Column
+from nbfast._data.cells import NUMERIC_KINDS, Factor, as_builtin, factorize
+from nbfast._data.times import kind_of_time, seconds_of, to_seconds
+
+CATEGORY = "C"  # beside NumPy's letters for the kinds of types
+
+
+def _is_from(library: str, X: object, *names: str) -> bool:
+    module = sys.modules.get(library)
+    return module is not None and isinstance(X, tuple(getattr(module, name) for name in names))
+
+
+def is_pandas(X: object) -> bool:
+    return _is_from("pandas", X, "DataFrame")
+
+
+def is_arrow(X: object) -> bool:
+    return _is_from("pyarrow", X, "Table", "RecordBatch")
+
+
+def is_frame(X: object) -> bool:
+    return is_pandas(X) or is_arrow(X) or _is_from("polars", X, "DataFrame")
+
+
+def labels_of(X: Any) -> tuple[Hashable, ...] | None:
+    """Of its columns. Arrow's `columns` are the data."""
+    labels = X.column_names if is_arrow(X) else getattr(X, "columns", None)
+    return None if labels is None else tuple(labels)
+
+
+def _narwhals() -> Any:
+    import narwhals.stable.v2
+
+    return narwhals.stable.v2
+
+
+class Frame:
+    """Columns go one by one, since narwhals refuses a frame that has a name twice.
+
+    pandas' numbers go past it, as one block: it would take longer over a wide table than the search does.
+    """
+
+    def __init__(self, X: Any) -> None:
+        self.native = sys.modules["pyarrow"].table(X) if is_arrow(X) else X  # narwhals takes no RecordBatch
+        self.is_pandas = is_pandas(X)
+
+    @cached_property
+    def _all_series(self) -> list[Any]:
+        natives = self.native.columns if is_arrow(self.native) else self.native.get_columns()
+        return [_narwhals().from_native(native, series_only=True) for native in natives]
+
+    def series(self, j: int) -> Any:
+        if self.is_pandas:
+            return _narwhals().from_native(self.native.iloc[:, j], series_only=True)
+        return self._all_series[j]
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        if not self.is_pandas:
+            return [_kind_of(series.dtype) for series in self._all_series]
+        kinds = (dtype.kind for dtype in self.native.dtypes.tolist())
+        return [
+            k if k in NUMERIC_KINDS + "c" else _kind_of(self.series(j).dtype) for j, k in enumerate(kinds)
+        ]
+
+    def fill(self, numbers: Floats) -> None:
+        """Its numbers and times, [column][row]."""
+        numeric = [j for j, kind in enumerate(self.kinds) if kind in NUMERIC_KINDS]
+        if self.is_pandas and len(numeric) == len(numbers):
+            numbers[:] = self.native.to_numpy(np.float64, na_value=np.nan).T
+            return
+        if self.is_pandas:
+            numbers[numeric] = self.native.iloc[:, numeric].to_numpy(np.float64, na_value=np.nan).T
+        for j, kind in enumerate(self.kinds):
+            if kind == "M":
+                numbers[j] = _seconds(self.series(j))
+            elif kind in NUMERIC_KINDS and not self.is_pandas:
+                numbers[j] = _cells(self.series(j))
+
+    def factor(self, j: int, where: Column) -> Factor:
+        series = self.series(j)
+        if self.is_pandas and (native := series.to_native()).dtype == object:
+            return factorize(native.to_numpy(), where)
+        if self.is_pandas:  # ten times as quick as any way through narwhals
+            codes, distinct = native.factorize()
+            factor = Factor(list(distinct), codes)
+        elif not series.null_count():
+            factor = factorize(_cells(series), where)
+        else:  # NumPy would get an Arrow dictionary's gaps filled with some value, and integers rounded
+            known, codes = factorize(_cells(series.drop_nulls()), where), np.full(len(series), -1)
+            codes[~series.is_null().to_numpy()] = known.codes
+            factor = Factor(known.values, codes)
+        if factor.values and kind_of_time(factor.values[0]) and self.kinds[j] != CATEGORY:
+            return factor
+        # A category may be an interval or a date; its text keeps a fitted estimator plain data.
+        plain = [str(cell) if (builtin := as_builtin(cell)) is None else builtin for cell in factor.values]
+        return Factor(plain, factor.codes)
+
+    def to_array(self) -> Labels:
+        """A new one: of numbers if every column is, and else of objects."""
+        if self.is_pandas:
+            return np.asarray(self.native.to_numpy(copy=True))
+        columns = [
+            _cells(series) if kind in NUMERIC_KINDS + "b" else np.fromiter(series.to_list(), object)
+            for series, kind in zip(self._all_series, self.kinds, strict=True)
+        ]
+        return np.column_stack(columns)
+
+    def to_pandas(self) -> Any:
+        """Left as it is where Polars lacks pyarrow for that."""
+        with suppress(ImportError):
+            return self.native if self.is_pandas else self.native.to_pandas()
+        return self.native
+
+
+def _kind_of(dtype: Any) -> str:
+    nw = _narwhals()
+    if dtype in (nw.Categorical, nw.Enum):
+        return CATEGORY
+    if dtype.is_integer() or dtype.is_float():
+        return "f"
+    if dtype in (nw.Datetime, nw.Duration):
+        return "M"
+    return "V" if dtype.is_nested() else "b" if dtype == nw.Boolean else "O"
+
+
+def _cells(series: Any) -> Labels:
+    is_too_wide = "128" in type(series.dtype).__name__  # NumPy has no such integers
+    return np.array(series.to_list(), object) if is_too_wide else np.asarray(series.to_numpy())
+
+
+def _seconds(series: Any) -> Floats:
+    if (cells := series.to_numpy()).dtype != object:
+        return to_seconds(cells)
+    factor = factorize(cells, "X")
+    return factor.lookup(map(seconds_of, factor.values))
