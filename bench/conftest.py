@@ -9,9 +9,9 @@ import release
 from threadpoolctl import threadpool_limits
 from workloads import tables
 
+from nbfast._base.alerts import silenced
 from nbfast._base.text import format_table
 from nbfast._kernels.dispatch import ISA
-from nbfast._radius.diagnosis import silenced
 
 RESULTS = Path(__file__).parents[1] / "build" / "bench.json"
 # Each kind of set: which shapes are of it, and which sets of a folder the manual's figures are for.

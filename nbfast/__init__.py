@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from nbfast._base.alerts import DataWarning
 from nbfast._config import show_config
 from nbfast._geometry import pairwise_distances, radius_graph, radius_mask
 from nbfast._radius.diagnosis import RadiusWarning
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Approximations",
+    "DataWarning",
     "Evaluation",
     "NeighborhoodClassifier",
     "NeighborhoodModel",

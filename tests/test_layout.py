@@ -27,7 +27,7 @@ PUBLIC = {
     f"{module.__name__}.{name}": getattr(module, name)
     for module in (nbfast, metrics, plot)
     for name in module.__all__
-    if name not in ("__version__", "RadiusWarning")
+    if name not in ("__version__", "DataWarning", "RadiusWarning")
 }
 
 

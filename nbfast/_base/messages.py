@@ -1,5 +1,6 @@
 """The text of errors and warnings, with the options, columns and rows in it kept as data."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 
@@ -30,7 +31,18 @@ class Row(int):
 
 
 class TableName(str):
-    """The argument that holds a table."""
+    """The argument that holds a table, or "y"."""
+
+
+class Remedy(NamedTuple):
+    """Advice for a program. The command has its own for each kind."""
+
+    kind: str
+    text: str
+    columns: Sequence[int] = ()
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Message(str):

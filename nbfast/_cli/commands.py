@@ -173,13 +173,18 @@ def _find(dataset: Dataset, columns: str, flag: str) -> Sequence[int]:
 @contextmanager
 def _in_terms_of(source: Dataset | UnlabelledRows) -> Iterator[None]:
     """Put what the library has to say in the command's terms."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
+    said = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if (text := reword(message, source)) not in said:
+            said.add(text)
+            console.warn(text)
+
+    with warnings.catch_warnings(action="always", category=UserWarning):
+        warnings.showwarning = show
         try:
             yield
         except ValueError as error:
             raise ValueError(reword(error, source)) from error
         except MemoryError as error:
             raise MemoryError(reword(error, source)) from error
-    for message in dict.fromkeys(reword(warning.message, source) for warning in caught):
-        console.warn(message)

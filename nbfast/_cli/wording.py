@@ -1,8 +1,17 @@
 """The library's messages in the command's terms: flags for options, the file's numbers for positions."""
 
-from nbfast._base.messages import Column, Message, Option, Row, TableName
+from nbfast._base.messages import Column, Message, Option, Remedy, Row, TableName
 from nbfast._cli.files import Dataset
 from nbfast._cli.files.new_rows import UnlabelledRows
+from nbfast._cli.files.raw_table import column_title
+
+REMEDIES = {
+    "id": "--drop {all} leaves it out",
+    "subject": "give --groups {first}",
+    "numbers": "store them as numbers",
+    "dates": "write them as in 2024-01-31, or give --drop {all}",
+    "quantity": "cut it into a few ranges, or choose another --target",
+}
 
 
 def reword(part: object, dataset: Dataset | UnlabelledRows) -> str:
@@ -18,4 +27,9 @@ def reword(part: object, dataset: Dataset | UnlabelledRows) -> str:
             return dataset.title(part.position)
         case Row():
             return dataset.place(part)
+        case Remedy(kind, _, positions) if isinstance(dataset, Dataset):
+            numbers = [str(dataset.column_numbers[j]) for j in positions]
+            return REMEDIES[kind].format(all=",".join(numbers), first="".join(numbers[:1]))
+        case TableName("y") if isinstance(dataset, Dataset):
+            return f"the target, {column_title(dataset.names, dataset.target_number - 1)},"
     return "the table" if isinstance(part, TableName) else str(part)

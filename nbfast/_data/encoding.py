@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nbfast._base.alerts import each_of, some_of, warn_of_data
 from nbfast._base.arrays import Bools, Floats, Indices
-from nbfast._base.checks import ColumnFinder, ColumnList
 from nbfast._base.messages import Column, Message, Option, Row
 from nbfast._data.cells import Cell, Factor
 from nbfast._data.columns import Columns
@@ -23,10 +23,10 @@ LIST_IT = Message("Write missing values as NaN, or list the column in ", Option(
 SCALE_IT = Message("it has no distance without scaling; use ", Option("scale", "minmax"))
 
 
-Matcher = Callable[[Sequence[Cell], Sequence[Cell], Column], list[float]]  # known, given -> the given's codes
+Matcher = Callable[[Sequence[Cell], Sequence[Cell]], list[float]]  # known, given -> the given's codes
 
 
-def match_exactly(known: Sequence[Cell], given: Sequence[Cell], _: Column) -> list[float]:
+def match_exactly(known: Sequence[Cell], given: Sequence[Cell]) -> list[float]:
     codes = {category: code for code, category in enumerate(known)}
     return [codes.get(value, UNSEEN) for value in given]
 
@@ -59,17 +59,38 @@ class Encoding:
         return Encoding(self.scale, categories, self.low[list(subset)], self.high[list(subset)], ranks)
 
     def apply(self, columns: Columns, match: Matcher = match_exactly) -> Floats:
-        values = columns.numbers()
+        values, unseen = columns.numbers(), {}
         for j in sorted({*columns.non_numeric, *self.categories}):
             factor = columns.factor(j)
             if j in self.categories:
                 _refuse_infinite_category(factor, columns.describe(j))
-                codes = match(self.categories[j], factor.values, columns.describe(j))
+                codes = match(self.categories[j], factor.values)
+                if UNSEEN in codes and self.low[j] < self.high[j]:
+                    unseen[j] = (
+                        [v for v, code in zip(factor.values, codes, strict=True) if code == UNSEEN],
+                        len(codes),
+                    )
                 values[j] = factor.lookup(codes, MISSING if self.scale == RAW else np.nan)
             else:
                 values[j] = _as_numbers(factor, columns.describe(j))
         self.rescale(values, columns)
+        if unseen:
+            self._warn_of_unseen(columns, unseen)
         return values
+
+    def _warn_of_unseen(self, columns: Columns, unseen: dict[int, tuple[list[Cell], int]]) -> None:
+        """Given each column's new values, and its number of values. The worst column is the example."""
+        order = sorted(unseen, key=lambda j: -len(unseen[j][0]) / unseen[j][1])
+        (new, n_values), named = unseen[order[0]], list(map(columns.describe, order))
+        known = some_of(list(map(repr, self.categories[order[0]])))
+        warn_of_data(
+            each_of(named),
+            " has values that fit never saw, which equal no category",
+            "; in the first" * (len(named) > 1),
+            f": {some_of(list(map(repr, new)))}",
+            f". None of its values was seen: fit had {known}" * (len(new) == n_values),
+            ". Check their spelling and type, or fit on rows that have them",
+        )
 
     def rescale(self, values: Floats, columns: Columns) -> None:
         numeric = ~self.categorical
@@ -85,13 +106,9 @@ class Encoding:
         values[~self.usable] = 0
 
 
-def fit_encoding(
-    columns: Columns, scale: str | None, categorical_features: ColumnList | None
-) -> tuple[Encoding, Floats]:
+def fit_encoding(columns: Columns, scale: str | None, categorical: Sequence[int]) -> tuple[Encoding, Floats]:
     """The encoding, and the rows as it encodes them, [column][row]."""
-    listed = columns.declared_categorical.union(
-        ColumnFinder(columns.names).find("categorical_features", categorical_features)
-    )
+    listed = columns.declared_categorical.union(categorical)
     values = columns.numbers()
     categories = {}
     for j in sorted(listed.union(columns.non_numeric)):

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nbfast._base.alerts import SILENCED
 from nbfast._base.arrays import Indices, Ints, Labels, LabelsLike, TableLike
-from nbfast._base.checks import ColumnList, Subset
+from nbfast._base.checks import ColumnFinder, ColumnList, Subset
 from nbfast._base.messages import Message, TableName
 from nbfast._data.columns import Columns
 from nbfast._data.encoding import Encoding, as_points, fit_encoding
 from nbfast._data.labels import as_list, read_labels
+from nbfast._data.traps import warn_of_columns, warn_of_target
 from nbfast._kernels.tree.build import Points
 
 
@@ -38,7 +40,12 @@ class Table:
 
 
 def read_table(
-    X: TableLike, y: LabelsLike, metric: str, scale: str | None, categorical_features: ColumnList | None
+    X: TableLike,
+    y: LabelsLike,
+    metric: str,
+    scale: str | None,
+    categorical_features: ColumnList | None,
+    grouped: bool,
 ) -> Table:
     columns = Columns(X)
     classes, labels = read_labels(y)
@@ -46,7 +53,12 @@ def read_table(
         raise ValueError(f"X has {columns.n_rows} rows, but y has {len(labels)} labels")
     if len(classes) < 2:
         raise ValueError(f"y has only one class, {as_list(classes)[0]!r}; at least two are needed")
-    encoding, values = fit_encoding(columns, scale, categorical_features)
+    listed = ColumnFinder(columns.names).find("categorical_features", categorical_features)
+    encoding, values = fit_encoding(columns, scale, listed)
     (points,) = as_points([values], encoding.categorical, metric, columns)
     usable = tuple(np.flatnonzero(encoding.usable).tolist())
-    return Table(points, encoding, columns.names, usable, classes, labels, np.bincount(labels))
+    table = Table(points, encoding, columns.names, usable, classes, labels, np.bincount(labels))
+    if usable and not SILENCED.get():
+        warn_of_target(classes, table.class_sizes)
+        warn_of_columns(columns, encoding, values, labels, set(listed), grouped)
+    return table

@@ -12,6 +12,7 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from nbfast._base.alerts import each_of, warn_of_data
 from nbfast._base.arrays import Bools, Indices, Labels, LabelsLike, TableLike
 from nbfast._data.cells import NUMERIC_KINDS
 from nbfast._data.columns import Columns
@@ -35,6 +36,17 @@ def option_names(public: type) -> tuple[str, ...]:
 
 def _as_sklearn_knows(X: TableLike) -> TableLike:
     return Frame(X).native if is_frame(X) else X
+
+
+def _warn_of_lost_categories(kept: Columns) -> None:
+    values = {j: kept.factor(j).values for j in sorted(kept.declared_categorical)}
+    coded = [j for j, known in values.items() if len(known) > 2 and not isinstance(known[0], str | bytes)]
+    if coded:
+        warn_of_data(
+            each_of(list(map(kept.describe, coded))),
+            " holds categories with numbers as codes, which the next step will take for quantities in an "
+            'array; keep its type with set_output(transform="pandas")',
+        )
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -138,6 +150,7 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         frame = Frame(kept)
         if (container := self._container()) != "default":
             return frame.to_pandas() if container == "pandas" else kept
+        _warn_of_lost_categories(Columns(kept))
         if frame.is_pandas and set(frame.kinds).issubset(NUMERIC_KINDS + "b"):
             return check_array(kept, dtype=None, ensure_all_finite=False, copy=True)
         return frame.to_array()

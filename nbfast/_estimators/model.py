@@ -94,7 +94,7 @@ class NeighborhoodModel(Classifier, Selector):
     ) -> Self:
         """Rows of one of `groups` never vote for each other, or share a fold while the radius is tuned."""
         options, tuner = self._plan(sample_weight, groups)
-        table = options.read(X, y)
+        table = options.read(X, y, grouped=groups is not None)
         if getattr(y, "ndim", 1) == 2:
             column_or_1d(y, warn=True)
         options = options.with_positions(table.names)

@@ -10,6 +10,7 @@ from nbfast._base.checks import ColumnList, check_count, check_number
 from nbfast._base.docstrings import with_options_of
 from nbfast._estimators.base import Selector
 from nbfast._radius.criteria import Criterion
+from nbfast._selection.copies import warn_of_copies
 from nbfast._selection.evaluation import evaluate
 from nbfast._selection.folds import Folds
 from nbfast._selection.options import Options
@@ -58,11 +59,12 @@ class NeighborhoodSelectorCV(Selector):
         options = Options.of(
             {**self._options_of(NeighborhoodSelectorCV), "max_features": None, "random_state": 0}
         )
-        table = options.read(X, y)
+        table = options.read(X, y, grouped=groups is not None)
         longest = max(1, len(table.usable))  # with none, the search says why
         if self.max_features is not None:
             longest = min(longest, check_count("max_features", self.max_features, 1))
         folds = Folds(X, table, self.cv, groups, self.random_state)
+        warn_of_copies(table, folds.splits)
         best, results, index = tune_radius_and_size(folds, options, option, grid, longest)
         self._select(X, table, best)
         self.cv_results_, self.best_index_ = results, index

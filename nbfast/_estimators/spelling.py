@@ -1,28 +1,19 @@
 """A model's categories, however a new table spells them: as 3, 3.0 or "3", and as True or "true"."""
 
-import warnings
 from collections.abc import Sequence
 
-from nbfast._base.messages import Column, Message
 from nbfast._data.cells import Cell
 from nbfast._data.encoding import UNSEEN
 
-MOST_NAMED = 5
 
-
-def match_loosely(known: Sequence[Cell], given: Sequence[Cell], column: Column) -> list[float]:
+def match_loosely(known: Sequence[Cell], given: Sequence[Cell]) -> list[float]:
     """Each given value's code: that of an equal category, or else of the only one that means the same."""
     codes, by_meaning = {category: code for code, category in enumerate(known)}, dict[Cell, list[int]]()
     if any(value not in codes for value in given):
         for code, category in enumerate(known):
             by_meaning.setdefault(_meaning(category), []).append(code)
     alike = ([codes[value]] if value in codes else by_meaning.get(_meaning(value), []) for value in given)
-    found = [matches[0] if len(matches) == 1 else UNSEEN for matches in alike]
-    if unseen := [repr(value) for value, code in zip(given, found, strict=True) if code == UNSEEN]:
-        more = f" and {len(unseen) - MOST_NAMED} more" * (len(unseen) > MOST_NAMED)
-        named = f" has values that fit never saw, which equal no category: {', '.join(unseen[:MOST_NAMED])}"
-        warnings.warn(Message(column, named, more), stacklevel=5)
-    return found
+    return [matches[0] if len(matches) == 1 else UNSEEN for matches in alike]
 
 
 def _meaning(cell: Cell) -> Cell:

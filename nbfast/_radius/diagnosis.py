@@ -1,17 +1,12 @@
 """Warns about a radius that does not suit the data."""
 
-import sys
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import ROUND_CEILING, Context
-from pathlib import Path
-from types import FrameType
 
 import numpy as np
 
+from nbfast._base.alerts import SILENCED, warn_caller
 from nbfast._base.arrays import Ints, Longs
 from nbfast._base.messages import Message, Option
 from nbfast._base.threads import Workers
@@ -22,8 +17,6 @@ from nbfast._radius.counting import sample_neighborhoods
 
 MANY_VALUES = 10  # a column with fewer splits the rows into large groups at any radius
 SAMPLE_BLOCKS = 32
-SILENCED = ContextVar("silenced", default=False)
-PACKAGE = Path(__file__).parents[1]
 
 
 class RadiusWarning(UserWarning):
@@ -74,26 +67,10 @@ def diagnose_totals(table: Table, rule: Rule, totals: Ints | Longs, workers: Wor
     return diagnose(table, rule, table.usable, empty_share, crowded_share, workers)
 
 
-@contextmanager
-def silenced() -> Iterator[None]:
-    """No warnings from this thread: unlike `warnings.catch_warnings`, it leaves the others alone."""
-    token = SILENCED.set(True)
-    try:
-        yield
-    finally:
-        SILENCED.reset(token)
-
-
 def warn(*findings: str | None) -> None:
-    """One warning for all findings, attributed to the first caller outside the package."""
-    message = Message(*[part for found in dict.fromkeys(findings) if found for part in (" ", found)][1:])
-    if not message:
-        return
-    frame: FrameType | None = sys._getframe()
-    level = 1
-    while frame and Path(frame.f_code.co_filename).is_relative_to(PACKAGE):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(RadiusWarning(message), stacklevel=level)
+    """One warning for all findings."""
+    if message := Message(*[part for found in dict.fromkeys(findings) if found for part in (" ", found)][1:]):
+        warn_caller(RadiusWarning(message))
 
 
 def _is_many_valued(table: Table, j: int) -> bool:

@@ -88,8 +88,8 @@ class Neighborhood:
     def workers(self, progress: Progress = SILENT) -> Workers:
         return Workers(count_threads(self.n_jobs), progress)
 
-    def read(self, X: TableLike, y: LabelsLike) -> Table:
-        return read_table(X, y, self.metric, self.scale, self.categorical_features)
+    def read(self, X: TableLike, y: LabelsLike, grouped: bool = False) -> Table:
+        return read_table(X, y, self.metric, self.scale, self.categorical_features, grouped)
 
     def check_empty(self, n_empty: int, n_rows: int, where: str = "") -> None:
         if n_empty and self.on_empty == "error":

@@ -20,6 +20,7 @@ from nbfast._base.messages import Message, Option
 from nbfast._data.labels import as_list, read_groups
 from nbfast._data.table import Table
 from nbfast._radius.criteria import name_of
+from nbfast._selection.copies import warn_of_copies
 from nbfast._selection.findings import Evaluation as Evaluation
 from nbfast._selection.findings import positive_of
 from nbfast._selection.folds import Folds, Trial, Tuner, weight_keyword
@@ -114,7 +115,7 @@ class Evaluator:
         self, X: TableLike, y: LabelsLike, options: Options, tune: Tuner | None = None, final: Any = None
     ) -> Evaluation:
         """`tune` settles each fold's options. `final` is the selection on all rows, if there is one."""
-        table = options.read(X, y)
+        table = options.read(X, y, grouped=self.groups is not None)
         options, codes = options.with_positions(table.names), read_groups(self.groups, table.n_rows)
         if options.is_soft:
             options = replace(
@@ -126,6 +127,7 @@ class Evaluator:
             )
         truth, name = self._describe_score(table, read_weights(options.sample_weight, table.n_rows, "X"))
         all_folds = self._split(X, table, truth)
+        warn_of_copies(table, all_folds[0].splits)
         selection: Selection = final or select_in(table, options)
         trial = Trial(options, self.estimator, tune)
         selections, made, full = zip(*(folds.run(trial) for folds in all_folds), strict=True)

@@ -11,6 +11,7 @@ from sklearn.utils import _safe_indexing  # documented, despite its name
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
+from nbfast._base.alerts import silenced
 from nbfast._base.arrays import Floats, Indices, Labels, LabelsLike, TableLike
 from nbfast._base.checks import Subset
 from nbfast._base.messages import Message, Option
@@ -18,7 +19,6 @@ from nbfast._data.columns import Columns, is_sparse
 from nbfast._data.frames import is_arrow, labels_of
 from nbfast._data.labels import as_list, for_sklearn
 from nbfast._data.table import Table
-from nbfast._radius.diagnosis import silenced
 from nbfast._radius.prediction import NewRows, TrainingRows
 from nbfast._selection.held_out import Predictions, Truth
 from nbfast._selection.options import Options
@@ -95,6 +95,7 @@ class Fold:
     def _trained(self) -> Indices:
         return np.unique(self.truth.labels[self.train]).astype(np.intp)
 
+    @silenced()
     def _read(self, X: TableLike, options: Options) -> Table:
         return options.read(X, self.truth.classes[self.truth.labels[self.train]])
 
@@ -112,6 +113,7 @@ class Fold:
             groups=None if options.groups is None else options.groups[self.train],
         )
 
+    @silenced()  # a fold may lack a rare category
     def _voter(self, table: Table, options: Options) -> Callable[[Options, Subset | None], Predictions]:
         """The training rows' vote on the held-out ones, with a subset or with all attributes."""
         held_out, workers, trained = Columns(take(self.X, self.test)), options.workers(), self._trained
@@ -155,7 +157,7 @@ class Folds:
     ) -> None:
         table.require_usable()
         X, self.truth = with_row_access(X), truth or Truth(table.classes, table.labels)
-        splits = split_rows(X, table, cv, groups, random_state)
+        splits = self.splits = split_rows(X, table, cv, groups, random_state)
         held_out = np.concatenate([test for _, test in splits])
         if not self.truth.can_score(held_out):
             every = Message("no row of some class, which ", Option("scoring"), " needs")

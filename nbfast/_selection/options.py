@@ -170,10 +170,12 @@ class Options(Neighborhood, Sampling):
         names = SOFT_SETTINGS if self.is_soft else RADIUS_SETTINGS
         return {name: getattr(self, name) for name in names} | {"criterion": name_of(self.criterion)}
 
-    def read(self, X: TableLike, y: LabelsLike) -> Table:
+    def read(self, X: TableLike, y: LabelsLike, grouped: bool = False) -> Table:
         if self.is_soft:  # it clips every column, so only a range can overflow, as in this metric
-            return read_table(X, y, "chebyshev", RAW, self.categorical_features)
-        return super().read(X, y)
+            return read_table(
+                X, y, "chebyshev", RAW, self.categorical_features, grouped or self.groups is not None
+            )
+        return super().read(X, y, grouped)
 
     def engine(self, table: Table) -> Engine:
         """One that works in this process, in silence."""

@@ -98,18 +98,3 @@ def find_lookalikes(values: Iterable[str]) -> tuple[str, str] | None:
         if seen.setdefault(plain, value) != value:
             return seen[plain], value
     return None
-
-
-def looks_like_id(column: Column, name: str) -> bool:
-    """Whole numbers or text that tell the rows apart, and are named, placed or ordered as ids are."""
-    if isinstance(column, np.ndarray) and (column != np.round(column)).any():
-        return False
-    series = pd.Series(column)
-    distinct = series.nunique()
-    if re.search(r"(?:^|[\W_])(?i:id|index)$|[a-z]I[dD]$", name):
-        return distinct > len(series) / 2
-    if distinct < max(len(series), _MOST_CODES):
-        return False
-    if isinstance(column, pd.Categorical) or name == "column_1":
-        return True
-    return bool(series.is_monotonic_increasing or series.max() - series.min() == len(series) - 1)

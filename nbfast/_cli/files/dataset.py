@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from nbfast._base.alerts import each_of
+
 from .arff_keel import is_arff, read_arff
-from .columns import Column, convert, find_lookalikes, looks_like_id
+from .columns import Column, convert, find_lookalikes
 from .delimited import read_delimited
 from .layout import NO_HEADER
 from .matlab import read_matlab
@@ -194,15 +196,11 @@ def _group_codes(table: RawTable, index: int, options: ReadOptions) -> NDArray[A
 
 
 def _doubts(table: RawTable, columns: dict[int, Column], target: int) -> Iterator[str]:
-    for index, column in columns.items():
-        title, remedy = table.title(index), f"--drop {index + 1} leaves it out"
-        if index != target and looks_like_id(column, table.names[index]):
-            yield f"{title} looks like a row id, which leaks the label in a sorted file; {remedy}"
-        elif index != target and index in table.outputs:
-            yield f"{title} is declared as an output but used as an attribute; {remedy}"
-        elif isinstance(column, pd.Categorical):
-            values = column.categories
-            if pair := find_lookalikes(values):
-                yield f"{title} has {pair[0]!r} and {pair[1]!r}, which look alike but are kept apart"
-            if index != target and len(values) > max(10, len(column) / 2):
-                yield f"{title} is read as categorical, with {len(values)} different values; {remedy}"
+    if others := [index for index in table.outputs if index != target and index in columns]:
+        found = f"{each_of(list(map(table.title, others)))} is declared as an output but used as an attribute"
+        yield f"{found}; --drop {','.join(str(index + 1) for index in others)} leaves it out"
+    texts = {index: column for index, column in columns.items() if isinstance(column, pd.Categorical)}
+    if alike := [(i, pair) for i, column in texts.items() if (pair := find_lookalikes(column.categories))]:
+        (index, pair), *more = alike
+        found = f"{table.title(index)} has {pair[0]!r} and {pair[1]!r}, which look alike but are kept apart"
+        yield found + f"; so has {each_of([table.title(index) for index, _ in more])}" * bool(more)

@@ -29,15 +29,18 @@ class RawTable:
     def __post_init__(self) -> None:
         if not self.row_numbers:
             raise ValueError("the file has no data rows")
-        given, taken = set(self.names), set()
+        given, taken, repeats = set(self.names), set(), []
         for index, name in enumerate(self.names):
             unique = name
             while not unique or unique in taken or (unique != name and unique in given):
                 unique = f"{unique or 'column'}_{index + 1}"
             if name and unique != name:
-                self.warnings.append(f"column {index + 1} repeats the name {name!r}; it is called {unique!r}")
+                repeats.append(f"column {index + 1} repeats the name {name!r}; it is called {unique!r}")
             taken.add(unique)
             self.names[index] = unique
+        if repeats:
+            others = f"; {len(repeats) - 1:,} more repeat a name and get their numbers too"
+            self.warnings.append(repeats[0] + others * (len(repeats) > 1))
 
     def find(self, column: str | int, flag: str) -> int:
         return find_column(self.names, column, flag, self.warnings)
