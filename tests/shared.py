@@ -12,5 +12,5 @@ def load_shared(name):
     """The attributes as a DataFrame, and the labels."""
     import pandas as pd
 
-    table = pd.read_csv(next((SHARED / "data").glob(f"{name}.csv*")))
+    table = pd.read_csv(next((SHARED / "data").glob(f"{name}.csv*")), low_memory=False)
     return table, table.pop("class")

@@ -36,7 +36,9 @@ def gridded(seed=0, n_rows=60, n_columns=4, n_classes=3):
 
 
 def python_command(code):
-    return [sys.executable, "-W", "error", "-c", textwrap.dedent(code)]
+    """Warnings are errors, but for those of the data, as in the tests themselves."""
+    allowed = "ignore:column ", "ignore:y looks like a quantity"
+    return [sys.executable, "-Werror", *(f"-W{rule}" for rule in allowed), "-c", textwrap.dedent(code)]
 
 
 def child_environment(**changes):

@@ -230,6 +230,5 @@ def test_the_public_sets_raise_no_alarm():
         warn_of_copies(table, split_rows(X, table, 5, None, 0))
 
     names = [path.name.partition(".")[0] for path in (SHARED / "data").glob("*.csv*")]
-    names.remove("diabetes130")  # its diagnoses mix numbers and text
     assert len(names) > 40
     assert {name: found for name in names if (found := said(look, *load_shared(name)))} == {}

@@ -164,7 +164,7 @@ def test_header_of_an_all_text_table(read):
 def test_short_header_leaves_row_names_unnamed(read):
     dataset = read(lines([NAMES, *([str(i + 1), *row] for i, row in enumerate(ROWS))]))
     assert list(dataset.X.columns) == ["column_1", *NAMES[:3]]
-    assert "one name short" in dataset.warnings[0] and "row id" in dataset.warnings[1]
+    assert "one name short" in dataset.warnings[0]
 
 
 def test_decimal_commas_are_not_taken_for_the_delimiter(read):

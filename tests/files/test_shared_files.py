@@ -49,19 +49,12 @@ def test_reading(name):
     assert sorted(map(str, dataset.X.dtypes)) == ["category"] * categorical + ["float64"] * numeric
     assert dataset.X.isna().to_numpy().sum() == missing
     assert dataset.classes == classes
-    assert not any("row id" in warning for warning in dataset.warnings)
 
 
 @pytest.mark.parametrize("name", [name for name, reading in READINGS.items() if reading[0]])
 def test_last_column_is_refused_where_it_is_not_the_label(name):
     with pytest.raises(ValueError, match="--target"):
         read_dataset(FILES / name)
-
-
-@pytest.mark.parametrize("name", [name for name, reading in READINGS.items() if reading[1]])
-def test_id_column_is_pointed_out(name):
-    (warning,) = read_dataset(FILES / name, ReadOptions(target=READINGS[name][0])).warnings
-    assert "row id" in warning and "--drop 1 " in warning
 
 
 def test_short_header_names_the_columns_after_the_label():

@@ -2,7 +2,7 @@ import pytest
 
 from nbfast._base import threads
 from nbfast._kernels.tree import build
-from nbfast._radius.diagnosis import silenced
+from nbfast._base.alerts import silenced
 
 
 @pytest.fixture(autouse=True)

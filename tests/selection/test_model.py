@@ -108,7 +108,7 @@ def test_coded_categories_stay_categories(model):
     codes = np.arange(200) % 10
     X = pd.DataFrame({"ward": codes, "noise": np.random.default_rng(0).random(200)})
     model.set_params(categorical_features=["ward"], n_features_to_select=1).fit(X, codes == 9)
-    with pytest.warns(UserWarning, match="column 'ward' of X has values that fit never saw.*: 10$"):
+    with pytest.warns(UserWarning, match="column 'ward' of X has values that fit never saw.*: 10. Check"):
         nine, beside, unseen = model.predict_proba(pd.DataFrame({"ward": [9, 8, 10]}))[:, 1]
     assert beside < 0.05 < unseen < 0.2 < 0.9 < nine
 
