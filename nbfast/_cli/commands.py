@@ -8,7 +8,10 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import nbfast
+from nbfast._base.alerts import each_of
 from nbfast._base.files import writing_whole
 from nbfast._base.threads import count_threads
 from nbfast._data.columns import Columns
@@ -17,6 +20,7 @@ from . import console, drawing, report
 from .files import Dataset, ReadOptions, check_output, read_dataset, write_table
 from .files.new_rows import FittedTable, UnlabelledRows, describe_file, read_new_rows
 from .files.numerals import parse_number
+from .files.raw_table import split_list
 from .files.writing import write_columns, write_csv
 from .wording import reword
 
@@ -71,7 +75,7 @@ def fit(file: str, model: str, plot: str | None = None, **flags: Any) -> None:
     if plot is not None:
         check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot")
         _refuse_same(plot, model, "--plot")
-    dataset, options = _read(file, flags, console.say)
+    dataset, options = _read(file, {"method": "soft", **flags}, console.say)
     weights, seed = options.pop("sample_weight"), options.get("random_state", 0)
     judging = {field.name: options.pop(field.name) for field in fields(Evaluator) if field.name in options}
     with _in_terms_of(dataset):
@@ -162,12 +166,27 @@ def _read(file: str, flags: dict[str, Any], tell: Callable[[str], None]) -> tupl
     tell(dataset.describe())
     for warning in dataset.warnings:
         console.warn(warning)
+    if flags.get("method") != "soft":  # Its votes take a missing cell for a category already.
+        _point_out_marks(dataset)
     return dataset, options
 
 
+def _point_out_marks(dataset: Dataset) -> None:
+    """A column of one value and gaps, as a shopping basket has, is constant unless a gap means no."""
+    gapped = dataset.X.loc[:, dataset.X.isna().any()]
+    marks = np.flatnonzero(dataset.X.columns.isin(gapped.columns[gapped.nunique() == 1])).tolist()
+    if marks:
+        doubt = (
+            f"{each_of(list(map(dataset.title, marks)))} has one value and missing cells, and so is "
+            "constant; if a missing cell means no, give --missing-as-category"
+        )
+        if (dataset.X.nunique() == 1).all():
+            raise ValueError(doubt)
+        console.warn(doubt)
+
+
 def _find(dataset: Dataset, columns: str, flag: str) -> Sequence[int]:
-    listed = [columns] if columns in dataset.names else columns.split(",")
-    return [dataset.find_attribute(column, flag) for column in listed]
+    return [dataset.find_attribute(column, flag) for column in split_list(dataset.names, columns)]
 
 
 @contextmanager

@@ -8,9 +8,16 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+
+from nbfast._data.times import to_seconds
+
+
+def _times_as_seconds(X: Any) -> Any:
+    times = X.select_dtypes(["datetime", "timedelta"])
+    return X.assign(**{name: to_seconds(column.to_numpy()) for name, column in times.items()})
 
 
 def make_estimator(name: str) -> Any:
@@ -26,4 +33,4 @@ def make_estimator(name: str) -> Any:
         (numbers, make_column_selector(dtype_include="number")),
         remainder=OneHotEncoder(handle_unknown="ignore"),
     )
-    return make_pipeline(encoder, classifier)
+    return make_pipeline(FunctionTransformer(_times_as_seconds), encoder, classifier)

@@ -15,6 +15,7 @@ from nbfast._version import __version__
 from . import console
 
 ESTIMATORS = ("knn", "svm", "tree", "forest", "logistic")
+_FORMATS = "delimited text, Excel, Parquet, ARFF, KEEL, Orange, LIBSVM or MATLAB; also zipped"
 _COLUMNS = "A COLUMN is a name, or its number in the file from 1. COLUMNS are separated by commas."
 
 
@@ -50,7 +51,7 @@ def parse(argv: Sequence[str] | None) -> dict[str, Any]:
         command = commands.add_parser(
             name, help=summary, description=summary, usage=usage, epilog=_COLUMNS, prog=f"nbfast {name}"
         )
-        command.add_argument("file", metavar="FILE", help="delimited text, ARFF, KEEL, MATLAB or xlsx")
+        command.add_argument("file", metavar="FILE", help=_FORMATS)
         for add_flags in (*[_add_columns] * (name != "predict"), *groups, _add_reading):
             add_flags(command)
     namespace, unknown = parser.parse_known_args(argv)
@@ -69,9 +70,10 @@ def _default(option: str) -> str:
 def _add_columns(parser: _Parser) -> None:
     add = parser.add_argument_group("columns").add_argument
     add("--target", metavar="COLUMN", help="the labels (default: as the file declares, else the last column)")
-    add("--drop", metavar="COLUMN", action="append", help="leave a column out; repeatable")
+    add("--drop", metavar="COLUMNS", action="append", help="leave these out; repeatable")
     categorical = "--categorical", "--categorical-features"
-    add(*categorical, metavar="COLUMN", action="append", help="read a column as categories; repeatable")
+    add(*categorical, metavar="COLUMNS", action="append", help="read these as categories; repeatable")
+    add("--missing-as-category", action="store_true", help="among categories, a missing cell is one more")
 
 
 def _add_outputs(parser: _Parser) -> None:
@@ -189,5 +191,6 @@ def _add_reading(parser: _Parser) -> None:
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
     add("--skip-rows", type=int, metavar="N", help="lines to skip at the top")
     add("--skip-footer", type=int, metavar="N", help="lines to skip at the end")
+    add("--transpose", action="store_true", help="the attributes, such as genes, lie in the rows")
     add("--sheet", help="a sheet's name, or its number from 1")
     add("--variable", metavar="NAME", help="the MATLAB matrix")

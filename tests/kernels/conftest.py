@@ -1,8 +1,8 @@
 import pytest
 
 from nbfast._base import threads
-from nbfast._kernels.tree import build
 from nbfast._base.alerts import silenced
+from nbfast._kernels.tree import build
 
 
 @pytest.fixture(autouse=True)

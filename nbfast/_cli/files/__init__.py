@@ -1,6 +1,6 @@
 """Files in and out of the command: bytes -> table of cells -> typed columns -> dataset.
 
-A format is a module that returns a `RawTable`, and a case in `dataset.read_raw_table`.
+A format is a module that returns a `RawTable`, and a case in `formats.py`.
 """
 
 from .dataset import Dataset, read_dataset

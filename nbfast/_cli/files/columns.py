@@ -11,13 +11,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .numerals import format_number, is_number, parse_number
-from .raw_table import ALWAYS_MISSING, RawTable
+from .raw_table import SHEET_ERRORS, RawTable
+from .times import DATE, SPAN, parse_dates, parse_spans
 
-Column = NDArray[np.float64] | pd.Categorical
+Column = NDArray[Any] | pd.Categorical  # An array holds float64, datetime64 or timedelta64.
+MISSING_CATEGORY = "(missing)"
 
-_NUMBER_WITH_UNIT = re.compile(r"\W{0,3}\d[\d.,' ]*\D{0,6}")
+_NUMBER_WITH_UNIT = re.compile(r"([^\w#]{0,3})\d[\d.,' ]*((?![-_]\w)\D{0,6})")
 _FRACTION = re.compile(r"\d[.,]\d")
-_MOST_CODES = 10
+_MOST_CODES, _MOST_UNITS = 10, 4
+_RARE = 0.05  # Of the cells: so few numbers among many texts are codes that happen to have no letter.
 
 
 def convert(
@@ -26,12 +29,14 @@ def convert(
     """Type one column. One that mixes numbers and text is refused unless it is said to be categorical."""
     cells = table.columns[index]
     retype, drop = ([], []) if type_is_settled else ([f"--categorical {index + 1}"], [f"--drop {index + 1}"])
-    markers = ALWAYS_MISSING.union(missing or table.missing)
+    markers = table.always_missing.union(missing or table.missing)
     if cells.dtype == object:
         cells = np.where(pd.Series(cells, dtype=object).isin(markers), None, cells)  # type: ignore[call-overload]
         numbers = None if categorical else _parse(table, index, cells, retype + drop)
         if numbers is None:
             return pd.Categorical(cells)
+        if numbers.dtype.kind != "f":
+            return numbers
     else:
         numbers = cells.copy()
     # -999 as a marker also covers -999.0.
@@ -47,15 +52,22 @@ def convert(
     return numbers
 
 
+def is_time(column: Column) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype.kind in "mM"
+
+
+def with_missing_as_category(column: Column) -> pd.Categorical:
+    cells: Any = np.where(pd.isna(column), MISSING_CATEGORY, np.asarray(column, object))
+    return pd.Categorical(cells)
+
+
 def _give(flags: list[str], lead: str) -> str:
     listed = " or ".join(filter(None, [", ".join(flags[:-1]), *flags[-1:]]))
     return listed and f"{lead}give {listed}"
 
 
-def _parse(
-    table: RawTable, index: int, cells: NDArray[Any], otherwise: list[str]
-) -> NDArray[np.float64] | None:
-    """Return the numbers in cells that are None where missing, or None for a column of text."""
+def _parse(table: RawTable, index: int, cells: NDArray[Any], otherwise: list[str]) -> NDArray[Any] | None:
+    """Return the numbers or times in cells that are None where missing, or None for a column of text."""
     # Python's float is exact and fast, but would also take the code 1_2 for 12.
     joined = "".join(filter(None, cells))
     with suppress(ValueError):
@@ -77,16 +89,53 @@ def _parse(
             else "could have a decimal comma or a thousands separator"
         )
         raise ValueError(f"{found} {doubt}{_give(['--decimal', *otherwise], '; ')}")
+    if (times := _parse_times(table, index, cells, list(values), otherwise)) is not None:
+        return times
     if len(texts) < len(values):
-        flags = ["--skip-footer"] * (row == len(cells) - 1) + ["--missing", *otherwise]
-        raise ValueError(f"{found} is text in a column with numbers; mend it{_give(flags, ', or ')}")
-    with_units = [text for text in texts if _NUMBER_WITH_UNIT.fullmatch(text)]
+        are_codes = len(texts) > _MOST_CODES
+        if not are_codes:
+            raise ValueError(f"{found} {_stray_text(table, row, texts[0], otherwise)}")
+        if sum(values.get(cell) is not None for cell in cells) > _RARE * len(cells):
+            raise ValueError(
+                f"{found} is one of {len(texts):,} texts in a column with numbers, as in a column of codes; "
+                f"mend them{_give(otherwise, ', or ')}"
+            )
+    with_units = [match for text in texts if (match := _NUMBER_WITH_UNIT.fullmatch(text))]
+    has_few_units = len({match.groups() for match in with_units}) <= _MOST_UNITS
     if len(with_units) > len(texts) / 2 and (
-        len(with_units) > _MOST_CODES or any(map(_FRACTION.search, with_units))
+        (len(with_units) > _MOST_CODES and has_few_units) or any(_FRACTION.search(m[0]) for m in with_units)
     ):
         raise ValueError(
             f"{found} opens a column of numbers with units or signs; remove them{_give(otherwise, ', or ')}"
         )
+    return None
+
+
+def _stray_text(table: RawTable, row: int, text: str, otherwise: list[str]) -> str:
+    flags = ["--skip-footer"] * (row == len(table.row_numbers) - 1) + ["--missing", *otherwise]
+    if text in SHEET_ERRORS:
+        return f"is a spreadsheet's error value; mend its formula{_give(flags, ', or ')}"
+    cells = [column[row] for column in table.columns]
+    is_row_of_labels = len(cells) > 3 and all(isinstance(cell, str) and not is_number(cell) for cell in cells)
+    turn = "; if that row holds the labels, give --transpose" * is_row_of_labels
+    return f"is text in a column with numbers; mend it{_give(flags, ', or ')}{turn}"
+
+
+def _parse_times(
+    table: RawTable, index: int, cells: NDArray[Any], distinct: list[str], otherwise: list[str]
+) -> NDArray[Any] | None:
+    for kind, spelling, parse in (("date", DATE, parse_dates), ("time", SPAN, parse_spans)):
+        fitting = list(filter(spelling.fullmatch, distinct))
+        if len(fitting) > len(distinct) / 2:
+            parsed = np.append(parse(fitting), np.array(["NaT"], parse(fitting[:1]).dtype))
+            times = parsed[pd.Index(fitting).get_indexer(pd.Index(cells))]
+            if (bad := np.isnat(times) & pd.notna(cells)).any():
+                row = int(bad.argmax())
+                raise ValueError(
+                    f"{table.place(row, index)}: {cells[row][:40]!r} is no {kind}, in a column of {kind}s; "
+                    f"mend it{_give(['--missing', *otherwise], ', or ')}"
+                )
+            return times
     return None
 
 

@@ -1,7 +1,7 @@
 """A file read as attributes and labels."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,21 +12,18 @@ from numpy.typing import NDArray
 
 from nbfast._base.alerts import each_of
 
-from .arff_keel import is_arff, read_arff
-from .columns import Column, convert, find_lookalikes
-from .delimited import read_delimited
+from .columns import Column, convert, find_lookalikes, is_time, with_missing_as_category
+from .formats import read_raw_table
 from .layout import NO_HEADER
-from .matlab import read_matlab
-from .options import LAYOUT_OPTIONS, ReadOptions
+from .options import ReadOptions
 from .raw_table import RawTable, abridge, column_title, find_column
-from .source import decode, read_bytes
 from .target import default_target, to_labels
-from .xlsx import read_xlsx
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    X: pd.DataFrame  # float64 and category columns, NaN where missing.
+    X: pd.DataFrame  # float64, datetime64, timedelta64 and category columns.
+    times: dict[Hashable, NDArray[Any]]  # The text of each column of times, for writing it back.
     y: NDArray[Any]  # int64, or str objects.
     groups: NDArray[Any] | None  # A code a row.
     weights: NDArray[Any] | None
@@ -73,6 +70,7 @@ class Dataset:
             "target": f"{self.target} (column {self.target_number})",
             "classes": f"{len(classes)} ({abridge(classes)})",
             "groups": None if self.groups is None else self.groups.max() + 1,
+            "times": abridge(list(self.times)) or None,
             "categorical": abridge(categorical) or "none",
             "missing cells": int(self.X.isna().to_numpy().sum()),
         }
@@ -84,7 +82,7 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
     options = options or ReadOptions()
     table = read_raw_table(Path(path), options)
     target = None if options.target is None else table.find(options.target, "--target")
-    dropped = {table.find(column, "--drop") for column in options.drop}
+    dropped = set(table.find_all(options.drop, "--drop"))
     if target in dropped:
         raise ValueError("--target and --drop name the same column")
     groups = weights = None
@@ -92,7 +90,11 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
         groups = _group_codes(table, _set_aside(table, options.groups, "--groups", target, dropped), options)
     if options.weights is not None:
         weights = _weights(table, _set_aside(table, options.weights, "--weights", target, dropped), options)
-    categorical = table.categorical | {table.find(column, "--categorical") for column in options.categorical}
+    listed = set(table.find_all(options.categorical, "--categorical"))
+    categorical = table.categorical | listed
+    if ignored := sorted(table.ignored - dropped - listed - {target}):
+        table.warnings.append(_why_ignored(table, ignored))
+        dropped.update(ignored)
 
     columns: dict[int, Column] = {}
     empty = []
@@ -110,6 +112,8 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
 
     if target is None:
         target = default_target(table, columns)
+    if is_time(columns[target]):
+        columns[target] = convert(table, target, True, options.missing)
     y = to_labels(table, target, columns[target])
     table.warnings.extend(_doubts(table, columns, target))
     if options.header is None and NO_HEADER in table.form and (y == y[0]).sum() == 1:
@@ -119,8 +123,12 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
             "if it holds names, give --header"
         )
     del columns[target]
+    for index, column in columns.items() if options.missing_as_category else ():
+        if isinstance(column, pd.Categorical) or pd.Series(column).nunique() == 1:
+            columns[index] = with_missing_as_category(convert(table, index, True, options.missing))
     return Dataset(
         X=pd.DataFrame({table.names[index]: column for index, column in columns.items()}),
+        times={table.names[i]: table.columns[i] for i, column in columns.items() if is_time(column)},
         y=y,
         groups=groups,
         weights=weights,
@@ -136,33 +144,10 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
     )
 
 
-def read_raw_table(path: Path, options: ReadOptions) -> RawTable:
-    """Go by content: in this field .dat, .data and .txt say nothing of the format."""
-    content = read_bytes(path)
-    if content.startswith(b"PK\x03\x04"):
-        options.refuse_others("xlsx", "sheet", *LAYOUT_OPTIONS)
-        return read_xlsx(content, options)
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise ValueError("old .xls and password-protected workbooks are not read; save it as plain .xlsx")
-    # Version 4 has no signature.
-    if content.startswith((b"MATLAB 5.0", b"MATLAB 7.3")) or path.suffix.lower() == ".mat":
-        options.refuse_others("MATLAB", "variable")
-        return read_matlab(content, options)
-    text, encoding = decode(content, options.encoding)
-    del content
-    if is_arff(text):
-        options.refuse_others("ARFF or KEEL", "encoding")
-        table = read_arff(text)
-    else:
-        options.refuse_others("delimited text", "encoding", "delimiter", *LAYOUT_OPTIONS)
-        table = read_delimited(text, options)
-    table.encoding = encoding
-    if options.encoding is None and not encoding.startswith(("ascii", "utf")):
-        sample = abridge([name for name in table.names if not name.isascii()], 3) or "the text"
-        table.warnings.append(
-            f"the encoding {encoding} is a guess; if {sample} looks garbled, give --encoding"
-        )
-    return table
+def _why_ignored(table: RawTable, ignored: list[int]) -> str:
+    if ignored == [table.row_weights]:
+        return f"the rows have weights, which only --weights {ignored[0] + 1} with --method soft uses"
+    return f"left out, as the file holds no attribute there: {abridge(list(map(table.title, ignored)))}"
 
 
 def _set_aside(table: RawTable, column: str | int, flag: str, target: int | None, dropped: set[int]) -> int:
@@ -176,8 +161,8 @@ def _set_aside(table: RawTable, column: str | int, flag: str, target: int | None
 
 def _weights(table: RawTable, index: int, options: ReadOptions) -> NDArray[Any]:
     weights = convert(table, index, False, options.missing)
-    if not isinstance(weights, np.ndarray):
-        raise ValueError(f"--weights: {table.title(index)} holds text, not numbers")
+    if not isinstance(weights, np.ndarray) or is_time(weights):
+        raise ValueError(f"--weights: {table.title(index)} holds text or times, not numbers")
     if (bad := ~(weights >= 0)).any():
         raise ValueError(f"--weights: {table.place(int(bad.argmax()), index)} is missing or negative")
     return weights

@@ -6,16 +6,19 @@ from collections import Counter
 
 import clevercsv
 
-from .layout import Row, arrange, trim
+from .layout import arrange
 from .numerals import is_number
 from .options import ReadOptions
-from .raw_table import RawTable
-from .source import check_cells
+from .raw_table import RawTable, Row
+from .source import MAX_BYTES, check_cells
 
 _NAMES = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "pipe"}
 _SAMPLE_LINES = 40
 _SAMPLE_LINE_LENGTH = 200_000
 _SAMPLE_LENGTH = 20_000
+_CELL_LENGTH = 131_072
+_WORD_OR_QUOTE = re.compile(r'"[^"]*+"|[^,;|\t "]++')
+_GUARDED = re.compile(r"'[-=+@\t\n]")  # As `writing` keeps text from being taken for a formula.
 _CELL_BYTES, _ROW_BYTES = 40, 160  # On the low side, so as not to refuse what would fit.
 
 
@@ -24,7 +27,8 @@ def read_delimited(text: str, options: ReadOptions) -> RawTable:
         2 * text.count("\n")
     )  # The fewest that a table can have, checked before the lines take memory.
     # Ctrl-Z ends files from DOS.
-    lines = trim(text.rstrip("\x1a").removesuffix("\n").split("\n"), options)
+    lines = text.rstrip("\x1a").removesuffix("\n").split("\n")
+    lines = lines[options.skip_rows : max(0, len(lines) - (options.skip_footer or 0))]
     if not any(map(str.strip, lines)):
         raise ValueError("the file has no data rows")
     is_one_column = [lines[0].strip().strip('"')] == list(options.known_names)
@@ -33,6 +37,8 @@ def read_delimited(text: str, options: ReadOptions) -> RawTable:
     cells = sum(widths)
     check_cells(cells, memory=cells * _CELL_BYTES + len(lines) * _ROW_BYTES)
     rows = _split(lines, (options.skip_rows or 0) + 1, delimiter, quote)
+    if _GUARDED.search(text):
+        rows = [row._replace(cells=list(map(_unguarded, row.cells))) for row in rows]
     if delimiter == "\t":
         rows = _close_alignment_gaps(rows)
     table = arrange(rows, options, f"{_NAMES.get(delimiter, repr(delimiter))}-separated text", "line")
@@ -56,6 +62,8 @@ def _dialect(lines: list[str], given: str | None) -> tuple[str, str]:
     for count, line in enumerate(filled[start : start + _SAMPLE_LINES]):
         if count >= 2 and len(sample) > _SAMPLE_LENGTH:
             break
+        # The detector's time grows with the square of a cell's length.
+        line = _WORD_OR_QUOTE.sub(lambda cell: cell[0] if len(cell[0]) < 200 else "x", line)
         sample += re.sub(" *([,;|\t ]) *", r"\1", line[:_SAMPLE_LINE_LENGTH].strip(" ")) + "\n"
     marks = [mark for mark in _NAMES if mark != "," or not _commas_are_decimal(sample)]
     dialect = clevercsv.Detector().detect(sample, delimiters=[given] if given else marks)
@@ -74,11 +82,14 @@ def _commas_are_decimal(sample: str) -> bool:
 def _split(lines: list[str], first_number: int, delimiter: str, quote: str) -> list[Row]:
     texts = (line.replace("\t", " ").strip() if delimiter == " " else line + "\n" for line in lines)
     reader = csv.reader(texts, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
+    csv.field_size_limit(MAX_BYTES)  # Its error would not say which cell, nor tell it from an unclosed quote.
     rows = []
     lines_read = 0
     try:
         for cells in reader:
             spans_lines = reader.line_num > lines_read + 1
+            if spans_lines or len(lines[lines_read]) > _CELL_LENGTH:
+                _check_lengths(cells, first_number + lines_read)
             rows.append(Row(first_number + lines_read, list(map(str.strip, cells)), spans_lines))
             lines_read = reader.line_num
     except csv.Error as error:
@@ -87,6 +98,19 @@ def _split(lines: list[str], first_number: int, delimiter: str, quote: str) -> l
             "mend it, or check --delimiter and --skip-rows"
         ) from error
     return [row for row in rows if any(row.cells)]
+
+
+def _check_lengths(cells: list[str], line: int) -> None:
+    for index, cell in enumerate(cells):
+        if len(cell) > _CELL_LENGTH:
+            raise ValueError(
+                f"line {line}, column {index + 1} has {len(cell):,} characters; "
+                f"a cell's limit is {_CELL_LENGTH:,}"
+            )
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if _GUARDED.match(cell) and not cell.endswith("'") else cell
 
 
 def _close_alignment_gaps(rows: list[Row]) -> list[Row]:

@@ -2,44 +2,30 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from .numerals import infer_decimal, is_number
+from .numerals import StoredNumber, infer_decimal, is_number
 from .options import ReadOptions
-from .raw_table import ALWAYS_MISSING, USUALLY_MISSING, RawTable, abridge
+from .orange import declare, take_declarations
+from .raw_table import ALWAYS_MISSING, SHEET_ERRORS, USUALLY_MISSING, RawTable, Row, abridge
 
 NO_HEADER = "no header"
-_Item = TypeVar("_Item")
 _SAMPLE_CELLS = 20_000
 _FEWEST_SAMPLE_ROWS = 10
-
-
-class Row(NamedTuple):
-    number: int
-    cells: list[str]
-    spans_lines: bool = False
-
-    @property
-    def filled(self) -> int:
-        return len(self.cells) - self.cells.count("")
-
-    @property
-    def extent(self) -> int:
-        """The length without trailing empty cells."""
-        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1]), 0)
-
-
-def trim(rows: list[_Item], options: ReadOptions) -> list[_Item]:
-    return rows[options.skip_rows : max(0, len(rows) - (options.skip_footer or 0))]
+_SAMPLE_ATTRIBUTES = 200
 
 
 def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> RawTable:
     """Make a table of rows that are not blank."""
     if len(rows) < 2:
         raise ValueError("the file has too few rows to be a table")
+    declarations = None if options.header is False else take_declarations(rows)
     rows, skipped = _without_remarks(rows, titles=options.skip_rows is None)
+    remarks = [f"skipped as a title or comment: {row_word} {abridge(skipped)}"] * bool(skipped)
+    if options.transpose:
+        rows = _transposed(rows, row_word, remarks)
+        form, row_word = f"{form}, transposed", "transposed row"
     first, *body = rows
     length = _commonest(len(row.cells) for row in reversed(rows))
     width = max(row.extent for row in body or rows if len(row.cells) == length)
@@ -53,11 +39,11 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
     missing = ALWAYS_MISSING.union(markers)
     warnings: list[str] = []
     names = _align_names(first, body, width, length, warnings)
-    has_header = options.header
+    has_header = True if declarations else options.header
     if has_header is None and set(options.known_names).intersection(" ".join(name.split()) for name in names):
         has_header = True
     if has_header is None:
-        has_header = _is_header(names, body, missing)
+        has_header = _is_header(names, body, missing | SHEET_ERRORS)
     if has_header is None:
         raise ValueError(
             f"cannot tell whether {row_word} {first.number} ({abridge(first.cells, 5)}) holds names or data; "
@@ -81,9 +67,9 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
     phrases = [form, f"header on {row_word} {first.number}" if has_header else NO_HEADER]
     if decimal == ",":
         phrases.append("decimal commas")
-    if skipped:
-        warnings.append(f"skipped as a title or comment: {row_word} {abridge(skipped)}")
-    return RawTable(
+        for at in np.argwhere(np.frompyfunc(type, 1, 1)(cells) == StoredNumber):
+            cells[*at] = cells[*at].replace(".", ",")
+    table = RawTable(
         names=[" ".join(name.split()) for name in names],
         columns=list(cells.T),
         form=phrases,
@@ -91,8 +77,33 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
         row_word=row_word,
         decimal=decimal,
         missing=markers,
-        warnings=warnings,
+        always_missing=ALWAYS_MISSING,
+        warnings=warnings + remarks,
     )
+    if declarations:
+        declare(table, *declarations)
+    return table
+
+
+def _transposed(rows: list[Row], row_word: str, warnings: list[str]) -> list[Row]:
+    """The first column becomes the header. Other columns of text among numbers annotate the rows."""
+    width = _commonest(len(row.cells) for row in reversed(rows))
+    lines = [row.cells for row in rows]
+    if len(lines[0]) == width - 1:  # R gives the row names no name.
+        lines[0] = ["", *lines[0]]
+    for row, cells in zip(rows, lines, strict=True):
+        if len(cells) < width or any(cells[width:]):
+            raise _wrong_width(row, width, row_word)
+    turned = [Row(n, list(cells)) for n, cells in enumerate(zip(*lines, strict=False), 1) if any(cells)]
+    step = max(1, len(rows) // _SAMPLE_ATTRIBUTES)
+    numeric = [any(map(is_number, row.cells[:0:-step])) for row in turned]
+    if sum(numeric) < len(turned) / 3:
+        return turned
+    if notes := [
+        row.number for row, has_numbers in zip(turned[1:], numeric[1:], strict=True) if not has_numbers
+    ]:
+        warnings.append(f"skipped as annotations, for holding no numbers: the file's column {abridge(notes)}")
+    return [row for row in turned if row.number not in notes]
 
 
 def _commonest(values: Iterable[int]) -> int:
@@ -128,7 +139,7 @@ def _without_remarks(rows: list[Row], titles: bool) -> tuple[list[Row], list[int
             and not is_number(opening)
             and opening not in ALWAYS_MISSING
         )
-        if filled > 1 and (is_title or (is_comment and not opening.startswith("#N/A"))):
+        if filled > 1 and (is_title or is_comment) and opening not in {"#N/A", *SHEET_ERRORS}:
             skipped.append(row.number)
         else:
             kept.append(row)

@@ -35,7 +35,7 @@ def read_matlab(content: bytes, options: ReadOptions) -> RawTable:
     matrix_name = _choose_matrix(
         {name: shapes[name] for name in shapes if name not in text}, options.variable
     )
-    label_name = _choose_labels(shapes, matrix_name, options.target)
+    label_name = _choose_labels(shapes, matrix_name, options)
     wanted = [matrix_name, label_name] if label_name else [matrix_name]
     check_cells(sum(math.prod(shapes[name]) for name in wanted))
     with parsing("MATLAB"):
@@ -44,6 +44,9 @@ def read_matlab(content: bytes, options: ReadOptions) -> RawTable:
 
     matrix = _real(variables[matrix_name], matrix_name)
     form = ["MATLAB", f"variable {matrix_name}"]
+    if options.transpose:
+        matrix = matrix.T
+        form.append("transposed")
     if label_name is None:
         table = RawTable(
             names=[""] * matrix.shape[1], columns=list(matrix.T), form=form, row_numbers=_count(matrix)
@@ -94,12 +97,13 @@ def _choose_matrix(shapes: _Shapes, given: str | None) -> str:
     return chosen[0]
 
 
-def _choose_labels(shapes: _Shapes, matrix_name: str, target: str | int | None) -> str | None:
+def _choose_labels(shapes: _Shapes, matrix_name: str, options: ReadOptions) -> str | None:
+    target, n_rows = options.target, shapes[matrix_name][bool(options.transpose)]
     others = [name for name in shapes if name != matrix_name]
     if isinstance(target, str) and target in others:
         return target
     chosen = [name for name in others if name.upper() == "Y"] or [
-        name for name in others if sorted(shapes[name]) == [1, shapes[matrix_name][0]]
+        name for name in others if sorted(shapes[name]) == [1, n_rows]
     ]
     if len(chosen) > 1 and target is None:
         raise ValueError(f"choose the labels with --target, from the vectors {abridge(chosen)}")
@@ -108,6 +112,7 @@ def _choose_labels(shapes: _Shapes, matrix_name: str, target: str | int | None) 
 
 def _dense(value: Any) -> NDArray[Any]:
     if scipy.sparse.issparse(value):
+        value = value.tocsc()  # Version 4 gives coordinates, which were checked as they were read.
         value.check_format()  # Damaged indices would make toarray write out of bounds.
         value = value.toarray()
     return np.asarray(value)

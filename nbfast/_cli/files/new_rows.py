@@ -12,8 +12,9 @@ import pandas as pd
 
 from nbfast._data.cells import Cell
 
-from .columns import convert
-from .dataset import Dataset, read_raw_table
+from .columns import MISSING_CATEGORY, convert, with_missing_as_category
+from .dataset import Dataset
+from .formats import read_raw_table
 from .numerals import parse_number
 from .options import ReadOptions
 from .raw_table import RawTable, abridge
@@ -64,6 +65,8 @@ def read_new_rows(
         known = fitted.categories.get(position)
         column = convert(table, index, known is not None, options.missing, type_is_settled=True)
         if known is not None:
+            if MISSING_CATEGORY in known:
+                column = with_missing_as_category(column)
             column = _with_decimal_points(pd.Categorical(column), set(known), table.decimal)
         elif not isinstance(column, np.ndarray):
             row = int(np.argmax(pd.notna(column)))
@@ -76,13 +79,12 @@ def read_new_rows(
             f"no row starts on {table.row_word} {abridge(skipped)}, so the output has none for it; "
             "--keep an id to match the rows"
         )
-    listed = [name for given in keep for name in ([given] if given in table.names else given.split(","))]
-    kept = [(table.names[i], table.columns[i]) for i in (table.find(name, "--keep") for name in listed)]
+    kept = [(table.names[i], table.columns[i]) for i in table.find_all(keep, "--keep")]
     return UnlabelledRows(pd.DataFrame(dict(enumerate(columns))), kept, table, indices)
 
 
 def _find(table: RawTable, fitted: FittedTable, needed: list[str]) -> list[int]:
-    attributes = [i for i in range(len(table.names)) if i not in table.outputs]
+    attributes = [i for i in range(len(table.names)) if i not in (*table.outputs, table.row_weights)]
     if all(_UNNAMED.fullmatch(table.names[i]) for i in attributes):
         return _find_by_place(table, fitted, needed, attributes)
     if absent := [repr(name) for name in needed if name not in table.names]:

@@ -16,6 +16,10 @@ _PLAIN = {
 }
 
 
+class StoredNumber(str):
+    """A sheet's number, to which the decimal mark of the numbers typed as text does not apply."""
+
+
 def is_number(cell: str) -> bool:
     return any(spelling.fullmatch(cell) for spelling in _SPELLINGS.values())
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-LAYOUT_OPTIONS = ("decimal", "header", "skip_rows", "skip_footer")
+LAYOUT_OPTIONS = ("decimal", "header", "skip_rows", "skip_footer", "transpose")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,12 +16,14 @@ class ReadOptions:
     drop: Sequence[str | int] = ()
     categorical: Sequence[str | int] = ()
     missing: Sequence[str] = ()
+    missing_as_category: bool = False
     encoding: str | None = None
     delimiter: str | None = None
     decimal: str | None = None
     header: bool | None = None
     skip_rows: int | None = None
     skip_footer: int | None = None
+    transpose: bool | None = None
     sheet: str | int | None = None
     variable: str | None = None
     known_names: Sequence[str] = ()  # No flag: those that a model needs, by which a header is known.

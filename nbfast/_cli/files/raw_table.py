@@ -1,13 +1,29 @@
 """What every format is read into."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 ALWAYS_MISSING = frozenset({"", "?"})
 USUALLY_MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<null>")
+SHEET_ERRORS = frozenset({"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"})
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+    spans_lines: bool = False
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+    @property
+    def extent(self) -> int:
+        """The length without trailing empty cells."""
+        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1]), 0)
 
 
 @dataclass(kw_only=True)
@@ -22,13 +38,17 @@ class RawTable:
     encoding: str | None = None
     decimal: str | None = "."  # None when the cells do not tell.
     missing: tuple[str, ...] = ()
+    always_missing: frozenset[str] = frozenset({""})  # Whatever --missing says.
     categorical: set[int] = field(default_factory=set)
     outputs: list[int] = field(default_factory=list)  # The columns that the file declares as targets.
+    ignored: set[int] = field(default_factory=set)  # Those that it declares to be no attributes.
+    row_weights: int | None = None  # The one of them that it declares as weights.
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if not self.row_numbers:
             raise ValueError("the file has no data rows")
+        self.given_names = list(self.names)
         given, taken, repeats = set(self.names), set(), []
         for index, name in enumerate(self.names):
             unique = name
@@ -45,11 +65,19 @@ class RawTable:
     def find(self, column: str | int, flag: str) -> int:
         return find_column(self.names, column, flag, self.warnings)
 
+    def find_all(self, lists: Iterable[str | int], flag: str) -> list[int]:
+        return [self.find(column, flag) for given in lists for column in split_list(self.names, given)]
+
     def title(self, index: int) -> str:
         return column_title(self.names, index)
 
     def place(self, row: int, index: int) -> str:
         return f"{self.row_word} {self.row_numbers[row]}, {self.title(index)}"
+
+
+def split_list(names: Sequence[str], given: str | int) -> Sequence[str]:
+    """Commas separate columns, unless one has that very name."""
+    return [str(given)] if str(given).strip() in names else str(given).split(",")
 
 
 def find_column(names: Sequence[str], column: str | int, flag: str, warnings: list[str]) -> int:

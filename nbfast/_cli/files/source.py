@@ -1,18 +1,34 @@
 """A file's bytes and text, within the size limits."""
 
+import bz2
 import gzip
 import io
+import lzma
+import re
 import warnings
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, Any
 
 import chardet
 
 from nbfast._base.limits import require_memory
 
+from .raw_table import abridge
+
 MAX_BYTES = 256 * 2**20
 MAX_CELLS = 50_000_000
+ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+_PACKED: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
+# What lies beside the table in an archive: folders, the systems' own files, and descriptions.
+_NO_TABLE = re.compile(
+    r"/$|(^|/)(\.[^/]*|thumbs\.db|desktop\.ini|index|(readme|licen[cs]e)[^/]*)$|names(\.txt)?$"
+    r"|\.(md|pdf|docx?|rtf|html?|png|jpe?g|info)$",
+    re.IGNORECASE,
+)
 
 # A table of numbers gives the detector few letters, and among all code pages it then picks exotic ones.
 _ENCODINGS = [
@@ -53,18 +69,42 @@ def parsing(kind: str) -> Iterator[None]:
         raise ValueError(f"cannot read the file as {kind}: {cause}") from error
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> tuple[bytes, str | None]:
+    """Return the table's bytes, and its name if it lay in a zip archive."""
     check_bytes(path.stat().st_size)
     with path.open("rb") as file:
-        content = _read_bounded(file)  # A pipe has no size to check beforehand.
-    if content.startswith(b"\x1f\x8b"):
-        with parsing("gzip"), gzip.GzipFile(fileobj=io.BytesIO(content)) as unpacked:
-            content = _read_bounded(unpacked)
+        content, member = _read_bounded(file), None  # A pipe has no size to check beforehand.
     check_bytes(len(content))
-    return content
+    if content.startswith(ZIP) and (member := _table_in_zip(content)):
+        with parsing("zip"), zipfile.ZipFile(io.BytesIO(content)).open(member) as unpacked:
+            content = _read_bounded(unpacked)
+    for signature, module in _PACKED.items():
+        if re.match(signature, content) and len(content) <= MAX_BYTES:
+            with parsing(module.__name__), module.open(io.BytesIO(content)) as unpacked:
+                content = _read_bounded(unpacked)
+    check_bytes(len(content))
+    if member and content.startswith(ZIP) and _table_in_zip(content):
+        raise ValueError(f"the zip archive holds another, {member!r}; unpack it")
+    return content, member
 
 
-def _read_bounded(file: io.BufferedIOBase) -> bytes:
+def _table_in_zip(content: bytes) -> str | None:
+    """None for a workbook, which is a zip archive too."""
+    with parsing("xlsx or zip"), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        names = archive.namelist()
+    if "[Content_Types].xml" in names:
+        return None
+    if "mimetype" in names:
+        raise ValueError("OpenDocument files are not read; save it as .xlsx or .csv")
+    tables = [name for name in names if not _NO_TABLE.search(name)]
+    if len(tables) != 1:
+        raise ValueError(
+            f"the zip archive must hold one table, but has {abridge(tables or names)}; unpack it"
+        )
+    return tables[0]
+
+
+def _read_bounded(file: IO[bytes]) -> bytes:
     content = io.BytesIO()
     while content.tell() <= MAX_BYTES and (block := file.read(2**20)):
         content.write(block)

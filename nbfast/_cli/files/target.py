@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .columns import Column
+from .columns import Column, is_time
 from .raw_table import RawTable, abridge
 
 _LABEL_NAMES = frozenset({"class", "label", "target"})
@@ -25,16 +25,29 @@ def default_target(table: RawTable, columns: dict[int, Column]) -> int:
     if declared:
         return declared[0]
     last = max(columns)
+    if (name := table.given_names[last]) and (count := table.given_names.count(name)) > 2:
+        raise ValueError(
+            f"{count} columns are named {name!r}, the last among them, so the samples seem to lie in "
+            "the columns: give --transpose, and add a row of their labels if none holds them; "
+            "or choose a --target"
+        )
     if objection := _objection(columns[last], guessed=True):
         likely = [index for index, column in columns.items() if not _objection(column, guessed=True)]
+        advice = f", such as {_titles(table, likely)}" if likely else _without_labels(table)
         raise ValueError(
             f"the last column, {table.title(last)}, does not look like a label: it {objection}; "
-            "choose one with --target" + (f", such as {_titles(table, likely)}" if likely else "")
+            f"choose one with --target{advice}"
         )
     named = [index for index in columns if table.names[index].lower() in _LABEL_NAMES]
     if named and last not in named:
         table.warnings.append(f"the target is the last column, not {table.title(named[0])}; see --target")
     return last
+
+
+def _without_labels(table: RawTable) -> str:
+    if "transposed" in " ".join(table.form):
+        return ". No row of the file looks like labels, so add one"
+    return ", or give --transpose if the samples lie in the columns"
 
 
 def to_labels(table: RawTable, index: int, column: Column) -> NDArray[Any]:
@@ -64,6 +77,8 @@ def _objection(column: Column, guessed: bool) -> str | None:
     if classes < 2:
         return "has fewer than two values"
     most = max(2.0, rows / 2) if guessed else max(2.0, rows - 1)
+    if is_time(column):
+        return "holds times"
     if isinstance(column, np.ndarray):
         if (known % 1 != 0).any():
             return "holds fractions"

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, TextIO
@@ -18,6 +19,11 @@ from .numerals import format_number
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
+_OPENERS = tuple("=+-@\t\r\n")
+_HARMLESS = re.compile(r"[-+]|-(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_NEEDS_ESCAPE = re.compile(
+    r"_(?=x[0-9A-Fa-f]{4}_)|[\r\ufffe\uffff]"
+)  # XML would lose or refuse the last three.
 
 NamedColumns = Sequence[tuple[Any, Any]]
 _Row = Sequence[str | float | None]
@@ -50,7 +56,16 @@ def check_output(
 
 def write_table(path: FilePath, dataset: Dataset, features: Sequence[int]) -> None:
     """Write the columns of `dataset.X` at the positions `features`, in that order, and then the target."""
-    write_columns(path, [*dataset.X.iloc[:, list(features)].items(), (dataset.target, dataset.y)])
+    columns = [
+        (
+            name,
+            column.astype(object).mask(column.notna(), dataset.times[name])
+            if name in dataset.times
+            else column,
+        )
+        for name, column in dataset.X.iloc[:, list(features)].items()
+    ]
+    write_columns(path, [*columns, (dataset.target, dataset.y)])
 
 
 def write_columns(path: FilePath, columns: NamedColumns) -> None:
@@ -78,13 +93,18 @@ def _rows(columns: NamedColumns) -> list[_Row]:
 
 def _as_csv(value: str | float | None) -> str:
     # Quoting does not stop a spreadsheet from running a formula; an apostrophe does.
-    return f"'{value}" if isinstance(value, str) and value.startswith("=") else _as_text(value)
+    is_formula = isinstance(value, str) and value.startswith(_OPENERS) and not _HARMLESS.fullmatch(value)
+    return f"'{value}" if is_formula else _as_text(value)
 
 
 def _as_text(value: str | float | None) -> str:
     if value is None:
         return ""
     return format_number(value) if isinstance(value, float) else str(value)
+
+
+def _escaped(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
 def _write_xlsx(path: Path, rows: list[_Row]) -> None:
@@ -97,7 +117,7 @@ def _write_xlsx(path: Path, rows: list[_Row]) -> None:
     sheet = book.create_sheet("selected")
     for row in rows:
         # Left to itself, openpyxl takes "=..." for a formula and rounds numbers to 16 digits.
-        cells = [WriteOnlyCell(sheet, _as_text(value)) for value in row]
+        cells = [WriteOnlyCell(sheet, _escaped(_as_text(value))) for value in row]
         for cell, value in zip(cells, row, strict=True):
             cell.data_type = "s" if isinstance(value, str) else "n"
         sheet.append([cell if cell.value else None for cell in cells])

@@ -1,0 +1,126 @@
+"""Excel workbooks: .xlsx through openpyxl, and .xls through xlrd."""
+
+import io
+import zipfile
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+import openpyxl
+import xlrd
+from openpyxl.utils.escape import unescape
+
+from .layout import arrange
+from .numerals import StoredNumber, format_number
+from .options import ReadOptions
+from .raw_table import RawTable, Row, abridge
+from .source import OLE, check_bytes, check_cells, parsing
+
+_Sheet = dict[int, list[object]]  # The rows that hold something, by their numbers.
+_XLS = "xls (one with a password is not read)"
+
+
+def read_excel(content: bytes, options: ReadOptions) -> RawTable:
+    if content.startswith(OLE):
+        with parsing(_XLS):
+            book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)
+        kind, read = "xls", partial(_xls_rows, book)
+        titles = {sheet.name: not sheet.visibility for sheet in book.sheets()}
+    else:
+        with parsing("xlsx"), zipfile.ZipFile(io.BytesIO(content)) as archive:
+            # zipfile never unpacks more than a member's declared size.
+            unpacked = sum(member.file_size for member in archive.infolist())
+        check_bytes(unpacked)
+        with parsing("xlsx"), closing(_open(content, data_only=False)) as book:
+            titles = {sheet.title: sheet.sheet_state == "visible" for sheet in book.worksheets}
+        kind, read = "xlsx", partial(_xlsx_rows, content)
+
+    tables = []
+    visible = [title for title in titles if titles[title]]
+    for title in visible if options.sheet is None else [_find_sheet(list(titles), str(options.sheet))]:
+        sheet = {n: row for n, row in enumerate(map(_trimmed, read(title)), 1) if row}
+        layout = "".join("-" if len(row) - row.count(None) == 1 else "=" for row in sheet.values())
+        if layout.count("=") > 1:
+            tables.append((title, sheet))
+            # Lone cells among the rows are the prose of a sheet that describes the data.
+            if layout.strip("-").count("-") < max(2, len(layout) / 10):
+                break
+    else:
+        del tables[1:]
+    if not tables:
+        raise ValueError(f"found no table; choose with --sheet, from {abridge(list(titles))}")
+    title, sheet = tables[-1]
+    return _arrange(sheet, options, f"{kind}, sheet {title!r}" + f" of {len(titles)}" * (len(titles) > 1))
+
+
+def _arrange(sheet: _Sheet, options: ReadOptions, form: str) -> RawTable:
+    width = max(map(len, sheet.values()))
+    check_cells(width * len(sheet))
+    kept = range((options.skip_rows or 0) + 1, max(sheet) + 1 - (options.skip_footer or 0))
+    rows = [Row(n, [*map(_text, row), *[""] * (width - len(row))]) for n, row in sheet.items() if n in kept]
+    return arrange(rows, options, form, "row")
+
+
+def _open(content: bytes, data_only: bool) -> Any:
+    return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)
+
+
+def _find_sheet(titles: list[str], given: str) -> str:
+    if given in titles:
+        return given
+    if given.isdecimal() and 1 <= int(given) <= len(titles):
+        return titles[int(given) - 1]
+    raise ValueError(f"--sheet: no sheet {given!r}; the sheets are {abridge(titles)}")
+
+
+def _xlsx_rows(content: bytes, title: str, formulas: frozenset[str] = frozenset()) -> list[list[object]]:
+    """Read a sheet, twice if it has formulas: openpyxl gives either them or their stored results."""
+    rows: list[list[object]] = []
+    found: set[str] = set()
+    cells_read = 0
+    with parsing("xlsx"), closing(_open(content, data_only=bool(formulas))) as book:
+        sheet = book[title]
+        sheet.reset_dimensions()  # Some writers declare too small a range, which would hide rows.
+        for row in sheet.iter_rows():
+            cells_read += len(row) or 1
+            check_cells(cells_read)
+            rows.append([unescape(cell.value) if cell.data_type == "s" else cell.value for cell in row])
+            found.update(cell.coordinate for cell in row if cell.data_type == "f")
+            for cell in row if formulas else ():
+                if (
+                    cell.value is None
+                    and cell.data_type == "n"
+                    and getattr(cell, "coordinate", "") in formulas
+                ):
+                    raise ValueError(
+                        f"the formula in {cell.coordinate} has no stored result; "
+                        "open the file in a spreadsheet and save it"
+                    )
+    return _xlsx_rows(content, title, frozenset(found)) if found and not formulas else rows
+
+
+def _xls_rows(book: Any, title: str) -> list[list[object]]:
+    def value(cell: Any) -> object:
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
+            return moment.time() if 0 <= cell.value < 1 else moment
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code[cell.value]
+        return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
+
+    with parsing(_XLS):
+        return [list(map(value, row)) for row in book.sheet_by_name(title).get_rows()]
+
+
+def _trimmed(row: list[object]) -> list[object]:
+    """A cell that has only a format, or only spaces, is empty."""
+    row = [(value.strip() or None) if isinstance(value, str) else value for value in row]
+    while row and row[-1] is None:
+        row.pop()
+    return row
+
+
+def _text(value: object) -> str:
+    if value is None:
+        return ""
+    return StoredNumber(format_number(value)) if isinstance(value, float) else str(value)

@@ -1,0 +1,47 @@
+"""The two rows that Orange puts under a header: each column's type, and its role."""
+
+import re
+from collections.abc import Sequence
+
+from .raw_table import RawTable, Row
+
+_KEYWORD = re.compile(r"[cdnst]|continuous|discrete|numeric|categorical|string|text|time|basket")
+_VALUES = re.compile(r".*[^\\] .*")  # A discrete column may list them instead.
+_ROLE = re.compile(r"[cmiw]|class|meta|ignore|weight|[^=]+=.*")
+
+
+def _words(cell: str) -> list[str]:
+    return re.findall(r"(?:\\ |\S)+", cell)
+
+
+def take_declarations(rows: list[Row]) -> tuple[Sequence[str], Sequence[str]] | None:
+    """Remove the types and the roles from the rows, if they are there."""
+    if len(rows) < 4 or rows[1].number != rows[0].number + 1:
+        return None
+    types = rows[1].cells
+    has_roles = rows[2].number == rows[1].number + 1  # A blank row is gone by now.
+    roles = rows[2].cells if has_roles else []
+    words = [word for cell in roles for word in _words(cell)]
+    if not all(not cell or _KEYWORD.fullmatch(cell) or _VALUES.fullmatch(cell) for cell in types):
+        return None
+    if not all(map(_ROLE.fullmatch, words)) or not (any(map(_KEYWORD.fullmatch, types)) or "class" in words):
+        return None
+    # Data can be single letters too, as in a table of bases, but then leaves no cell empty.
+    if rows[2].filled == len(types) and has_roles and max(map(len, words)) == 1:
+        return None
+    del rows[1 : 2 + has_roles]
+    return types, roles
+
+
+def declare(table: RawTable, types: Sequence[str], roles: Sequence[str]) -> None:
+    table.form.append("Orange's types and roles")
+    table.missing += ("~", ".")
+    for index in range(len(table.columns)):
+        kind, role = "".join(types[index : index + 1]), set(_words("".join(roles[index : index + 1])))
+        is_text = kind in ("s", "string", "text", "basket")
+        if is_text or kind in ("d", "discrete", "categorical") or _VALUES.fullmatch(kind):
+            table.categorical.add(index)
+        if role & {"c", "class"}:
+            table.outputs.append(index)
+        elif is_text or role & {"m", "meta", "i", "ignore", "w", "weight"}:
+            table.ignored.add(index)
