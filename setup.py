@@ -12,7 +12,9 @@ PACKAGE = Path("nbfast")
 SIMD = PACKAGE / "_kernels" / "simd"
 PLATFORM = sysconfig.get_platform()
 MSVC = PLATFORM.startswith("win")
-X86 = (os.environ.get("ARCHFLAGS") or PLATFORM).endswith(("x86_64", "amd64"))
+TARGET = os.environ.get("ARCHFLAGS", "").strip() or PLATFORM
+X86 = TARGET.endswith(("x86_64", "amd64")) and "arm64" not in TARGET  # a universal build is for both
+ABI3 = not sysconfig.get_config_var("Py_GIL_DISABLED")  # free-threaded Python has no stable ABI
 SANITIZE = os.environ.get("NBFAST_SANITIZE") == "1"
 
 # Contracting a * b + c into one instruction would change distances from one processor to the next.
@@ -58,8 +60,8 @@ def kernel(source: Path) -> Extension:
         [source.as_posix()],
         depends=[header.as_posix() for header in SIMD.glob("*.h")],
         include_dirs=[SIMD.as_posix()],
-        define_macros=[("Py_LIMITED_API", "0x030B0000")],
-        py_limited_api=True,
+        define_macros=[("Py_LIMITED_API", "0x030B0000")] if ABI3 else [],
+        py_limited_api=ABI3,
         extra_compile_args=FLAGS + ISA_FLAGS.get(isa_of(source), []),
         extra_link_args=LINK_FLAGS,
     )
@@ -80,5 +82,5 @@ setup(
         },
     ),
     cmdclass={"build_ext": BuildKernels},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if ABI3 else {},
 )

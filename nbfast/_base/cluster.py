@@ -36,7 +36,13 @@ class Cluster:
         self.awaited: list[Any] = []  # after an error, its traceback would keep these alive
 
     def __enter__(self) -> Self:
-        self.client.register_plugin(Holder(self.held), name=self.name)
+        try:
+            self.client.register_plugin(Holder(self.held), name=self.name)
+        except BaseException:
+            # The scheduler keeps a plugin that failed, and no later worker could start with it.
+            with suppress(Exception):  # it is removed there before the workers that lack it object
+                self.client.unregister_worker_plugin(self.name)
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:

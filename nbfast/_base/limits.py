@@ -2,11 +2,10 @@
 
 import math
 import os
-import re
 import sys
-from contextlib import suppress
 from pathlib import Path
 
+from nbfast._base.cgroups import free_memory, read_numbers
 from nbfast._base.messages import Message, TableName
 
 MAX_ROWS = 16_000_000  # category codes must be exact in float32
@@ -21,13 +20,6 @@ def check_shape(n_rows: int, n_columns: int, name: str) -> None:
             raise ValueError(Message(TableName(name), f" has {count:,} {what}; the limit is {limit:,}"))
 
 
-def _number_in(path: str, pattern: str) -> float:
-    with suppress(OSError):
-        if found := re.search(pattern, Path(path).read_text()):
-            return int(found[1])
-    return math.inf
-
-
 def available_memory() -> float:
     """Bytes that may still be allocated, as far as the system tells."""
     if sys.platform == "win32":
@@ -35,14 +27,12 @@ def available_memory() -> float:
     import resource
 
     address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
-    mapped = _number_in("/proc/self/status", r"VmSize:\s*(\d+)") * 1024
-    capped = address_space != resource.RLIM_INFINITY and mapped < math.inf
+    mapped = read_numbers(Path("/proc/self/status"), r"VmSize:\s*(\d+)")
     return min(
         os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
-        _number_in("/proc/meminfo", r"MemAvailable:\s*(\d+)") * 1024,
-        _number_in("/sys/fs/cgroup/memory.max", r"(\d+)"),
-        _number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", r"(\d+)"),
-        address_space - mapped if capped else math.inf,
+        free_memory(),
+        *(kib * 1024 for kib in read_numbers(Path("/proc/meminfo"), r"MemAvailable:\s*(\d+)")),
+        *(address_space - kib * 1024 for kib in mapped if address_space != resource.RLIM_INFINITY),
     )
 
 

@@ -1,7 +1,18 @@
-"""Plain-text tables."""
+"""Users' text as it can be shown, and plain-text tables of it."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Sequence
+
+# Controls steer a terminal, marks of direction reorder a line, and XML allows none of the last two kinds.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str, keep: str = "") -> str:
+    """With such characters spelled out as in Python, but for those in `keep`."""
+    return _UNPRINTABLE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
 
 
 def _width(text: str) -> int:
@@ -11,7 +22,7 @@ def _width(text: str) -> int:
 
 def format_table(header: Sequence[str], rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> str:
     """Columns are aligned right, but for those in `left`."""
-    lines = [header, *rows]
+    lines = [list(map(printable, line)) for line in (header, *rows)]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
 
     def pad(j: int, cell: str) -> str:

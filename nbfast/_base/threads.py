@@ -1,15 +1,14 @@
 """Runs kernels on threads that end with the call, so that a forked child inherits none."""
 
-import math
 import os
+import sys
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral
-from pathlib import Path
 
 from nbfast._base._chunks import run_chunks
+from nbfast._base.cgroups import cpu_quota
 from nbfast._base.messages import Message, Option
 from nbfast._base.progress import SILENT, Progress
 
@@ -17,16 +16,7 @@ from nbfast._base.progress import SILENT, Progress
 WORTH_A_THREAD = 150_000
 LONGEST_CHUNK = 25_000_000  # Ctrl-C and the progress bar are served between chunks
 
-
-@cache
-def _container_quota() -> float:
-    cgroup = Path("/sys/fs/cgroup")
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        with suppress(OSError, ValueError):
-            quota, period = map(int, " ".join((cgroup / name).read_text() for name in files).split())
-            if quota > 0:
-                return math.ceil(quota / period)
-    return math.inf
+_container_quota = cache(cpu_quota)
 
 
 def usable_cores() -> int:
@@ -38,9 +28,11 @@ def usable_cores() -> int:
 
 
 def count_threads(n_jobs: object) -> int:
-    """As in scikit-learn: None is 1, and a negative number counts back from the usable cores."""
+    """As in scikit-learn: None is joblib's setting or 1, and a negative number counts back from the cores."""
     if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral | None):
         raise TypeError(f"n_jobs must be an integer or None, not {n_jobs!r}")
+    if n_jobs is None and (joblib := sys.modules.get("joblib.parallel")):  # else nothing has configured it
+        n_jobs = joblib.get_active_backend()[1]
     count = 1 if n_jobs is None else int(n_jobs)
     if count == 0:
         raise ValueError(Message(Option("n_jobs"), " must not be 0; -1 uses every core"))

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Sequence
 
 from . import console
-from .flags import UsageError, parse
 
 # The last two are what a shell reports for SIGINT and SIGPIPE.
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
@@ -17,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: console.warn(str(message))
             _run(argv)
-    except UsageError as error:
+    except console.UsageError as error:
         return console.fail(str(error), MISUSED)
     except KeyboardInterrupt:
         return console.fail("interrupted", INTERRUPTED)
@@ -37,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str] | None) -> None:
+    from .flags import parse  # It brings NumPy, and Ctrl-C may come meanwhile.
+
     flags = parse(argv)
     needs = {"cli": "nbfast._cli.files"}
     if flags.get("plot") is not None:

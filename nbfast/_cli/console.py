@@ -1,12 +1,15 @@
 """Writing to streams that may be ASCII only, full or closed."""
 
 import os
-import re
 import sys
 from contextlib import suppress
 from typing import TextIO
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+from nbfast._base.text import printable
+
+
+class UsageError(Exception):
+    """The flags are wrong, whatever the file holds."""
 
 
 def say(text: str) -> None:
@@ -39,11 +42,12 @@ def _one_line(message: str) -> str:
 def _write(stream: TextIO | None, text: str) -> None:
     if stream is None:
         return
-    text = _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)  # A file must not steer the terminal.
+    text = printable(text, keep="\n")
     encoding = stream.encoding or "utf-8"
     try:
         print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
-    except OSError:
+    except OSError as error:
+        error.filename = "standard output"  # Errors on the other stream are never shown.
         # Python flushes again at exit, and would report the same failure in its own words.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         raise

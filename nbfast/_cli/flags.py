@@ -19,17 +19,13 @@ _FORMATS = "delimited text, Excel, Parquet, ARFF, KEEL, Orange, LIBSVM or MATLAB
 _COLUMNS = "A COLUMN is a name, or its number in the file from 1. COLUMNS are separated by commas."
 
 
-class UsageError(Exception):
-    """The flags are wrong, whatever the file holds."""
-
-
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         # Absent flags are left to the library's defaults. Abbreviations would break as flags are added.
         super().__init__(**settings, argument_default=argparse.SUPPRESS, allow_abbrev=False)
 
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message}; see {self.prog} --help")
+        raise console.UsageError(f"{message}; see {self.prog} --help")
 
     def print_help(self, file: object = None) -> None:
         console.say(self.format_help().rstrip())

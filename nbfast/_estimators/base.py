@@ -1,6 +1,8 @@
 """What the estimators share: input tags, column checks, and a stored form that outlives the kernels."""
 
 import inspect
+import zlib
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -32,6 +34,13 @@ FORMAT_VERSION = 1
 @cache
 def option_names(public: type) -> tuple[str, ...]:
     return tuple(inspect.signature(public).parameters)
+
+
+def _checksum(arrays: Iterable[Any]) -> int:
+    checksum = 0
+    for array in arrays:
+        checksum = zlib.crc32(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data, checksum)
+    return checksum
 
 
 def _as_sklearn_knows(X: TableLike) -> TableLike:
@@ -92,16 +101,32 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         state = {**vars(self), "format_version": FORMAT_VERSION}
         if "selection_" in state:
             state["selection_"] = state["selection_"].__getstate__()
+        if arrays := self._stored_arrays():
+            state["checksum"] = _checksum(arrays)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
         check_version(state.pop("format_version", None), FORMAT_VERSION, f"the pickled {type(self).__name__}")
+        checksum = state.pop("checksum", None)  # the first release wrote none
         if "selection_" in state:
             state["selection_"] = Selection._from_document(state["selection_"])
         # An option that is newer than the pickle takes its default.
         options = inspect.signature(type(self)).parameters.values()
         self.__dict__.update({option.name: option.default for option in options}, **state)
+        try:
+            self._restore()
+            if checksum not in (None, _checksum(self._stored_arrays())):
+                raise ValueError("its training rows have changed")
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise ValueError(f"the stored {type(self).__name__} is damaged: {error}") from error
+
+    def _restore(self) -> None:
+        """Check what was unpickled, and rebuild what is not stored."""
+
+    def _stored_arrays(self) -> list[Any]:
+        """Those in which a changed bit would pass for data."""
+        return []
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -132,6 +157,10 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         selection = select_in(table, options)
         self._remember_columns(X, table.names)
         self.selection_ = selection
+
+    def _restore(self) -> None:
+        if hasattr(self, "selection_") and max(self.selection_.features) >= self.n_features_in_:
+            raise ValueError("it selects a column that it does not have")
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)

@@ -7,8 +7,8 @@ from sklearn.utils.validation import column_or_1d
 from nbfast._base.arrays import Floats, LabelsLike, TableLike
 from nbfast._base.checks import ColumnList
 from nbfast._base.docstrings import with_options_of
-from nbfast._data.encoding import Encoding
 from nbfast._estimators.base import Classifier
+from nbfast._estimators.voters import Voters
 from nbfast._radius.diagnosis import diagnose_sample, warn
 from nbfast._radius.neighborhood import Neighborhood
 from nbfast._radius.prediction import NewRows, TrainingRows
@@ -51,10 +51,15 @@ class NeighborhoodClassifier(Classifier):
         """Without the index, which is the kernels' and may change."""
         return {name: value for name, value in super().__getstate__().items() if name != "_training"}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "_values" in state:
-            self._training = TrainingRows(Encoding(**self._encoding), self._values, self._labels)
+    def _restore(self) -> None:
+        if hasattr(self, "_values"):
+            arrays = {"values": self._values, "labels": self._labels}
+            self._training = Voters(self._encoding, arrays, len(self.classes_)).training
+            if len(self._values) != self.n_features_in_:
+                raise ValueError("its parts do not fit together")
+
+    def _stored_arrays(self) -> list[Any]:
+        return [self._values, self._labels] if hasattr(self, "_values") else []
 
     def _neighborhood(self) -> Neighborhood:
         return Neighborhood(**self._options_of(NeighborhoodClassifier))

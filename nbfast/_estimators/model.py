@@ -177,16 +177,7 @@ class NeighborhoodModel(Classifier, Selector):
         state, model = read_model(path), cls.__new__(cls)
         try:
             model.__setstate__(_saved_part(state))
-            features, voters = model.selection_.features, model._voters
-            sizes = (
-                len(features),
-                len(model.classes_),
-                len(model._column_names or range(model.n_features_in_)),
-            )
-            if sizes != (len(voters.arrays["values"]), voters.n_classes, model.n_features_in_):
-                raise ValueError("its parts do not fit together")
-            if max(features) >= model.n_features_in_:
-                raise ValueError("it selects a column that it does not have")
+            check_is_fitted(model, ["selection_", "_voters"])
         except Exception as error:
             raise damaged(path, error) from error
         return model
@@ -195,8 +186,17 @@ class NeighborhoodModel(Classifier, Selector):
         state = super().__getstate__()
         return state | {"_voters": self._voters.stored()} if "_voters" in state else state
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state | {"_voters": Voters(**state["_voters"])} if "_voters" in state else state)
+    def _restore(self) -> None:
+        super()._restore()
+        if stored := vars(self).get("_voters"):
+            self._voters = voters = Voters(**stored)
+            n_names = len(self._column_names or range(self.n_features_in_))
+            sizes = len(self.selection_.features), len(self.classes_), n_names
+            if sizes != (len(voters.arrays["values"]), voters.n_classes, self.n_features_in_):
+                raise ValueError("its parts do not fit together")
+
+    def _stored_arrays(self) -> list[Any]:
+        return list(self._voters.arrays.values()) if hasattr(self, "_voters") else []
 
 
 def _saved_part(state: dict[str, Any]) -> dict[str, Any]:

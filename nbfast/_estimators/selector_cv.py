@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from nbfast._base.arrays import LabelsLike, TableLike
 from nbfast._base.checks import ColumnList, check_count, check_number
@@ -71,6 +72,14 @@ class NeighborhoodSelectorCV(Selector):
         self.best_score_ = float(results["mean_test_score"][index])
         self.best_params_ = {name: getattr(best, name) for name in (option, "n_features_to_select")}
         return self
+
+    def get_metadata_routing(self) -> Any:
+        """It asks for `groups` as its splitter does, unless `set_fit_request` has decided."""
+        request = super().get_metadata_routing()
+        if request.fit.requests.get("groups") is None and hasattr(self.cv, "split"):
+            alias = get_routing_for_object(self.cv).split.requests.get("groups")
+            request.fit.add_request(param="groups", alias=alias or None)
+        return request
 
     def _grid(self) -> tuple[str, list[float]]:
         if self.radii is not None and self.relative_radii is not None:

@@ -47,7 +47,7 @@ class Voters:
         if self._encoding.scale == RAW:
             self._soft = SoftClassifier.from_arrays(self.arrays, self._encoding.categorical, self.n_classes)
         else:
-            self._training = TrainingRows(self._encoding, self.arrays["values"], self.arrays["labels"])
+            self.training = TrainingRows(self._encoding, self.arrays["values"], self.arrays["labels"])
 
     def _check(self) -> None:
         """The kernels check nothing, and these arrays may come from a file."""
@@ -80,7 +80,7 @@ class Voters:
         if self._soft:
             proba = self._soft.proba(self._encoding.apply(columns, match_loosely), Workers(n_threads))
         else:
-            neighborhood, training = Neighborhood.of({**settings, "n_jobs": n_threads}), self._training
+            neighborhood, training = Neighborhood.of({**settings, "n_jobs": n_threads}), self.training
             # One more vote, split as the classes are, can only break a tie.
             counts = NewRows(training, columns, neighborhood.metric, match_loosely).counts(neighborhood)
             proba = counts + training.class_sizes / len(training.labels)

@@ -1,14 +1,20 @@
 """Chooses the vectorised kernels for this processor."""
 
 import importlib
+import importlib.util
 import os
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from nbfast._kernels.simd._cpu import supported_isas
+from nbfast._kernels.simd import _cpu
 
 FAMILIES = ("dense", "pairs", "soft", "wins")
 KNOWN_ISAS = ("baseline", "avx2", "avx512")
+
+
+def supported_isas() -> list[str]:
+    """By the processor and by the build: a universal one for macOS has only the baseline."""
+    return [isa for isa in _cpu.supported_isas() if importlib.util.find_spec(_module("dense", isa))]
 
 
 def choose_isa(wanted: str | None) -> str:
@@ -18,12 +24,16 @@ def choose_isa(wanted: str | None) -> str:
     if wanted not in KNOWN_ISAS:
         raise ValueError(f"NBFAST_ISA must be one of {', '.join(KNOWN_ISAS)}, not {wanted!r}")
     if wanted not in supported:
-        raise RuntimeError(f"NBFAST_ISA={wanted}, but this CPU supports only {', '.join(supported)}")
+        raise RuntimeError(f"NBFAST_ISA={wanted}, but this CPU and build support only {', '.join(supported)}")
     return wanted
 
 
 def load(family: str, isa: str) -> ModuleType:
-    return importlib.import_module(f"nbfast._kernels.{family}._{family}_{isa}")
+    return importlib.import_module(_module(family, isa))
+
+
+def _module(family: str, isa: str) -> str:
+    return f"nbfast._kernels.{family}._{family}_{isa}"
 
 
 ISA = choose_isa(os.environ.get("NBFAST_ISA"))

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from nbfast._base.arrays import Floats, Labels
-from nbfast._base.text import format_table
+from nbfast._base.text import format_table, printable
 from nbfast._data.labels import as_list
 from nbfast._selection import storage
 from nbfast._selection.result import Selection
@@ -108,7 +108,7 @@ class Evaluation:
         lines = [
             format_table([folds, "score", "attributes"], scores),
             *describe_certainty(self),
-            f"Final subset: {', '.join(self.names[j] for j in self.selection.features)}",
+            f"Final subset: {', '.join(printable(self.names[j]) for j in self.selection.features)}",
             "",
             format_table(["attribute", "folds"], often),
         ]

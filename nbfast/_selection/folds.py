@@ -175,8 +175,10 @@ class Folds:
 
     def run(self, trial: Trial) -> tuple[tuple[Selection, ...], tuple[Predictions, ...], tuple[Any, ...]]:
         """By fold: the selection, its predictions, and those of all attributes."""
+        # A fold that waits for the cluster must not take up one of its workers.
+        parallel = Parallel(require=None if trial.options.client is None else "sharedmem")
         selections, selected, everything = zip(
-            *Parallel()(delayed(f.run)(trial) for f in self.folds), strict=True
+            *parallel(delayed(f.run)(trial) for f in self.folds), strict=True
         )
         return selections, selected, everything
 

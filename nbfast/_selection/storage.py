@@ -5,6 +5,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from nbfast._base.limits import MAX_COLUMNS
+
 FORMAT_VERSION = 2
 Reader = Callable[[Any], Any]
 
@@ -130,6 +132,14 @@ def from_document(document: Any) -> dict[str, Any]:
     features = fields["features"]
     if not 0 < len(features) == len(set(features)) == len(fields["names"]) == len(fields["scores"]):
         raise ValueError("the selection is damaged: its features, names and scores do not pair up")
+    steps = fields["steps"]
+    # Both have an entry for every column. A search that made no step tells no width.
+    widths = {len(fields["ranking"]), *(len(step["candidate_scores"]) for step in steps)} - {0}
+    named = [*features, *fields["constant"], *fields["ranking"], *(j for s in steps for j in s["columns"])]
+    if len(widths) > 1:
+        raise ValueError("the selection is damaged: its steps disagree about the number of columns")
+    if max(named) >= min(widths, default=MAX_COLUMNS):
+        raise ValueError(f"the selection is damaged: it names column {max(named)}, which is out of range")
     return fields
 
 
@@ -139,6 +149,6 @@ def to_json(document: dict[str, Any]) -> str:
 
 def from_json(text: str | bytes) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"the selection is damaged: it is not valid JSON ({error})") from None

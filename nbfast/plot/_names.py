@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from nbfast._base.text import printable
+
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 NAME_WIDTH = 32  # characters to a line
 LEAD_IN = 6  # characters kept before the place where similar names differ
@@ -13,7 +15,7 @@ LEAD_IN = 6  # characters kept before the place where similar names differ
 
 def shorten(name: object, lines: int = 2, width: int = NAME_WIDTH) -> str:
     """Wrapped; if that is not enough, the middle goes, as similar names tend to differ at an end."""
-    text = str(name)
+    text = printable(str(name), keep="\n")
     if len(text) <= width and "\n" not in text:
         return text
     wrapped = textwrap.wrap(text, width)

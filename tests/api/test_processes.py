@@ -8,6 +8,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pytest
 from api_helpers import child_environment, linux_only, python_command, run_python
@@ -205,9 +206,29 @@ def test_an_unknown_instruction_set_is_refused():
     assert "ValueError: NBFAST_ISA must be one of baseline, avx2, avx512, not 'sse9'" in done.stderr
 
 
+def test_a_build_without_the_vector_kernels_uses_the_baseline():
+    done = run_python("""
+        import sys
+        from importlib.machinery import PathFinder
+
+        find = PathFinder.find_spec
+        PathFinder.find_spec = lambda name, *rest: None if "_avx" in name else find(name, *rest)
+        import nbfast
+        nbfast.show_config()
+    """)
+    assert "instruction set: baseline\n" in done.stdout
+
+
+def test_n_jobs_none_follows_joblib():
+    with joblib.parallel_config(n_jobs=2):
+        assert [threads.count_threads(n_jobs) for n_jobs in (None, 1)] == [2, 1]
+    with joblib.parallel_config(backend="threading"):
+        assert threads.count_threads(None) == joblib.effective_n_jobs(None)
+
+
 def test_an_instruction_set_that_the_cpu_lacks_is_refused(monkeypatch):
     monkeypatch.setattr(dispatch, "supported_isas", lambda: ["baseline"])
-    with pytest.raises(RuntimeError, match="NBFAST_ISA=avx2, but this CPU supports only baseline"):
+    with pytest.raises(RuntimeError, match="NBFAST_ISA=avx2, but this CPU and build support only baseline"):
         dispatch.choose_isa("avx2")
 
 

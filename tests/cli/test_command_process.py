@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from command_line import COMMAND, ENVIRONMENT, make_table, save, spawn
@@ -57,7 +58,7 @@ def test_closed_pipe(tmp_path):
 @on_linux
 def test_full_disk(tmp_path):
     full = "import os; os.dup2(os.open('/dev/full', os.O_WRONLY), 1)"
-    assert "No space left" in spawn("select", *save(tmp_path), prelude=full).error
+    assert "standard output: No space left" in spawn("select", *save(tmp_path), prelude=full).error
 
 
 @on_linux
@@ -96,3 +97,37 @@ def test_oversized_file_under_a_memory_cap(tmp_path, rows, message):
         "select", tmp_path / "large.gz", prelude=cap, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1"
     )
     assert message in result.error
+
+
+@on_linux
+@pytest.mark.parametrize("module", ["numpy", "pandas"])
+def test_ctrl_c_during_the_first_imports(tmp_path, module):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import signal, sys\n"
+        f"is_due = lambda event, details: event == 'import' and details[0] == {module!r}\n"
+        "sys.addaudithook(lambda *event: is_due(*event) and signal.raise_signal(signal.SIGINT))\n"
+    )
+    environment = {**ENVIRONMENT, "PYTHONPATH": f"{tmp_path}:{ENVIRONMENT['PYTHONPATH']}"}
+    for command in COMMAND, [Path(sys.executable).with_name("nbfast")]:
+        done = subprocess.run([*command, "select", "a.csv"], env=environment, capture_output=True, text=True)
+        assert (done.returncode, done.stderr) == (130, "nbfast: error: interrupted\n")
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("command", "flag", "name"),
+    [
+        *(("select", "--output", f"out.{suffix}") for suffix in ("csv", "xlsx")),
+        *(("select", "--plot", f"out.{suffix}") for suffix in ("png", "svg", "pdf")),
+        ("fit", "--model", "out.model"),
+    ],
+)
+@pytest.mark.parametrize("most", [0, 400])
+def test_failed_write_names_the_file(tmp_path, command, flag, name, most):
+    table = save(tmp_path)
+    cap = (
+        f"import matplotlib.font_manager, resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({most},) * 2)"
+    )
+    result = spawn(command, *table, flag, tmp_path / name, prelude=cap)
+    assert result.error == f"nbfast: error: {tmp_path / name}: File too large"
+    assert list(tmp_path.iterdir()) == table[:1]

@@ -1,10 +1,12 @@
 """Public files as people keep them, against the readings in ../shared/files/SOURCES.md."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from nbfast._cli import main
 from nbfast._cli.files import ReadOptions, read_dataset, write_table
 
 FILES = Path(__file__).resolve().parents[3] / "shared" / "files"
@@ -69,3 +71,42 @@ def test_output_reads_back_unchanged(name, suffix, tmp_path):
     again = read_dataset(tmp_path / f"out{suffix}")
     pd.testing.assert_frame_equal(again.X, dataset.X.iloc[:, [3, 0, 1]], check_exact=True)
     assert again.y.tolist() == dataset.y.tolist()
+
+
+MORE = FILES.with_name("more_files")
+# file: --target, rows, attributes with any id, the sizes of the classes
+MORE_READINGS = {
+    "anneal.arff": (None, 898, 38, [8, 99, 684, 67, 40]),
+    "titanic.tab": (None, 2201, 3, [1490, 711]),
+    "heart_disease.tab": (None, 303, 13, [164, 139]),
+    "heart_scale": (None, 270, 13, [150, 120]),
+    "heart_scale_full_rows": (None, 143, 13, [102, 41]),
+    "telco_1000.csv": (None, 1000, 20, [744, 256]),
+    "BreastTissue.xls": ("Class", 106, 10, [22, 21, 14, 15, 16, 18]),
+    "bank_cut.zip": (None, 2000, 20, [1958, 42]),
+    "titanic.parquet": ("Survived", 891, 12, [549, 342]),
+    "ecoli.data": (None, 336, 8, [143, 77, 2, 2, 35, 20, 5, 52]),
+    "processed.cleveland.data": (None, 303, 13, [164, 55, 36, 35, 13]),
+    "vehicle.arff": (None, 846, 18, [218, 212, 217, 199]),
+    "glass4.dat": (None, 214, 9, [201, 13]),
+    "ecoli.mat": (None, 336, 7, [143, 77, 20, 52, 2, 2, 35, 5]),
+    "watermelon3_utf8bom.csv": (None, 17, 8, [9, 8]),
+}
+AMBIGUOUS = {
+    "supermarket_500.arff": "one value and missing cells.*--missing-as-category",
+    "golub_500_genes.csv": "samples seem to lie in the columns.*--transpose",
+    "titanic.csv": "'Ticket'.*codes.*--categorical 9",
+}
+needs_more = pytest.mark.skipif(not MORE.is_dir(), reason="../shared/more_files is absent")
+
+
+@needs_more
+@pytest.mark.parametrize("name", sorted({path.name for path in MORE.glob("*")} - {"SOURCES.md"}))
+def test_more_readings(name, capsys):
+    if name in AMBIGUOUS:
+        assert main(["select", str(MORE / name)]) == 1
+        assert re.search(AMBIGUOUS[name], capsys.readouterr().err.splitlines()[-1])
+    else:
+        target, *expected = MORE_READINGS[name]
+        dataset = read_dataset(MORE / name, ReadOptions(target=target))
+        assert [*dataset.X.shape, list(dataset.classes.values())] == expected

@@ -2,14 +2,17 @@
 
 import os
 import signal
+import sys
 import time
+import types
 from contextlib import contextmanager
 
+import joblib
 import numpy as np
 import pytest
 from selection_tables import graded, mixed
 
-from nbfast import RadiusWarning, select_features
+from nbfast import RadiusWarning, evaluate, select_features
 from nbfast._base import progress
 from nbfast._radius.counter import NeighborCounter
 
@@ -240,3 +243,22 @@ def test_a_worker_killed_in_the_middle_of_a_step(client, tmp_path):
     )
     assert before - set(client.run(os.getpid).values()) == {int(fired.read_text())}
     assert_left_clean(client)
+
+
+def test_a_criterion_that_the_workers_cannot_import_leaves_nothing_behind(client, monkeypatch):
+    module = types.ModuleType("only_on_the_client")
+    exec("def criterion(y, proba): return 0.5", vars(module))
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    with pytest.raises(ModuleNotFoundError, match="only_on_the_client"):
+        select_features(*mixed(), criterion=module.criterion, client=client)
+    assert not [name for name in client.cluster.scheduler.worker_plugins if "nbfast" in name]
+    assert_left_clean(client)
+
+
+def test_evaluate_under_the_dask_backend_of_joblib(client):
+    X, y = mixed()
+    with joblib.parallel_config(backend="dask", client=client):
+        found = evaluate(
+            X, y, cv=8, max_features=1, client=client
+        )  # more folds than the workers have threads
+    assert found.selections == evaluate(X, y, cv=8, max_features=1).selections

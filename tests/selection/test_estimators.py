@@ -10,9 +10,10 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from selection_tables import MIXED_CATEGORICAL, graded, mixed
+from sklearn import config_context
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
+from sklearn.exceptions import NotFittedError, UnsetMetadataPassedError
+from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedKFold, cross_val_score
 from sklearn.neighbors import RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
@@ -314,3 +315,16 @@ def test_a_subclass_may_have_properties_and_attributes_named_like_options():
     X, y = graded()
     assert clone(Wrapped()).set_params(radius=0.3).fit(X, y).selection_.settings["radius"] == 0.3
     assert Patient().fit(X, y).selection_ == NeighborhoodSelectorCV(max_features=2).fit(X, y).selection_
+
+
+def test_groups_are_routed_as_the_splitter_asks():
+    X, y = mixed()
+    groups = np.arange(len(y)) % 7
+    expected = NeighborhoodSelectorCV(cv=GroupKFold(3)).fit(X, y, groups).best_score_
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(NeighborhoodSelectorCV(cv=GroupKFold(3)))
+        assert pipeline.fit(X, y, groups=groups)[0].best_score_ == expected
+        pipeline[0].set_fit_request(groups="ward")
+        assert pipeline.fit(X, y, ward=groups)[0].best_score_ == expected
+        with pytest.raises(UnsetMetadataPassedError):
+            make_pipeline(NeighborhoodSelectorCV()).fit(X, y, groups=groups)

@@ -1,0 +1,50 @@
+"""The limits of Linux's control groups, versions 1 and 2. A container or a Slurm job nests its own."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+MEMBERSHIP, ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
+
+def read_numbers(path: Path, pattern: str = r"-?\d+") -> list[int]:
+    """None from a file that this system lacks."""
+    try:
+        return list(map(int, re.findall(pattern, path.read_text(), re.MULTILINE)))
+    except OSError:
+        return []
+
+
+def _groups(controller: str) -> Iterator[Path]:
+    """The process's own and all above it, as each one's limit binds."""
+    lines = MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else []
+    for _, controllers, path in (line.split(":", 2) for line in lines):
+        if not controllers or controller in controllers.split(","):
+            own = PurePosixPath(path.lstrip("/"))
+            yield from (ROOT / (controllers and controller) / group for group in (own, *own.parents))
+
+
+def cpu_quota() -> float:
+    """In whole cores."""
+    cores = math.inf
+    for group in _groups("cpu"):
+        files = "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"
+        match [number for name in files for number in read_numbers(group / name)]:
+            case [quota, period] if quota > 0:
+                cores = min(cores, math.ceil(quota / period))
+    return cores
+
+
+def free_memory() -> float:
+    """Cached files count as free, since the kernel drops them first."""
+    free = math.inf
+    for group in _groups("memory"):
+        for limit_file, use_file, prefix in (
+            ("memory.max", "memory.current", ""),
+            ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+        ):
+            for limit in read_numbers(group / limit_file):
+                cached = read_numbers(group / "memory.stat", rf"^{prefix}(?:in)?active_file (\d+)")
+                free = min(free, limit - max(0, sum(read_numbers(group / use_file)) - sum(cached)))
+    return free
