@@ -1,6 +1,8 @@
 """The `nbfast` command: flags -> dataset -> one library call -> report."""
 
+import gc
 import importlib
+import sys
 import warnings
 from collections.abc import Sequence
 
@@ -12,6 +14,17 @@ FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Return the exit status. Whatever goes wrong is one line on standard error."""
+    # A writer that failed, as on a full disk, fails again with a traceback when it is collected.
+    hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+    try:
+        if status := _attempt(argv):
+            gc.collect()
+        return status
+    finally:
+        sys.unraisablehook = hook
+
+
+def _attempt(argv: Sequence[str] | None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: console.warn(str(message))

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,9 @@ def _save(path: Path, draw: Callable[[Any], object], size: tuple[float, float] |
     figure = Figure(figsize=size, layout="constrained")
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         draw(figure)
-        figure.savefig(path, dpi=150)
+        # In memory, since the PDF writer hides a full disk behind an error of its own.
+        figure.savefig(drawn := BytesIO(), format=path.suffix[1:].lower(), dpi=150)
+    path.write_bytes(drawn.getvalue())
     # A font that lacks a script warns once a character.
     no_glyph = "the font lacks characters of some names; set font.family in a matplotlibrc file"
     messages = (str(warning.message) for warning in caught)

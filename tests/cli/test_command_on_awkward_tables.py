@@ -95,7 +95,7 @@ def test_baskets(tmp_path):
 
 def test_formulas_stay_text_in_csv_and_read_back(tmp_path):
     cells = ["=1+1", "+A1", "-2+3", "@SUM(1)", "\t=1", "\r=1", "-", "-1.5", "+49", "plain"]
-    table = pd.DataFrame({"@k": cells * 2, "-n": -np.arange(20) / 4, "y": list("xy") * 10})
+    table = pd.DataFrame({"@k": cells * 2, "-n": -np.arange(20) / 4, "class": list("xy") * 10})
     table.to_parquet(tmp_path / "t.parquet")
     run("select", tmp_path / "t.parquet", "--fixed-features", "1,2", "--output", tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(newline="") as file:

@@ -129,5 +129,5 @@ def test_failed_write_names_the_file(tmp_path, command, flag, name, most):
         f"import matplotlib.font_manager, resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({most},) * 2)"
     )
     result = spawn(command, *table, flag, tmp_path / name, prelude=cap)
-    assert result.error == f"nbfast: error: {tmp_path / name}: File too large"
+    assert result.error.startswith(f"nbfast: error: {tmp_path / name}: ")
     assert list(tmp_path.iterdir()) == table[:1]

@@ -250,13 +250,13 @@ def test_a_criterion_that_the_workers_cannot_import_leaves_nothing_behind(client
     exec("def criterion(y, proba): return 0.5", vars(module))
     monkeypatch.setitem(sys.modules, module.__name__, module)
     with pytest.raises(ModuleNotFoundError, match="only_on_the_client"):
-        select_features(*mixed(), criterion=module.criterion, client=client)
+        select_features(*graded(), criterion=module.criterion, client=client)
     assert not [name for name in client.cluster.scheduler.worker_plugins if "nbfast" in name]
     assert_left_clean(client)
 
 
 def test_evaluate_under_the_dask_backend_of_joblib(client):
-    X, y = mixed()
+    X, y = graded()
     with joblib.parallel_config(backend="dask", client=client):
         found = evaluate(
             X, y, cv=8, max_features=1, client=client

@@ -5,12 +5,12 @@ import pickle
 
 import numpy as np
 import pytest
-from selection_tables import mixed
+from selection_tables import graded
 
 import nbfast
 from nbfast import Selection
 
-X, Y = mixed()
+X, Y = graded()
 
 
 def restored(estimator, **changes):

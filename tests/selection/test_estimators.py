@@ -318,7 +318,7 @@ def test_a_subclass_may_have_properties_and_attributes_named_like_options():
 
 
 def test_groups_are_routed_as_the_splitter_asks():
-    X, y = mixed()
+    X, y = graded()
     groups = np.arange(len(y)) % 7
     expected = NeighborhoodSelectorCV(cv=GroupKFold(3)).fit(X, y, groups).best_score_
     with config_context(enable_metadata_routing=True):

@@ -1,8 +1,10 @@
 """Outputs, written whole or not at all."""
 
 import csv
+import errno
 import os
 import re
+import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, TextIO
@@ -24,6 +26,8 @@ _HARMLESS = re.compile(r"[-+]|-(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _NEEDS_ESCAPE = re.compile(
     r"_(?=x[0-9A-Fa-f]{4}_)|[\r\ufffe\uffff]"
 )  # XML would lose or refuse the last three.
+# With lxml installed, openpyxl writes through it, and a full disk is no OSError.
+_XML_FAILURE = getattr(sys.modules.get("lxml.etree"), "SerialisationError", ())
 
 NamedColumns = Sequence[tuple[Any, Any]]
 _Row = Sequence[str | float | None]
@@ -74,7 +78,10 @@ def write_columns(path: FilePath, columns: NamedColumns) -> None:
         raise ValueError(f"--output must end in one of {', '.join(TABLE_SUFFIXES)}")
     with writing_whole(path) as draft:
         if suffix == ".xlsx":
-            _write_xlsx(draft, _rows(columns))
+            try:
+                _write_xlsx(draft, _rows(columns))
+            except _XML_FAILURE as error:
+                raise OSError(errno.EIO, f"writing failed ({error})") from error
         else:
             with draft.open("w", encoding="utf-8", newline="") as file:
                 write_csv(file, columns, delimiter="\t" if suffix == ".tsv" else ",")
