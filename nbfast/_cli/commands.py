@@ -166,21 +166,22 @@ def _read(file: str, flags: dict[str, Any], tell: Callable[[str], None]) -> tupl
     tell(dataset.describe())
     for warning in dataset.warnings:
         console.warn(warning)
-    if flags.get("method") != "soft":  # Its votes take a missing cell for a category already.
-        _point_out_marks(dataset)
+    _point_out_marks(dataset, flags.get("method") == "soft")
     return dataset, options
 
 
-def _point_out_marks(dataset: Dataset) -> None:
+def _point_out_marks(dataset: Dataset, is_soft: bool) -> None:
     """A column of one value and gaps, as a shopping basket has, is constant unless a gap means no."""
-    gapped = dataset.X.loc[:, dataset.X.isna().any()]
-    marks = np.flatnonzero(dataset.X.columns.isin(gapped.columns[gapped.nunique() == 1])).tolist()
+    X = dataset.X
+    # Among categories, soft votes take a gap for one more already.
+    gapped = X.loc[:, X.isna().any() & ((X.dtypes != "category") | (not is_soft))]
+    marks = np.flatnonzero(X.columns.isin(gapped.columns[gapped.nunique() == 1])).tolist()
     if marks:
         doubt = (
             f"{each_of(list(map(dataset.title, marks)))} has one value and missing cells, and so is "
             "constant; if a missing cell means no, give --missing-as-category"
         )
-        if (dataset.X.nunique() == 1).all():
+        if (X.nunique() == 1).all() and (len(marks) == X.isna().any().sum()):
             raise ValueError(doubt)
         console.warn(doubt)
 

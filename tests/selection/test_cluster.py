@@ -249,7 +249,7 @@ def test_a_criterion_that_the_workers_cannot_import_leaves_nothing_behind(client
     module = types.ModuleType("only_on_the_client")
     exec("def criterion(y, proba): return 0.5", vars(module))
     monkeypatch.setitem(sys.modules, module.__name__, module)
-    with pytest.raises(ModuleNotFoundError, match="only_on_the_client"):
+    with pytest.raises(Exception, match="No module named 'only_on_the_client'"):  # Dask drops its type
         select_features(*graded(), criterion=module.criterion, client=client)
     assert not [name for name in client.cluster.scheduler.worker_plugins if "nbfast" in name]
     assert_left_clean(client)
