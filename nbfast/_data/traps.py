@@ -26,7 +26,10 @@ UNNAMED = ("column_1", "Unnamed: 0")  # as the command and pandas call a first c
 SUBJECT_NAME = re.compile(r"(?i)patient|subject|participant|speaker|donor")
 NUMBER = re.compile(r"\s*[-+$€£<>]{0,2}(?!0\d)[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?\s*(?:%|€| [^\d\s]{1,4})?\s*")
 FRACTION = re.compile(r"[.,]0*[1-9]")
-DATE = re.compile(r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])(?:\d\d?|[A-Za-z]{3})\2\d{2,4})(?:[ T]\d.*)?")
+DATE = re.compile(
+    r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])(?:\d\d?|[A-Za-z]{3})\2\d{2,4}"
+    r"|(?:\d\d?\.? [A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d\d?),? (?:19|20)\d\d)(?:,?[ T]\d.*)?"
+)
 
 TRAPS = {
     "id": (" looks like a row id, which leaks the label in a sorted table; ", "leave it out"),

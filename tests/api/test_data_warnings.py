@@ -119,6 +119,8 @@ TEXTS = {
     "money": ([f"${i % 40},000" for i in SHUFFLE], "numbers"),
     "ISO dates": (DAYS.strftime("%Y-%m-%d"), "dates"),
     "other dates": (DAYS.strftime("%d.%m.%Y %H:%M"), "dates"),
+    "dates in words": (DAYS.strftime("%d %b %Y"), "dates"),
+    "American dates in words": (DAYS.strftime("%B %d, %Y"), "dates"),
 }
 
 

@@ -100,7 +100,9 @@ def _parse(table: RawTable, index: int, cells: NDArray[Any], otherwise: list[str
                 f"{found} is one of {len(texts):,} texts in a column with numbers, as in a column of codes; "
                 f"mend them{_give(otherwise, ', or ')}"
             )
-    with_units = [match for text in texts if (match := _NUMBER_WITH_UNIT.fullmatch(text))]
+    with_units = [
+        match for text in texts if (match := _NUMBER_WITH_UNIT.fullmatch(text)) and any(match.groups())
+    ]
     has_few_units = len({match.groups() for match in with_units}) <= _MOST_UNITS
     if len(with_units) > len(texts) / 2 and (
         (len(with_units) > _MOST_CODES and has_few_units) or any(_FRACTION.search(m[0]) for m in with_units)
