@@ -137,3 +137,15 @@ def test_traps_name_the_files_columns_and_flags(tmp_path):
     for expected in "column 1 ('id') looks like a row id", "--drop 1 leaves", "give --groups 8", "--drop 9":
         assert expected in warnings
     assert run("evaluate", *arguments, "--drop", "id,day", "--groups", 8).err == ""
+
+
+@pytest.mark.parametrize("form", ["%Y%m%d", "%H:%M", "%d/%m/%Y"])
+def test_predict_refuses_what_is_no_date_where_the_model_has_dates(tmp_path, form):
+    table = typed_table().rename(columns={"seen": "last  seen "})
+    table.to_parquet(tmp_path / "t.parquet")
+    run("fit", tmp_path / "t.parquet", "--fixed-features", "last  seen ", "--model", tmp_path / "m")
+    assert run("predict", tmp_path / "t.parquet", "--model", tmp_path / "m").status == 0
+    table.to_csv(tmp_path / "new.csv", index=False, date_format=form)
+    assert (
+        "the model has dates there" in run("predict", tmp_path / "new.csv", "--model", tmp_path / "m").error
+    )

@@ -1,5 +1,7 @@
 """ARFF as Weka's tokenizer reads it, and as Weka and MOA write it."""
 
+from datetime import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,15 +97,27 @@ def test_escapes_and_declarations(read):
 def test_dates(read, form, cell):
     text = f"@relation r\n@attribute day date {form}\n@attribute c {{x,y}}\n@data\n{cell},x\n?,y\n"
     assert read(text).X["day"].tolist() == [pd.Timestamp("2024-02-01 15:04"), pd.NaT]
-    with pytest.raises(ValueError, match=r"line 7, column 1 \('day'\): 'soon' is no date"):
-        read(text + "soon,x\n" + f"{cell.replace('04', '05')},y\n")
 
 
-def test_unknown_date_format_is_reported(read):
+@pytest.mark.parametrize(
+    ("form", "cell"), [("yyyy-ww", "2024-01"), ("'HH zzz'", "'10 CEST'"), ("yyyy", "soon")]
+)
+def test_dates_that_cannot_be_read_are_reported(read, form, cell):
+    dataset = read(f"@relation r\n@attribute d date {form}\n@attribute c {{x,y}}\n@data\n{cell},x\n?,y\n")
+    assert dataset.X["d"].dtype == "category" and "line 5, column 1 ('d'): cannot read" in dataset.warnings[0]
+
+
+def test_two_digit_years_lie_at_most_twenty_years_ahead(read):
+    year = datetime.now().year - 70
+    text = f"@relation r\n@attribute d date yy\n@attribute c {{x,y}}\n@data\n{year % 100:02},x\n?,y\n"
+    assert read(text).X["d"][0].year == year
+
+
+def test_percent_signs_in_strings(read):
     dataset = read(
-        "@relation r\n@attribute week date yyyy-ww\n@attribute c {x,y}\n@data\n2024-01,x\n2024-02,y\n"
+        "@relation r\n@attribute s string\n@attribute c string\n@data\n10%,5%low % note\n20%,5%high\n"
     )
-    assert dataset.X["week"].dtype == "category" and "'yyyy-ww' is unknown" in dataset.warnings[0]
+    assert (dataset.X["s"].tolist(), dataset.y.tolist()) == (["10%", "20%"], ["5%low", "5%high"])
 
 
 def test_relational_attribute_is_refused(read):

@@ -113,3 +113,23 @@ def test_missing_as_category(read):
     assert read(["t", "", "t", "?"], missing_as_category=True).X["v"].tolist() == ["t", "(missing)"] * 2
     assert read([1, "", 1, "?"], missing_as_category=True).X["v"].tolist() == ["1", "(missing)"] * 2
     assert read([1, "", 2, "?"], missing_as_category=True).X["v"].isna().sum() == 2
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1:10", "1:20", "1:40"],
+        ["1:10", "1:20", "1:80"],
+        ["2010-11", "2011-12", "2012-13"],
+        ["30 days", "60 days", "never"],
+    ],
+)
+def test_categories_that_resemble_times(read, cells):
+    assert read(cells * 2).X["v"].tolist() == cells * 2
+
+
+@pytest.mark.parametrize("cells", [["1 days 02:00:00", "0 days 03:00:00"], ["New York", "San Jose"]])
+def test_spaces_within_the_first_of_two_columns(tmp_path, cells):
+    (tmp_path / "t.csv").write_text("v,class\n" + f"{cells[0]},2020-01\n{cells[1]},2020-02\n" * 30)
+    dataset = read_dataset(tmp_path / "t.csv")
+    assert (list(dataset.X), dataset.classes) == (["v"], {"2020-01": 30, "2020-02": 30})

@@ -71,3 +71,12 @@ def test_link_to_the_input_is_refused(source, link_to):
 def test_check_creates_nothing(source):
     check_output(source.with_name("path.png"), source, suffixes=[".png"], flag="--plot")
     assert list(source.parent.iterdir()) == [source]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+@pytest.mark.parametrize("other", ["+ve", "5'"])
+def test_apostrophes_before_signs_are_not_read_back_as_quotes(source, suffix, other):
+    source.write_text("n,a,b,class\n" + "".join(f"{i}.5,-ve,{other},{'xy'[i % 2]}\n" for i in range(9)))
+    dataset = read_dataset(source)
+    write_table(source.with_name("out" + suffix), dataset, [0, 1, 2])
+    assert read_dataset(source.with_name("out" + suffix)).X.equals(dataset.X)

@@ -84,10 +84,10 @@ NOTES = [
     ["About"],
     ["x", "sound", 3],
     ["y", "faulty", 3],
-    ["Columns:"],
+    ["These are the columns:"],
     ["a", "size"],
     ["b", "mass"],
-    ["See"],
+    ["See the paper for more"],
     ["p", 1],
 ]
 CSV, TURNED = text(TABLE), list(zip(*TABLE, strict=True))
@@ -98,7 +98,7 @@ FORMS = {
     "bzip2": bz2.compress(CSV.encode()),
     "xz": lzma.compress(CSV.encode()),
     "xls": xls(data=TABLE),
-    "xls after a description": xls(notes=NOTES, data=TABLE, other=TABLE[:3]),
+    "zip of a name like a licence": zipped({"licenses.csv": CSV, "LICENSE": "x"}),
     "parquet": parquet(**{name: list(cells) for name, *cells in TURNED}),
     "far format": xlsx(TABLE, lambda sheet: setattr(sheet["XFD1048576"], "number_format", "0.0")),
     "orange": text([TABLE[0], "ccd", ["", "", "class"], *ROWS], "\t"),
@@ -150,6 +150,14 @@ def test_limit_applies_after_unpacking(read, monkeypatch, content):
         read(content)
 
 
+def test_a_sheet_that_describes_the_data_is_skipped(read):
+    dataset = read(xls(notes=NOTES, data=TABLE, other=TABLE[:3]))
+    assert_is_the_table(dataset)
+    assert dataset.warnings == ["skipped as a description: the sheet notes; see --sheet"]
+    gapped = [*TABLE[:3], ["", "", "x"], ["", "", "y"], *TABLE[3:]]
+    assert len(read(xls(train=gapped, test=TABLE)).y) == 8
+
+
 def test_orange_roles_and_types(read):
     header = ["name", "class", "grade", "mass", "w", "size"], ["s", "d", r"1 2 not\ yet", "c", "c", "c"]
     roles = ["meta", "class", "", "", "weight"]
@@ -165,6 +173,7 @@ def test_orange_roles_and_types(read):
 
 def test_rows_of_single_letters_are_no_declarations(read):
     assert len(read("p1,p2,class\nc,t,d\nc,c,c\nt,c,d\nt,t,c\n").y) == 4
+    assert len(read("p1,p2,p3,class\nc,,n,d\nw,,c,m\nc,t,n,d\nw,t,c,m\n").y) == 4
 
 
 def test_libsvm(read):

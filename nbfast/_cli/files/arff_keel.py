@@ -3,11 +3,9 @@
 import re
 from collections.abc import Collection
 from datetime import datetime
-from typing import Any
 
 import arff
 import numpy as np
-from numpy.typing import NDArray
 
 from .raw_table import RawTable
 from .source import check_cells, parsing
@@ -42,9 +40,11 @@ def read_arff(text: str) -> RawTable:
     row_numbers = [n for n, line in enumerate(lines[start:], start + 1) if line and line[0] != "%"]
     names, kinds, date_formats, with_percent = _respell_header(lines, start)
     check_cells(len(row_numbers) * len(names))
-    weights = []
+    has_strings, weights = kinds.count("string") > len(date_formats), []
     for number in row_numbers:
-        lines[number - 1], weight = _respell_row(lines[number - 1], len(names), with_percent)
+        lines[number - 1], weight = _respell_row(
+            lines[number - 1], len(names), None if has_strings else with_percent
+        )
         weights.append(weight)
     with parsing("ARFF or KEEL"):
         try:
@@ -69,7 +69,7 @@ def read_arff(text: str) -> RawTable:
     )
     for index, pattern in date_formats.items():
         if pattern:
-            table.columns[index] = _as_iso_dates(table, index, pattern)
+            _respell_dates(table, index, pattern)
     for name in (_unquote(name.strip()) for name in outputs):
         table.outputs.append(names.index(name) if name in names else table.find(name, "@outputs"))
     return table
@@ -103,13 +103,17 @@ def _respell_header(lines: list[str], start: int) -> tuple[list[str], list[str],
     return names, kinds, date_formats, with_percent
 
 
-def _respell_row(line: str, width: int, with_percent: Collection[str]) -> tuple[str, str]:
-    """Return it with commas between the values, and its weight."""
+def _respell_row(line: str, width: int, with_percent: Collection[str] | None) -> tuple[str, str]:
+    """Return it with commas between the values, and its weight.
+
+    A percent sign starts a comment, but not within a word that may be a value. With None, any word may.
+    """
     if _PLAIN_ROW.fullmatch(line):
         return line, "1"
     tokens, weight = list[str](), "1"
     for token in _TOKEN.findall(line):
-        if "%" in token and token[0] not in "'\"" and token not in with_percent:
+        is_value = token[0] in "'\"" or (token[0] != "%" and (with_percent is None or token in with_percent))
+        if "%" in token and not is_value:
             tokens += filter(None, token.split("%")[:1])
             break
         tokens.append(token)
@@ -151,21 +155,20 @@ def _requote(token: str) -> str:
     return "'" + re.sub(r"""['"\\\r\n]""", lambda match: f"\\{ord(match[0]):03o}", _unquote(token)) + "'"
 
 
-def _as_iso_dates(table: RawTable, index: int, pattern: str) -> NDArray[Any]:
+def _respell_dates(table: RawTable, index: int, pattern: str) -> None:
     def part(match: re.Match[str]) -> str:
         return match[1] if match[1] is not None else f"%{_DATE_PARTS.get(match[0], '?')}"
 
-    form = re.sub(r"'([^']*)'|([a-zA-Z])\2*", part, pattern)
-    if "%?" in form:
-        table.categorical.add(index)
-        table.warnings.append(f"{table.title(index)} is read as text: the date format {pattern!r} is unknown")
-        return table.columns[index]
-    dates = table.columns[index].copy()
-    for row, cell in enumerate(table.columns[index]):
+    form, dates = re.sub(r"'([^']*)'|([a-zA-Z])\2*", part, pattern), table.columns[index].copy()
+    for row in np.flatnonzero(dates != "").tolist():
         try:
-            dates[row] = cell and str(datetime.strptime(cell, form))
-        except ValueError:
-            raise ValueError(
-                f"{table.place(row, index)}: {cell!r} is no date of the form {pattern!r}"
-            ) from None
-    return dates
+            date = datetime.strptime(dates[row], form)
+        except (ValueError, re.error):
+            table.categorical.add(index)
+            table.warnings.append(
+                f"{table.place(row, index)}: cannot read {dates[row]!r} as {pattern!r}, so the column is text"
+            )
+            return
+        is_past = "%y" in form and date.year > datetime.now().year + 20  # Java's rule for two digits.
+        dates[row] = str(date.replace(year=date.year - 100 * is_past))
+    table.columns[index] = dates

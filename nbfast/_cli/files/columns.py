@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .numerals import format_number, is_number, parse_number
 from .raw_table import SHEET_ERRORS, RawTable
-from .times import DATE, SPAN, parse_dates, parse_spans
+from .times import parse_times, spelled_as_times
 
 Column = NDArray[Any] | pd.Categorical  # An array holds float64, datetime64 or timedelta64.
 MISSING_CATEGORY = "(missing)"
@@ -89,8 +89,8 @@ def _parse(table: RawTable, index: int, cells: NDArray[Any], otherwise: list[str
             else "could have a decimal comma or a thousands separator"
         )
         raise ValueError(f"{found} {doubt}{_give(['--decimal', *otherwise], '; ')}")
-    if (times := _parse_times(table, index, cells, list(values), otherwise)) is not None:
-        return times
+    if found_times := spelled_as_times(list(values)):
+        return _as_times(table, index, cells, *found_times, otherwise)
     if len(texts) < len(values):
         are_codes = len(texts) > _MOST_CODES
         if not are_codes:
@@ -123,22 +123,17 @@ def _stray_text(table: RawTable, row: int, text: str, otherwise: list[str]) -> s
     return f"is text in a column with numbers; mend it{_give(flags, ', or ')}{turn}"
 
 
-def _parse_times(
-    table: RawTable, index: int, cells: NDArray[Any], distinct: list[str], otherwise: list[str]
-) -> NDArray[Any] | None:
-    for kind, spelling, parse in (("date", DATE, parse_dates), ("time", SPAN, parse_spans)):
-        fitting = list(filter(spelling.fullmatch, distinct))
-        if len(fitting) > len(distinct) / 2:
-            parsed = np.append(parse(fitting), np.array(["NaT"], parse(fitting[:1]).dtype))
-            times = parsed[pd.Index(fitting).get_indexer(pd.Index(cells))]
-            if (bad := np.isnat(times) & pd.notna(cells)).any():
-                row = int(bad.argmax())
-                raise ValueError(
-                    f"{table.place(row, index)}: {cells[row][:40]!r} is no {kind}, in a column of {kind}s; "
-                    f"mend it{_give(['--missing', *otherwise], ', or ')}"
-                )
-            return times
-    return None
+def _as_times(
+    table: RawTable, index: int, cells: NDArray[Any], kind: str, fitting: list[str], otherwise: list[str]
+) -> NDArray[Any]:
+    times = parse_times(kind, [*fitting, "NaT"])[pd.Index(fitting).get_indexer(pd.Index(cells))]
+    if (bad := np.isnat(times) & pd.notna(cells)).any():
+        row = int(bad.argmax())
+        raise ValueError(
+            f"{table.place(row, index)}: {cells[row][:40]!r} is no {kind}, in a column of {kind}s; "
+            f"mend it{_give(['--missing', *otherwise], ', or ')}"
+        )
+    return times
 
 
 def find_lookalikes(values: Iterable[str]) -> tuple[str, str] | None:

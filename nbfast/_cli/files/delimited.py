@@ -19,6 +19,7 @@ _SAMPLE_LENGTH = 20_000
 _CELL_LENGTH = 131_072
 _WORD_OR_QUOTE = re.compile(r'"[^"]*+"|[^,;|\t "]++')
 _GUARDED = re.compile(r"'[-=+@\t\n]")  # As `writing` keeps text from being taken for a formula.
+_SINGLE_QUOTED = re.compile(r"(?<![^\n,;|\t ])'(?:[^-=+@\t\n]|[-+][\d.]*'[\n,;|\t ])")
 _CELL_BYTES, _ROW_BYTES = 40, 160  # On the low side, so as not to refuse what would fit.
 
 
@@ -65,12 +66,23 @@ def _dialect(lines: list[str], given: str | None) -> tuple[str, str]:
         # The detector's time grows with the square of a cell's length.
         line = _WORD_OR_QUOTE.sub(lambda cell: cell[0] if len(cell[0]) < 200 else "x", line)
         sample += re.sub(" *([,;|\t ]) *", r"\1", line[:_SAMPLE_LINE_LENGTH].strip(" ")) + "\n"
+    if not _SINGLE_QUOTED.search(sample):
+        sample = _GUARDED.sub("", sample)
     marks = [mark for mark in _NAMES if mark != "," or not _commas_are_decimal(sample)]
+    if any(_splits_evenly(sample, mark) for mark in ",;" if mark in marks):
+        marks.remove(" ")  # It then lies within cells, as in New York or 1 days 02:00:00.
     dialect = clevercsv.Detector().detect(sample, delimiters=[given] if given else marks)
     delimiter = given or (dialect and dialect.delimiter)
     if not delimiter:
         raise ValueError("cannot tell what separates the columns; give --delimiter")
     return delimiter, "'" if dialect and dialect.quotechar == "'" else '"'
+
+
+def _splits_evenly(sample: str, mark: str) -> bool:
+    counts = {
+        line.rstrip(mark).count(mark) for line in re.sub(r"\"[^\"]*\"|'[^']*'", "x", sample).splitlines()
+    }
+    return len(counts) == 1 and counts != {0}
 
 
 def _commas_are_decimal(sample: str) -> bool:

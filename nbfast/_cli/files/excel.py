@@ -3,6 +3,7 @@
 import io
 import zipfile
 from contextlib import closing
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from .raw_table import RawTable, Row, abridge
 from .source import OLE, check_bytes, check_cells, parsing
 
 _Sheet = dict[int, list[object]]  # The rows that hold something, by their numbers.
+_DAYS_OF_A_DURATION = 366  # Nobody means a date in the calendar's first year.
 _XLS = "xls (one with a password is not read)"
 
 
@@ -35,22 +37,27 @@ def read_excel(content: bytes, options: ReadOptions) -> RawTable:
             titles = {sheet.title: sheet.sheet_state == "visible" for sheet in book.worksheets}
         kind, read = "xlsx", partial(_xlsx_rows, content)
 
-    tables = []
+    tables, notes = list[tuple[str, _Sheet]](), []
     visible = [title for title in titles if titles[title]]
     for title in visible if options.sheet is None else [_find_sheet(list(titles), str(options.sheet))]:
         sheet = {n: row for n, row in enumerate(map(_trimmed, read(title)), 1) if row}
-        layout = "".join("-" if len(row) - row.count(None) == 1 else "=" for row in sheet.values())
+        layout = "".join(map(_kind_of_row, sheet.values()))
         if layout.count("=") > 1:
             tables.append((title, sheet))
-            # Lone cells among the rows are the prose of a sheet that describes the data.
-            if layout.strip("-").count("-") < max(2, len(layout) / 10):
+            if layout.strip("-.").count(".") < max(2, len(layout) / 20):
+                notes = [name for name, _ in tables[:-1]]
                 break
-    else:
-        del tables[1:]
     if not tables:
         raise ValueError(f"found no table; choose with --sheet, from {abridge(list(titles))}")
-    title, sheet = tables[-1]
-    return _arrange(sheet, options, f"{kind}, sheet {title!r}" + f" of {len(titles)}" * (len(titles) > 1))
+    title, sheet = tables[len(notes)]
+    table = _arrange(sheet, options, f"{kind}, sheet {title!r}" + f" of {len(titles)}" * (len(titles) > 1))
+    table.warnings += [f"skipped as a description: the sheet {abridge(notes)}; see --sheet"] * bool(notes)
+    return table
+
+
+def _kind_of_row(row: list[object]) -> str:
+    """Several cells (=), a sentence alone (.), or another lone cell (-)."""
+    return "=" if len(row) - row.count(None) > 1 else "." if str(row[-1]).count(" ") > 2 else "-"
 
 
 def _arrange(sheet: _Sheet, options: ReadOptions, form: str) -> RawTable:
@@ -102,8 +109,9 @@ def _xlsx_rows(content: bytes, title: str, formulas: frozenset[str] = frozenset(
 def _xls_rows(book: Any, title: str) -> list[list[object]]:
     def value(cell: Any) -> object:
         if cell.ctype == xlrd.XL_CELL_DATE:
-            moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
-            return moment.time() if 0 <= cell.value < 1 else moment
+            if cell.value < _DAYS_OF_A_DURATION:
+                return timedelta(seconds=round(cell.value * 86_400, 3))
+            return xlrd.xldate_as_datetime(cell.value, book.datemode)
         if cell.ctype == xlrd.XL_CELL_ERROR:
             return xlrd.error_text_from_code[cell.value]
         return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value

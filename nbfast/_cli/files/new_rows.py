@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import pandas as pd
 
 from nbfast._data.cells import Cell
 
-from .columns import MISSING_CATEGORY, convert, with_missing_as_category
+from .columns import MISSING_CATEGORY, Column, convert, with_missing_as_category
 from .dataset import Dataset
 from .formats import read_raw_table
 from .numerals import parse_number
@@ -20,6 +20,7 @@ from .options import ReadOptions
 from .raw_table import RawTable, abridge
 from .writing import NamedColumns
 
+_KINDS = {"f": "numbers", "M": "dates", "m": "times", "O": "text"}
 _UNNAMED = re.compile(r"column_(\d+)")
 
 
@@ -44,14 +45,20 @@ class FittedTable:
     names: Sequence[str]
     features: Sequence[int]
     categories: Mapping[int, Sequence[Cell]]  # By position among the features.
-    missing: Sequence[str] = ()  # These two are known only if the command read it.
+    missing: Sequence[str] = ()  # These are known only if the command read it.
     # Of a file in the same layout: with its target, and without one that was last.
     widths: Sequence[int] = ()
+    times: Mapping[str, str] = field(default_factory=dict)  # What the columns of times hold, by name.
 
 
 def describe_file(dataset: Dataset, missing: Sequence[str]) -> dict[str, Any]:
     width = len(dataset.names)
-    return {"missing": list(missing), "widths": [width, width - (dataset.target_number == width)]}
+    times = {name: _KINDS[dataset.X[name].dtype.kind] for name in dataset.times}
+    return {
+        "missing": list(missing),
+        "widths": [width, width - (dataset.target_number == width)],
+        "times": times,
+    }
 
 
 def read_new_rows(
@@ -60,6 +67,7 @@ def read_new_rows(
     needed = [" ".join(fitted.names[j].split()) for j in fitted.features]  # As a header is read.
     options = replace(options, known_names=needed, missing=options.missing or fitted.missing)
     table = read_raw_table(Path(path), options)
+    table.names = [" ".join(name.split()) for name in table.names]
     indices, columns = _find(table, fitted, needed), list[Any]()
     for position, index in enumerate(indices):
         known = fitted.categories.get(position)
@@ -68,11 +76,8 @@ def read_new_rows(
             if MISSING_CATEGORY in known:
                 column = with_missing_as_category(column)
             column = _with_decimal_points(pd.Categorical(column), set(known), table.decimal)
-        elif not isinstance(column, np.ndarray):
-            row = int(np.argmax(pd.notna(column)))
-            raise ValueError(
-                f"{table.place(row, index)}: {column[row]!r} is text, but the model has numbers there"
-            )
+        else:
+            _check_kind(table, index, column, fitted, fitted.names[fitted.features[position]])
         columns.append(column)
     if skipped := [number + 1 for number, after in pairwise(table.row_numbers) if after > number + 1]:
         table.warnings.append(
@@ -81,6 +86,17 @@ def read_new_rows(
         )
     kept = [(table.names[i], table.columns[i]) for i in table.find_all(keep, "--keep")]
     return UnlabelledRows(pd.DataFrame(dict(enumerate(columns))), kept, table, indices)
+
+
+def _check_kind(table: RawTable, index: int, column: Column, fitted: FittedTable, name: str) -> None:
+    found, wanted = _KINDS[column.dtype.kind], fitted.times.get(name, "numbers")
+    # Only a model from the command knows which of its numbers were times.
+    if found != wanted and (fitted.widths or found == "text") and pd.notna(column).any():
+        row = int(np.argmax(pd.notna(column)))
+        raise ValueError(
+            f"{table.place(row, index)}: {table.columns[index].tolist()[row]!r} opens a column of {found}, "
+            f"but the model has {wanted} there" + "; write them as in 2024-01-31" * (wanted == "dates")
+        )
 
 
 def _find(table: RawTable, fitted: FittedTable, needed: list[str]) -> list[int]:

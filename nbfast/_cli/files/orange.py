@@ -26,8 +26,8 @@ def take_declarations(rows: list[Row]) -> tuple[Sequence[str], Sequence[str]] | 
         return None
     if not all(map(_ROLE.fullmatch, words)) or not (any(map(_KEYWORD.fullmatch, types)) or "class" in words):
         return None
-    # Data can be single letters too, as in a table of bases, but then leaves no cell empty.
-    if rows[2].filled == len(types) and has_roles and max(map(len, words)) == 1:
+    # Data can be single letters too, as in a table of bases, but has its gaps elsewhere.
+    if max(map(len, words), default=1) == 1 and (len(words) == len(types) or not all(types)):
         return None
     del rows[1 : 2 + has_roles]
     return types, roles

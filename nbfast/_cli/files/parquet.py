@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .raw_table import RawTable
 from .source import check_bytes, check_cells, parsing
-from .times import DATE
+from .times import spelled_as_times
 
 _CELL_BYTES = 24
 
@@ -63,5 +63,5 @@ def _text(value: object) -> str:
 
 
 def _is_text(kind: Any, cells: NDArray[Any]) -> bool:
-    """A text column stays one, unless it holds dates as a CSV file would."""
-    return pa.types.is_dictionary(kind) and not all(map(DATE.fullmatch, filter(None, cells)))
+    """A text column stays one, unless it holds times as a CSV file would."""
+    return pa.types.is_dictionary(kind) and not spelled_as_times(list(set(cells) - {""}))

@@ -77,12 +77,12 @@ class RawTable:
 
 def split_list(names: Sequence[str], given: str | int) -> Sequence[str]:
     """Commas separate columns, unless one has that very name."""
-    return [str(given)] if str(given).strip() in names else str(given).split(",")
+    return [str(given)] if given in names or str(given).strip() in names else str(given).split(",")
 
 
 def find_column(names: Sequence[str], column: str | int, flag: str, warnings: list[str]) -> int:
     """Return the index of a column given by number or name."""
-    text = str(column).strip()
+    text = str(column) if column in names else str(column).strip()
     if text.isdecimal() and 1 <= int(text) <= len(names):
         index = int(text) - 1
         if text in names and names[index] != text:

@@ -25,7 +25,7 @@ ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _PACKED: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
 # What lies beside the table in an archive: folders, the systems' own files, and descriptions.
 _NO_TABLE = re.compile(
-    r"/$|(^|/)(\.[^/]*|thumbs\.db|desktop\.ini|index|(readme|licen[cs]e)[^/]*)$|names(\.txt)?$"
+    r"/$|(^|/)(\.[^/]*|thumbs\.db|desktop\.ini|index|readme[^/]*|licen[cs]e(\.txt)?)$|[-_.]names(\.txt)?$"
     r"|\.(md|pdf|docx?|rtf|html?|png|jpe?g|info)$",
     re.IGNORECASE,
 )
@@ -96,7 +96,7 @@ def _table_in_zip(content: bytes) -> str | None:
         return None
     if "mimetype" in names:
         raise ValueError("OpenDocument files are not read; save it as .xlsx or .csv")
-    tables = [name for name in names if not _NO_TABLE.search(name)]
+    tables = [name for name in names if not _NO_TABLE.search(name) or len(names) == 1]
     if len(tables) != 1:
         raise ValueError(
             f"the zip archive must hold one table, but has {abridge(tables or names)}; unpack it"

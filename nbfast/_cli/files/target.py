@@ -77,9 +77,7 @@ def _objection(column: Column, guessed: bool) -> str | None:
     if classes < 2:
         return "has fewer than two values"
     most = max(2.0, rows / 2) if guessed else max(2.0, rows - 1)
-    if is_time(column):
-        return "holds times"
-    if isinstance(column, np.ndarray):
+    if isinstance(column, np.ndarray) and not is_time(column):
         if (known % 1 != 0).any():
             return "holds fractions"
         if known.abs().max() >= 2**53:

@@ -9,19 +9,32 @@ from numpy.typing import NDArray
 
 _CLOCK = r"\d+:[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?"
 _ZONE = r"(?: ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?"
-DATE = re.compile(
+_DATE = re.compile(
     rf"\d{{4}}(?:-\d\d-\d\d|/\d\d?/\d\d?)(?:[T ]{_CLOCK}{_ZONE})?|(?:19|20)\d\d-(?:0[1-9]|1[0-2])"
 )
 # A time of day, a duration as Python and pandas write it, or one of ISO 8601 without months and years.
-SPAN = re.compile(rf"-?(?:\d+ days?,? \+?)?{_CLOCK}|-?\d+ days|-?P(?:\d+[WD]|(?:\d+D)?T(?:\d+[HM]|[\d.]+S)+)")
+_SPAN = re.compile(
+    rf"-?(?:\d+ days?,? \+?)?{_CLOCK}|-?\d+ days?|-?P(?:\d+[WD]|(?:\d+D)?T(?:\d+[HM]|[\d.]+S)+)"
+)
+_DOUBTFUL = re.compile(r"\d+(?:[-:]\d\d| days?)|P\d+[WD]")  # Seasons, titres and terms look like these too.
+_RATIO = re.compile(r"\d:\d\d")
 
 
-def parse_dates(texts: Sequence[str]) -> NDArray[Any]:
-    """In UTC, and NaT for a day that does not exist."""
-    plain = [text.replace(",", ".").replace("/", "-").removesuffix("UTC").rstrip() for text in texts]
-    return pd.to_datetime(plain, format="ISO8601", utc=True, errors="coerce").tz_localize(None).to_numpy()
+def spelled_as_times(distinct: Sequence[str]) -> tuple[str, list[str]] | None:
+    """Return "date" or "time" and the values that are such, if they are enough to settle a column's type."""
+    for kind, spelling in ("date", _DATE), ("time", _SPAN):
+        fitting = list(filter(spelling.fullmatch, distinct))
+        are_all = len(fitting) == len(distinct) and not all(map(_RATIO.fullmatch, fitting))
+        if are_all or sum(not _DOUBTFUL.fullmatch(text) for text in fitting) > len(distinct) / 2:
+            return kind, fitting
+    return None
 
 
-def parse_spans(texts: Sequence[str]) -> NDArray[Any]:
-    plain = [re.sub(r",(?=\d)", ".", text) + ":00" * (text.count(":") == 1) for text in texts]
-    return pd.to_timedelta(plain, errors="coerce").to_numpy()
+def parse_times(kind: str, texts: Sequence[str]) -> NDArray[Any]:
+    """Dates are in UTC. What does not exist, as the 30th of February, is NaT."""
+    plain = [re.sub(r",(?=\d)", ".", text).replace("/", "-").removesuffix("UTC").rstrip() for text in texts]
+    if kind == "date":
+        return pd.to_datetime(plain, format="ISO8601", utc=True, errors="coerce").tz_localize(None).to_numpy()
+    return pd.to_timedelta(
+        [text + ":00" * (text.count(":") == 1) for text in plain], errors="coerce"
+    ).to_numpy()
