@@ -1,6 +1,7 @@
 """The limits of Linux's control groups, versions 1 and 2. A container or a Slurm job nests its own."""
 
 import math
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -8,18 +9,20 @@ from pathlib import Path, PurePosixPath
 MEMBERSHIP, ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
-def read_numbers(path: Path, pattern: str = r"-?\d+") -> list[int]:
-    """None from a file that this system lacks."""
+def _read(path: Path) -> str:
     try:
-        return list(map(int, re.findall(pattern, path.read_text(), re.MULTILINE)))
-    except OSError:
-        return []
+        return os.fsdecode(path.read_bytes())
+    except OSError:  # this system has no such file
+        return ""
+
+
+def read_numbers(path: Path, pattern: str = r"-?\d+") -> list[int]:
+    return list(map(int, re.findall(pattern, _read(path), re.MULTILINE)))
 
 
 def _groups(controller: str) -> Iterator[Path]:
     """The process's own and all above it, as each one's limit binds."""
-    lines = MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else []
-    for _, controllers, path in (line.split(":", 2) for line in lines):
+    for controllers, path in re.findall(r"^\d+:(.*?):(.*)", _read(MEMBERSHIP), re.MULTILINE):
         if not controllers or controller in controllers.split(","):
             own = PurePosixPath(path.lstrip("/"))
             yield from (ROOT / (controllers and controller) / group for group in (own, *own.parents))

@@ -45,6 +45,16 @@ def _narwhals() -> Any:
     return narwhals.stable.v2
 
 
+def _plain_table(X: Any) -> Any:
+    """narwhals takes no RecordBatch, and Arrow cannot pick rows from the views that Polars hands it."""
+    pa = sys.modules["pyarrow"]
+    table, plain = pa.table(X), {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
+    for j, kind in enumerate(map(str, table.schema.types)):
+        if kind in plain:
+            table = table.set_column(j, table.field(j).name, table.column(j).cast(plain[kind]))
+    return table
+
+
 class Frame:
     """Columns go one by one, since narwhals refuses a frame that has a name twice.
 
@@ -52,7 +62,7 @@ class Frame:
     """
 
     def __init__(self, X: Any) -> None:
-        self.native = sys.modules["pyarrow"].table(X) if is_arrow(X) else X  # narwhals takes no RecordBatch
+        self.native = _plain_table(X) if is_arrow(X) else X
         self.is_pandas = is_pandas(X)
 
     @cached_property

@@ -21,9 +21,11 @@ AT_EACH_END = 100  # of the columns of whole numbers. Ids stand at an end, and a
 MOST_COUNTERS = 3  # more columns that each hold 1 to n are ranks
 STRAYS = 0.05  # of the disagreements that chance would give among the rows of one code
 
-ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|index)$|[a-z]I[dD]$")
+ID_NAME = re.compile(r"(?:^|[\W_])(?i:id)$|^(?i:(?:row.?)?index)$|[a-z]I[dD]$")
 UNNAMED = ("column_1", "Unnamed: 0")  # as the command and pandas call a first column
-SUBJECT_NAME = re.compile(r"(?i)patient|subject|participant|speaker|donor")
+SUBJECT_NAME = re.compile(
+    r"(?i)(?:patient|subject|participant|speaker|donor)s?[\W_]*(?:n[bo]?r?|num(?:ber)?|code|key|name)?\W*$"
+)
 NUMBER = re.compile(r"\s*[-+$€£<>]{0,2}(?!0\d)[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?\s*(?:%|€| [^\d\s]{1,4})?\s*")
 FRACTION = re.compile(r"[.,]0*[1-9]")
 DATE = re.compile(
@@ -73,13 +75,15 @@ def warn_of_columns(
 
 def warn_of_target(classes: Labels, sizes: Indices) -> None:
     """Many classes are believed where they are numbered from 0 or 1, and their sizes follow no curve."""
-    if classes.dtype.kind not in NUMERIC_KINDS or len(classes) <= 2 * FEW:
+    if classes.dtype.kind not in NUMERIC_KINDS + "m" or len(classes) <= 2 * FEW:
         return
-    are_numbered = classes[0] in (0, 1) and int(classes[-1]) - int(classes[0]) == len(classes) - 1
+    # A few numbers may have no row.
+    are_numbered = classes.dtype.kind != "m" and classes[0] in (0, 1) and classes[-1] <= 1.1 * len(classes)
     follow_a_curve = sizes.max() > 3 * sizes.min() and np.diff(sizes).var() < sizes.var()
     if not are_numbered or follow_a_curve or len(classes) > FEW**2 or sizes.mean() < FEW / 2:
         finding = f" looks like a quantity: each of its {len(classes):,} numbers is taken for a class; "
-        remedy = Remedy("quantity", "cut it into a few ranges, or pass it as text if they are classes")
+        advice = "cut it into a few ranges, as pandas.cut(y, 3, labels=False) does, or pass classes as text"
+        remedy = Remedy("quantity", advice)
         warn_of_data(Message(TableName("y"), finding, remedy))
 
 
@@ -153,7 +157,8 @@ def _is_subject_code(columns: Columns, j: int, labels: Ints, is_categorical: boo
         return False
     codes, labels = codes[codes >= 0], labels[codes >= 0]
     sizes, shares = np.bincount(codes), np.bincount(labels) / len(labels)
-    if len(sizes) < max(FEW, 3 * len(shares)) or np.median(sizes) < 2 or sizes.max() > len(codes) / 5:
+    is_repeated = sizes[sizes > 1].sum() > len(codes) / 2
+    if len(sizes) < max(FEW, 3 * len(shares)) or not is_repeated or sizes.max() > len(codes) / 5:
         return False
     label_of = np.empty(len(sizes), np.intc)
     label_of[codes] = labels

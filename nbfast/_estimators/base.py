@@ -16,10 +16,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nbfast._base.alerts import each_of, warn_of_data
 from nbfast._base.arrays import Bools, Indices, Labels, LabelsLike, TableLike
-from nbfast._data.cells import NUMERIC_KINDS
+from nbfast._data.cells import NUMERIC_KINDS, TIME_KINDS
 from nbfast._data.columns import Columns
 from nbfast._data.frames import Frame, is_frame, labels_of
-from nbfast._data.labels import for_sklearn
+from nbfast._data.labels import as_list, for_sklearn
 from nbfast._data.table import Table
 from nbfast._selection.folds import take
 from nbfast._selection.options import Options
@@ -36,9 +36,12 @@ def option_names(public: type) -> tuple[str, ...]:
     return tuple(inspect.signature(public).parameters)
 
 
-def _checksum(arrays: Iterable[Any]) -> int:
-    checksum = 0
-    for array in arrays:
+def checksum_of(arrays: Iterable[Any], encoding: dict[str, Any], classes: Labels) -> int:
+    """Stored pickles hold it, so it can never change. It takes only what every Python spells alike."""
+    lists = [as_list(classes), *encoding["categories"].values()]
+    plain = [[value for value in values if type(value) in (str, bytes, bool, int, float)] for values in lists]
+    checksum = zlib.crc32(ascii(plain).encode())
+    for array in (*arrays, encoding["low"], encoding["high"], *encoding["ranks"].values()):
         checksum = zlib.crc32(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data, checksum)
     return checksum
 
@@ -53,8 +56,8 @@ def _warn_of_lost_categories(kept: Columns) -> None:
     if coded:
         warn_of_data(
             each_of(list(map(kept.describe, coded))),
-            " holds categories with numbers as codes, which the next step will take for quantities in an "
-            'array; keep its type with set_output(transform="pandas")',
+            " holds categories with numbers as codes, which the next step will take for quantities; "
+            'keep its type with set_output(transform="pandas")',
         )
 
 
@@ -101,8 +104,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         state = {**vars(self), "format_version": FORMAT_VERSION}
         if "selection_" in state:
             state["selection_"] = state["selection_"].__getstate__()
-        if arrays := self._stored_arrays():
-            state["checksum"] = _checksum(arrays)
+        if (checksum := self._checksum()) is not None:
+            state["checksum"] = checksum
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -116,17 +119,17 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.__dict__.update({option.name: option.default for option in options}, **state)
         try:
             self._restore()
-            if checksum not in (None, _checksum(self._stored_arrays())):
-                raise ValueError("its training rows have changed")
+            if checksum not in (None, self._checksum()):
+                raise ValueError("its training rows or classes have changed")
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise ValueError(f"the stored {type(self).__name__} is damaged: {error}") from error
 
     def _restore(self) -> None:
         """Check what was unpickled, and rebuild what is not stored."""
 
-    def _stored_arrays(self) -> list[Any]:
-        """Those in which a changed bit would pass for data."""
-        return []
+    def _checksum(self) -> int | None:
+        """Of the parts in which a changed bit would pass for data."""
+        return None
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -140,7 +143,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def score(self, X: TableLike, y: LabelsLike, sample_weight: Any = None) -> float:
         """The accuracy of `predict`."""
         predicted = self.predict(X)
-        if for_sklearn(self.classes_) is self.classes_:
+        if for_sklearn(self.classes_) is self.classes_ or np.asarray(y).dtype.kind in TIME_KINDS:
             return float(accuracy_score(y, predicted, sample_weight=sample_weight))
         return accuracy(y, predicted, sample_weight=sample_weight)
 
@@ -177,9 +180,11 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
     def _output(self, kept: TableLike) -> Any:
         """The selected columns of a frame, in the container that was asked for."""
         frame = Frame(kept)
-        if (container := self._container()) != "default":
-            return frame.to_pandas() if container == "pandas" else kept
-        _warn_of_lost_categories(Columns(kept))
+        if (container := self._container()) == "pandas":
+            return frame.to_pandas()
+        _warn_of_lost_categories(Columns(kept))  # Polars has categories only of text
+        if container != "default":
+            return kept
         if frame.is_pandas and set(frame.kinds).issubset(NUMERIC_KINDS + "b"):
             return check_array(kept, dtype=None, ensure_all_finite=False, copy=True)
         return frame.to_array()

@@ -7,7 +7,7 @@ from sklearn.utils.validation import column_or_1d
 from nbfast._base.arrays import Floats, LabelsLike, TableLike
 from nbfast._base.checks import ColumnList
 from nbfast._base.docstrings import with_options_of
-from nbfast._estimators.base import Classifier
+from nbfast._estimators.base import Classifier, checksum_of
 from nbfast._estimators.voters import Voters
 from nbfast._radius.diagnosis import diagnose_sample, warn
 from nbfast._radius.neighborhood import Neighborhood
@@ -58,8 +58,9 @@ class NeighborhoodClassifier(Classifier):
             if len(self._values) != self.n_features_in_:
                 raise ValueError("its parts do not fit together")
 
-    def _stored_arrays(self) -> list[Any]:
-        return [self._values, self._labels] if hasattr(self, "_values") else []
+    def _checksum(self) -> int | None:
+        is_fitted = hasattr(self, "_values")
+        return checksum_of([self._values, self._labels], self._encoding, self.classes_) if is_fitted else None
 
     def _neighborhood(self) -> Neighborhood:
         return Neighborhood(**self._options_of(NeighborhoodClassifier))

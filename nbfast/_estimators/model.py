@@ -15,7 +15,7 @@ from nbfast._base.files import FilePath
 from nbfast._base.threads import count_threads
 from nbfast._data.columns import Columns
 from nbfast._data.frames import is_frame, labels_of
-from nbfast._estimators.base import Classifier, Selector, option_names
+from nbfast._estimators.base import Classifier, Selector, checksum_of, option_names
 from nbfast._estimators.model_file import damaged, read_model, write_model
 from nbfast._estimators.voters import Voters
 from nbfast._selection.evaluation import Evaluation, Evaluator
@@ -195,8 +195,9 @@ class NeighborhoodModel(Classifier, Selector):
             if sizes != (len(voters.arrays["values"]), voters.n_classes, self.n_features_in_):
                 raise ValueError("its parts do not fit together")
 
-    def _stored_arrays(self) -> list[Any]:
-        return list(self._voters.arrays.values()) if hasattr(self, "_voters") else []
+    def _checksum(self) -> int | None:
+        voters = vars(self).get("_voters")
+        return voters and checksum_of(voters.arrays.values(), voters.encoding, self.classes_)
 
 
 def _saved_part(state: dict[str, Any]) -> dict[str, Any]:

@@ -53,7 +53,7 @@ def report(
     if pos_label is not None and (values is None or values.ndim != 1):
         raise ValueError("pos_label names the class of a vector of scores; the report shows every class")
     if values is not None:
-        if values.ndim == 2 and (named := classes_named(scores, predictions.listed)):
+        if labels is None and values.ndim == 2 and (named := classes_named(scores, predictions.listed)):
             values = values[:, [named.index(label) for label in predictions.listed]]
         columns["AUC"] = _areas(y_true, values, predictions, pos_label)
 

@@ -1,6 +1,5 @@
 """Says which class a vector of scores, or each column of a matrix, belongs to."""
 
-import os
 import re
 
 import numpy as np
@@ -23,16 +22,28 @@ def read_scores(
 
 
 def classes_named(scores: NumbersLike, classes: list[Label]) -> list[Label] | None:
-    """Each column's class, if a frame's names cover the classes: as they are, or as in p_low and p_high."""
+    """Each column's class, if a frame's names are the classes: as they are, or as in P(low) and P(high)."""
     names = labels_of(scores) or ()
-    texts = [str(comparable(name)) for name in names]
-    lead = re.sub(r"[^\W_]*$", "", os.path.commonprefix(texts))  # noqa: RUF071
-    by_text = {str(label): label for label in classes}
-    for spelled in (texts, [text.removeprefix(lead) for text in texts]):
-        only_counts = any(spelled == [str(j + first) for j in range(len(names))] for first in (0, 1))
-        if not only_counts and len(set(spelled)) == len(spelled) and by_text.keys() <= set(spelled):
-            return [by_text.get(text, name) for text, name in zip(spelled, names, strict=True)]
+    for fold in str, str.casefold:
+        texts = [fold(_spelled(name)) for name in names]
+        by_text = {fold(_spelled(label)): label for label in classes}
+        if not len(set(texts)) == len(texts) == len(by_text) == len(classes):
+            continue
+        for text in by_text:
+            for found in re.finditer(re.escape(text), texts[0]):
+                lead, tail = texts[0][: found.start()], texts[0][found.end() :]
+                if set(texts) == {lead + other + tail for other in by_text}:
+                    cores = [name[len(lead) : len(name) - len(tail)] for name in texts]
+                    # Names that only count the columns were not meant as classes.
+                    counts = ([str(j + first) for j in range(len(names))] for first in (0, 1))
+                    return None if cores in counts else [by_text[core] for core in cores]
     return None
+
+
+def _spelled(label: object) -> str:
+    label = comparable(label)
+    text = label.decode("latin-1") if isinstance(label, bytes) else str(label)
+    return text.removesuffix(".0").removesuffix(" 00:00:00")
 
 
 def _find_scored_classes(truth: Target, scores: Floats, labels: LabelsLike | None, name: str) -> list[Label]:

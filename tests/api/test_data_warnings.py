@@ -1,6 +1,7 @@
 """The traps that fake a good result, and their harmless look-alikes."""
 
 import warnings
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -80,6 +81,11 @@ CODES = {
     "text": ("who", np.array([f"P{code}" for code in PATIENT]), Y),
     "numbers": ("who", PATIENT * 7 + 1000, Y),
     "named, in the order of the label": ("patient", PATIENT, PATIENT < 15),
+    "most come once": (
+        "who",
+        np.where(PATIENT < 8, np.arange(N) + 99, PATIENT).astype(str).astype(object) + "x",
+        Y,
+    ),
     "with gaps": ("who", np.where(SHUFFLE < 20, np.nan, PATIENT), Y),
     "one stray label": ("who", PATIENT, Y ^ (np.arange(N) == 8)),
 }
@@ -145,6 +151,7 @@ HARMLESS = {
     "a few codes as text": ((SHUFFLE % 4).astype(str), Y),
     "postal codes": ([f"0{i % 20 + 2100}" for i in SHUFFLE], Y),
     "24 numbered classes": (0, SHUFFLE % 24),
+    "numbered classes, one absent": (0, SHUFFLE % 24 + (SHUFFLE % 24 > 9)),
     "40 named classes": (0, [f"c{i % 40}" for i in SHUFFLE]),
 }
 
@@ -152,6 +159,13 @@ HARMLESS = {
 @pytest.mark.parametrize(("column", "y"), HARMLESS.values(), ids=HARMLESS)
 def test_no_false_alarm(column, y):
     assert said_of("x", column, y) == []
+
+
+@pytest.mark.parametrize("name", ["patient_age", "body_mass_index"])
+def test_names_that_only_resemble_those_of_codes(name):
+    age = SHUFFLE % 200 + 20
+    assert said_of(name, age, age > 90) == said_of(name, age % 50, age % 50 > 20) == []
+    assert "stored as text" in said_of(name, (age / 8).astype(str))[0]
 
 
 def test_columns_of_ranks_are_no_ids():
@@ -164,8 +178,9 @@ def test_columns_of_ranks_are_no_ids():
         RANDOM.exponential(60, N).astype(int),
         RANDOM.integers(18, 60, N) * 1.0,
         np.sqrt(SHUFFLE * 3).astype(int),
+        (SHUFFLE % 50).astype("m8[m]"),
     ],
-    ids=["minutes", "ages", "from zero"],
+    ids=["minutes", "ages", "from zero", "durations"],
 )
 def test_a_target_that_is_a_quantity(y):
     (message,) = said(nbfast.neighbor_counts, NOISE, y)
@@ -222,6 +237,8 @@ def test_integer_categories_lose_their_type_in_an_array(kind):
     fitted = kind(fixed_features="shop").fit(X, Y)
     (message,) = said(fitted.transform, X)
     assert message.startswith("column 'shop' of X holds categories") and "set_output" in message
+    if find_spec("polars"):
+        assert said(fitted.set_output(transform="polars").transform, X) == [message]
     assert said(fitted.set_output(transform="pandas").transform, X) == []
 
 

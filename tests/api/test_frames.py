@@ -176,6 +176,44 @@ def test_a_frame_of_scores_is_read_by_its_column_names(frame):
 
 
 @pytest.mark.parametrize(
+    ("classes", "names"),
+    [
+        *(
+            (LEVELS, [form.format(level) for level in LEVELS])
+            for form in ("p_{}", "{}_prob", "P({})", "prob{}")
+        ),
+        (LEVELS, [level.title() for level in LEVELS]),
+        ([level.encode() for level in LEVELS], LEVELS),
+        ([2.0, 0.0, 1.0], [2, 0, 1]),
+        (
+            np.array(["2020-03-01", "2020-01-01", "2020-02-01"], "M8[D]"),
+            ["2020-03-01", "2020-01-01", "2020-02-01"],
+        ),
+    ],
+)
+def test_other_spellings_of_the_classes_in_a_frame_of_scores(classes, names):
+    assert metrics.roc_auc(np.array(classes)[Y], pd.DataFrame(np.eye(3)[Y], columns=names)) == 1
+
+
+def test_labels_overrule_the_names_and_a_further_column_is_refused():
+    truth, scores = np.array(LEVELS)[Y], pd.DataFrame(np.eye(3)[Y], columns=LEVELS)
+    right = metrics.report(truth, truth, scores=scores.to_numpy(), labels=LEVELS)
+    assert metrics.report(truth, truth, scores=scores.set_axis(LEVELS[::-1], axis=1), labels=LEVELS) == right
+    with pytest.raises(ValueError, match="4 columns, but the classes are 3"):
+        metrics.hinge_loss(truth, scores.assign(id=7))
+
+
+def test_the_string_views_that_polars_hands_to_arrow():
+    pytest.importorskip("pyarrow", minversion="18")
+    texts = [None if i % 9 == 0 else LEVELS[k] for i, k in enumerate(Y)]
+    views = pa.table({"s": pa.array(texts, pa.string_view())})
+    assert (
+        nbfast.evaluate(views, Y, cv=3).selections
+        == nbfast.evaluate(pd.DataFrame({"s": texts}), Y, cv=3).selections
+    )
+
+
+@pytest.mark.parametrize(
     "labels",
     [
         np.array([b"a", b"b", b"c"]),

@@ -32,6 +32,20 @@ def test_a_flipped_bit_in_the_training_rows(kind, part, bit):
         pickle.loads(content)
 
 
+@pytest.mark.parametrize("kind", [nbfast.NeighborhoodClassifier, nbfast.NeighborhoodModel])
+def test_a_flipped_bit_in_a_class_or_a_scale(kind):
+    fitted = kind().fit(X, np.array(["sound", "faulty"], object)[Y])
+    encoding = fitted._voters.encoding if hasattr(fitted, "_voters") else fitted._encoding
+    for part in (
+        "sound".encode("utf-32-le" if fitted.classes_.dtype.kind == "U" else "ascii"),
+        encoding["high"].tobytes(),
+    ):
+        content = bytearray(pickle.dumps(fitted))
+        content[content.index(part)] ^= 1
+        with pytest.raises(ValueError, match="is damaged"):
+            pickle.loads(content)
+
+
 def test_parts_that_do_not_fit_are_refused_without_a_checksum():
     fitted = nbfast.NeighborhoodClassifier().fit(X, Y)
     restored(fitted)
