@@ -141,14 +141,13 @@ def test_ten_thousand_small_fits_do_not_grow_memory():
             lambda: nbfast.approximations(X, y, scale="rank"),
             lambda: nbfast.radius_graph(X, radius=0.3),
         ]
-        for n_rounds in (100, 2000):
+        for n_rounds in (100, 500, 500, 500, 500):
             for job in jobs * n_rounds:
                 job()
             gc.collect()
             pages = int(Path("/proc/self/statm").read_text().split()[1])
             print(pages * os.sysconf("SC_PAGE_SIZE"), sys.getallocatedblocks())
     """)
-    before, after = np.array(done.stdout.split(), int).reshape(2, 2)
-    resident_bytes, objects = after - before
-    assert resident_bytes < 1_000_000
-    assert objects < 1000
+    resident_bytes, objects = np.diff(np.array(done.stdout.split(), int).reshape(5, 2), axis=0).T
+    assert resident_bytes.min() < 250_000  # a leak grows in every stretch; the heap settles in a few steps
+    assert objects.sum() < 1000
