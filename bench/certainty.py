@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from quality import markdown
-from sklearn.pipeline import make_pipeline
 
-from nbfast import NeighborhoodClassifier, NeighborhoodModel, NeighborhoodSelector, evaluate
+from nbfast import NeighborhoodModel, evaluate
 from nbfast.metrics import roc_auc
 
 N_ROWS, N_COLUMNS, N_NEW_ROWS, N_PERMUTATIONS = 120, 10, 3000, 19
@@ -34,10 +33,7 @@ def one_interval(seed: int, method: str, kind: Kind, shift: float) -> tuple[floa
     random = np.random.default_rng(seed)
     X, y, groups = draw(random, N_ROWS, kind, shift)
     groups = groups if kind[0] > 1 else None
-    if method == "soft":
-        model = NeighborhoodModel(n_jobs=1).fit(X, y, groups=groups)
-    else:
-        model = make_pipeline(NeighborhoodSelector(n_jobs=1), NeighborhoodClassifier(n_jobs=1)).fit(X, y)
+    model = NeighborhoodModel(method=method, n_jobs=1).fit(X, y, groups=groups)
     new_X, new_y, _ = draw(random, N_NEW_ROWS, (1, 3), shift)
     interval = evaluate(X, y, groups=groups, method=method, n_jobs=1).interval
     return *interval, roc_auc(new_y, model.predict_proba(new_X)[:, 1])

@@ -40,6 +40,8 @@ def measure_fold(dataset: Dataset, train: np.ndarray, test: np.ndarray) -> list[
     sizes = fixed_sizes(X.shape[1])
 
     def accuracy(subset) -> float:
+        if not len(subset):
+            return 100 * np.mean(y[test] == pd.Series(y[train]).mode()[0])
         numeric = ~seen.categorical[seen.owners[np.isin(seen.owners, subset)]]
         scaler = StandardScaler().fit(seen.take(subset))
         old, new = (

@@ -15,7 +15,7 @@ from nbfast import NeighborhoodClassifier, NeighborhoodModel, NeighborhoodSelect
 def measure_fold(dataset: Dataset, train: np.ndarray, test: np.ndarray) -> list[dict]:
     X, y = dataset
     frames, encoded = (X.iloc[train], X.iloc[test]), [part.values for part in encode(X, train, test)]
-    selector = NeighborhoodSelector().set_output(transform="pandas")
+    selector = NeighborhoodSelector(method="radius").set_output(transform="pandas")
     rivals = {
         "soft model": (model := NeighborhoodModel(), frames, model),
         "radius model": (model := NeighborhoodModel(method="radius"), frames, model),

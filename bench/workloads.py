@@ -50,7 +50,9 @@ def tables(folder: Path | None, named: frozenset[str]) -> dict[str, Table]:
 
 
 def select(X: np.ndarray, y: np.ndarray, **options: Any) -> nbfast.Selection:
-    return nbfast.select_features(X, y, **{"n_features_to_select": STEPS, "n_jobs": 1, **options})
+    # A default of the radius method chooses it, also in the first release, which had no other.
+    usual = {"n_features_to_select": STEPS, "n_jobs": 1, "metric": "euclidean"}
+    return nbfast.select_features(X, y, **usual | options)
 
 
 def select_features_of(X: np.ndarray, y: np.ndarray, **options: Any) -> tuple[Any, ...]:

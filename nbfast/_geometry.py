@@ -13,7 +13,8 @@ from nbfast._base.checks import check_number, refuse_reordered
 from nbfast._base.docstrings import with_options_of
 from nbfast._base.limits import require_memory
 from nbfast._data.columns import Columns
-from nbfast._data.encoding import as_points, plain_numbers
+from nbfast._data.encoding import plain_numbers
+from nbfast._data.points import as_points
 from nbfast._kernels import dispatch
 from nbfast._kernels.pairs.index import Index
 from nbfast._kernels.tree._tree import BLOCK_ROWS

@@ -1,14 +1,33 @@
 """The soft method of docs/soft.md in plain float64, with every pair held at once."""
 
 import numpy as np
+from scipy.stats import chi2_contingency
+from scipy.stats.contingency import crosstab
+
+from nbfast._soft.alone import chi_square_tail  # which is tested against SciPy's
 
 ZOOMS = (0.25, 0.5, 1, 2)
 
 
-def coordinates(column, new=None):
+def fill_for(column, y):
+    """The median, or a place beyond the values if the gaps depend on the class."""
+    gaps, known = np.isnan(column), np.sort(column[~np.isnan(column)])
+    if not len(known):
+        return 0
+    least, low, median, high, most = (known[int(q * len(known))] for q in (0.01, 0.1, 0.5, 0.9, 0.99))
+    if not gaps.any():
+        return median
+    test = chi2_contingency(crosstab(gaps, y).count, correction=False)
+    if chi_square_tail(test.statistic, test.dof) >= 0.001 and np.ptp(known):
+        return median
+    width = high - low or np.ptp(known) or max(abs(median), 1)
+    excess = np.array([gaps[y == label].mean() - gaps.mean() for label in y])
+    return most + width if np.nansum(np.sign(column - median) * excess) >= -1e-9 else least - width
+
+
+def coordinates(column, y, new=None):
     """A numeric column standardised, or new values on its scale."""
-    known = np.sort(column[~np.isnan(column)])
-    fill = known[len(known) // 2] if len(known) else 0
+    fill = fill_for(column, y)
     x, new = (np.where(np.isnan(values), fill, values) for values in (column, column if new is None else new))
     if np.ptp(x) == 0:
         return 0 * new
@@ -22,14 +41,14 @@ def coordinates(column, new=None):
     return (new.clip(low, high) - x.mean()) / max(x.std(), before.std() / 2)
 
 
-def terms(X, categorical, new=None):
+def terms(X, y, categorical, new=None):
     """Squared differences, [column][new row or row][row]."""
     found = []
     for j, (column, other) in enumerate(zip(X.T, (X if new is None else new).T, strict=True)):
         if j in categorical:
             found.append(3.0 * ~np.isclose(other[:, None], column, rtol=0, atol=0, equal_nan=True))
         else:
-            found.append((coordinates(column, other)[:, None] - coordinates(column)) ** 2)
+            found.append((coordinates(column, y, other)[:, None] - coordinates(column, y)) ** 2)
     return np.array(found)
 
 

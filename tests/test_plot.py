@@ -46,7 +46,7 @@ def ax():
 
 @pytest.fixture(scope="module")
 def selection():
-    return nbfast.select_features(X, Y)
+    return nbfast.select_features(X, Y, method="radius")
 
 
 def texts(artists):
@@ -170,7 +170,7 @@ import sys, nbfast
 assert "matplotlib" not in sys.modules
 from matplotlib.figure import Figure
 X, y = [[0, 0], [0.1, 0.2], [0.9, 0.8], [1, 1]], [0, 0, 1, 1]
-axes, selection = Figure().subplots(5), nbfast.select_features(X, y)
+axes, selection = Figure().subplots(5), nbfast.select_features(X, y, method="radius")
 nbfast.plot.selection_path(selection, ax=axes[0])
 nbfast.plot.radius_sweep([selection], ax=axes[1])
 nbfast.plot.roc_curves(y, y, ax=axes[2])
@@ -192,7 +192,7 @@ class TestSelectionPath:
         assert set(full.get_xdata()) == {selection.full_score}
 
     def test_the_full_score_is_in_view_when_the_path_stays_under_it(self, ax):
-        one = nbfast.select_features(X, Y, n_features_to_select=1)
+        one = nbfast.select_features(X, Y, method="radius", n_features_to_select=1)
         low, high = plot.selection_path(one, ax=ax).get_xlim()
         assert low < one.score < one.full_score < high
 
@@ -210,7 +210,7 @@ class TestSelectionPath:
 
     def test_an_estimator_is_pointed_to_its_selection(self):
         with pytest.raises(TypeError, match="selection_, not NeighborhoodSelector"):
-            plot.selection_path(nbfast.NeighborhoodSelector())
+            plot.selection_path(nbfast.NeighborhoodSelector(method="radius"))
         assert plt.get_fignums() == []
 
 

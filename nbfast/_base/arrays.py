@@ -1,6 +1,7 @@
 """Names for the arrays that pass between the layers."""
 
 import math
+from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -18,6 +19,15 @@ LabelsLike: TypeAlias = Any  # an array, list or Series
 
 Number = TypeVar("Number", bound=np.generic)
 CACHE_LINE = 64
+
+
+@lru_cache(4)
+def scattered_rows(n_rows: int, count: int) -> Indices:
+    """Up to so many, like a random draw, whose import alone would take longer than a short table's search."""
+    if count >= n_rows:
+        return np.argsort(np.arange(n_rows) ** 2 * math.sqrt(2) % 1)
+    drawn = np.arange(count) ** 2 * math.sqrt(2) % 1 * n_rows
+    return np.array(list(dict.fromkeys(drawn.astype(np.intp).tolist())))
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: type[Number]) -> NDArray[Number]:

@@ -9,34 +9,44 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import nbfast
 from nbfast._base.alerts import each_of
 from nbfast._base.files import writing_whole
 from nbfast._base.threads import count_threads
 from nbfast._data.columns import Columns
+from nbfast._data.encoding import Encoding
+from nbfast._data.numerals import parse_number
+from nbfast._selection.options import method_of
 
 from . import console, drawing, report
 from .files import Dataset, ReadOptions, check_output, read_dataset, write_table
+from .files.columns import convert
 from .files.new_rows import FittedTable, UnlabelledRows, describe_file, read_new_rows
-from .files.numerals import parse_number
 from .files.raw_table import split_list
 from .files.writing import write_columns, write_csv
+from .scoring import describe_scores
 from .wording import reword
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def select(
-    file: str, as_json: bool = False, output: str | None = None, plot: str | None = None, **flags: Any
+    file: str,
+    as_json: bool = False,
+    output: str | None = None,
+    plot: str | None = None,
+    force: bool = False,
+    **flags: Any,
 ) -> None:
     if output is not None:
-        check_output(output, file)
+        check_output(output, file, force=force)
     if plot is not None:
-        check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot")
+        check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot", force=force)
     dataset, options = _read(file, flags, console.note if as_json else console.say)
     with _in_terms_of(dataset):
-        selection = nbfast.select_features(dataset.X, dataset.y, **options)
+        selection = nbfast.select_features(dataset.X, dataset.labels, **options)
     try:
         with ExitStack() as stack:  # The plot stays a draft until the table is written too.
             if plot is not None:
@@ -49,16 +59,18 @@ def select(
         )
 
 
-def evaluate(file: str, as_json: bool = False, plot: str | None = None, **flags: Any) -> None:
+def evaluate(
+    file: str, as_json: bool = False, plot: str | None = None, force: bool = False, **flags: Any
+) -> None:
     if plot is not None:
-        check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot")
+        check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot", force=force)
     dataset, options = _read(file, flags, console.note if as_json else console.say)
     if "estimator" in options:
         from .estimators import make_estimator
 
         options["estimator"] = make_estimator(options["estimator"])
     with _in_terms_of(dataset):
-        found = nbfast.evaluate(dataset.X, dataset.y, **options)
+        found = nbfast.evaluate(dataset.X, dataset.labels, **options)
     try:
         if plot is not None:
             with writing_whole(plot) as draft:
@@ -67,50 +79,62 @@ def evaluate(file: str, as_json: bool = False, plot: str | None = None, **flags:
         console.say(report.as_json(found, dataset) if as_json else "\n" + report.evaluation(found, dataset))
 
 
-def fit(file: str, model: str, plot: str | None = None, **flags: Any) -> None:
+def fit(file: str, model: str, plot: str | None = None, force: bool = False, **flags: Any) -> None:
     from nbfast._selection.evaluation import Evaluator
 
-    check_output(model, file, suffixes=None, flag="--model")
+    check_output(model, file, suffixes=None, flag="--model", force=True)
     _refuse_other_file(model)
     if plot is not None:
-        check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot")
         _refuse_same(plot, model, "--plot")
-    dataset, options = _read(file, {"method": "soft", **flags}, console.say)
+        check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot", force=force)
+    dataset, options = _read(file, flags, console.say)
     weights, seed = options.pop("sample_weight"), options.get("random_state", 0)
     judging = {field.name: options.pop(field.name) for field in fields(Evaluator) if field.name in options}
     with _in_terms_of(dataset):
         evaluator = Evaluator(**judging)
-        fitted = nbfast.NeighborhoodModel(**options, random_state=seed)
-        fitted.fit(dataset.X, dataset.y, weights, dataset.groups)
-        fitted._file = describe_file(dataset, flags.get("missing", ()))
-        found = fitted._evaluate(dataset.X, dataset.y, weights, evaluator)
+        fitted = nbfast.NeighborhoodModel(**options, random_state=seed, pos_label=evaluator.pos_label)
+        fitted.fit(dataset.X, dataset.labels, weights, dataset.groups)
+        fitted._file = describe_file(dataset, flags)
+        found = fitted._evaluate(dataset.X, dataset.labels, weights, evaluator)
     try:
         with ExitStack() as stack:
             if plot is not None:
                 drawing.draw_evaluation(found, stack.enter_context(writing_whole(plot)))
             fitted.save(model)
     finally:
-        console.say("\n" + report.model(found, dataset))
-    console.say(f"Saved to {model}. It holds the training rows' labels and selected columns.")
+        console.say("\n" + report.model(found, fitted.threshold_, dataset))
+    holds = " It holds the training rows' labels and selected columns." * bool(fitted.selection_.features)
+    console.say(f"Saved to {model}.{holds}")
 
 
 def predict(
-    file: str, model: str, output: str | None = None, keep: Sequence[str] = (), n_jobs: int = -1, **flags: Any
+    file: str,
+    model: str,
+    output: str | None = None,
+    keep: Sequence[str] = (),
+    n_jobs: int = -1,
+    force: bool = False,
+    **flags: Any,
 ) -> None:
     if output is not None:
-        check_output(output, file)
         _refuse_same(output, model, "--output")
+        check_output(output, file, force=force)
     fitted = nbfast.NeighborhoodModel.load(model)
     names = fitted._column_names or [f"x{j}" for j in range(fitted.n_features_in_)]
-    known = FittedTable(
-        names, fitted.selection_.features, fitted._voters.encoding["categories"], **fitted._file
-    )
+    voters, features = fitted._voters, fitted.selection_.features
+    encoding = Encoding(**voters.encoding)
+    coded = encoding.categories | encoding.levels
+    known = FittedTable(names, features, coded, encoding.spellings, fitted._target_name, **fitted._file)
     rows = read_new_rows(file, ReadOptions(**flags), known, keep)
     for warning in rows.table.warnings:
         console.warn(warning)
     with _in_terms_of(rows):
-        proba = fitted._voters.proba(Columns(rows.X), fitted.selection_.settings, count_threads(n_jobs))
-    columns = [("predicted", fitted.classes_[proba.argmax(axis=1)])]
+        if features:
+            proba = voters.proba(Columns(rows.X), fitted.selection_.settings, count_threads(n_jobs))
+        else:
+            proba = voters.without_votes(len(rows.table.row_numbers))
+            console.note("The model has no column, as none beat chance, so every row gets the class shares.")
+    columns = [("predicted", fitted._decide(proba))]
     columns += [
         (f"p_{label}", column) for label, column in zip(fitted.classes_.tolist(), proba.T, strict=True)
     ]
@@ -123,6 +147,9 @@ def predict(
     else:
         write_columns(output, columns)
         console.say(f"Wrote {len(proba):,} rows to {output} (read as {', '.join(rows.table.form)}).")
+    if rows.target is not None:
+        labels = pd.Categorical(convert(rows.table, rows.target, True, flags.get("missing", known.missing)))
+        console.note(describe_scores(fitted, proba, labels, rows.table.title(rows.target)))
 
 
 def _refuse_other_file(model: str) -> None:
@@ -153,6 +180,7 @@ def _read(file: str, flags: dict[str, Any], tell: Callable[[str], None]) -> tupl
         _find(dataset, given, "--feature-groups") for given in flags.get("feature_groups", ())
     ]
     options |= {
+        "categorical_features": dataset.listed,
         "groups": dataset.groups,
         "sample_weight": dataset.weights,
         "progress": console.shows_progress(),
@@ -166,15 +194,15 @@ def _read(file: str, flags: dict[str, Any], tell: Callable[[str], None]) -> tupl
     tell(dataset.describe())
     for warning in dataset.warnings:
         console.warn(warning)
-    _point_out_marks(dataset, flags.get("method") == "soft")
+    if method_of(flags) == "radius":
+        _point_out_marks(dataset)
     return dataset, options
 
 
-def _point_out_marks(dataset: Dataset, is_soft: bool) -> None:
-    """A column of one value and gaps, as a shopping basket has, is constant unless a gap means no."""
+def _point_out_marks(dataset: Dataset) -> None:
+    """A column of one value and gaps, as a shopping basket has, is constant to the radius method."""
     X = dataset.X
-    # Among categories, soft votes take a gap for one more already.
-    gapped = X.loc[:, X.isna().any() & ((X.dtypes != "category") | (not is_soft))]
+    gapped = X.loc[:, X.isna().any()]
     marks = np.flatnonzero(X.columns.isin(gapped.columns[gapped.nunique() == 1])).tolist()
     if marks:
         doubt = (

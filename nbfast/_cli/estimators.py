@@ -16,8 +16,8 @@ from nbfast._data.times import to_seconds
 
 
 def _times_as_seconds(X: Any) -> Any:
-    times = X.select_dtypes(["datetime", "timedelta"])
-    return X.assign(**{name: to_seconds(column.to_numpy()) for name, column in times.items()})
+    times = X.select_dtypes(["datetime", "datetimetz", "timedelta"])
+    return X.assign(**{name: to_seconds(column.values) for name, column in times.items()})
 
 
 def make_estimator(name: str) -> Any:

@@ -16,6 +16,7 @@ from . import console
 
 ESTIMATORS = ("knn", "svm", "tree", "forest", "logistic")
 _FORMATS = "delimited text, Excel, Parquet, ARFF, KEEL, Orange, LIBSVM or MATLAB; also zipped"
+_FORCE = "replace a file that exists"
 _COLUMNS = "A COLUMN is a name, or its number in the file from 1. COLUMNS are separated by commas."
 
 
@@ -33,13 +34,15 @@ class _Parser(argparse.ArgumentParser):
 
 def parse(argv: Sequence[str] | None) -> dict[str, Any]:
     """Return the flags that were given, under the names of the library's options."""
-    parser = _Parser(prog="nbfast", description="Select attributes by neighborhood classification AUC.")
+    parser = _Parser(
+        prog="nbfast", description="Select the columns that classify best, and make a model of them."
+    )
     parser.add_argument("--version", action="version", version=f"nbfast {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="{select,evaluate,fit,predict}")
     search = _add_search, _add_rows, _add_radius, _add_paper_search
     for name, summary, groups in (
         ("select", "choose the attributes that classify a file's rows best", (_add_outputs, *search)),
-        ("evaluate", "score that selection on held-out rows", (_add_folds, _add_judging, *search)),
+        ("evaluate", "score the model of fit on held-out rows", (_add_folds, _add_judging, *search)),
         ("fit", "select, score on held-out rows, and save a model", (_add_model, _add_folds, *search[:3])),
         ("predict", "classify a file's rows with a saved model", (_add_model, _add_predictions)),
     ):
@@ -77,6 +80,7 @@ def _add_outputs(parser: _Parser) -> None:
     add("--json", action="store_true", dest="as_json", help="print the selection as JSON, and nothing else")
     add("--output", metavar="PATH", help="write the reduced table: .csv, .tsv or .xlsx")
     add("--plot", metavar="PATH", help="draw the selection path: .png, .svg or .pdf")
+    add("--force", action="store_true", help=_FORCE)
 
 
 def _add_folds(parser: _Parser) -> None:
@@ -86,6 +90,11 @@ def _add_folds(parser: _Parser) -> None:
     add("--n-permutations", type=int, metavar="N", help="shuffle the labels N times, for a p-value")
     add("--scoring", metavar="NAME", help="a scikit-learn score, such as balanced_accuracy (default: AUC)")
     add("--plot", metavar="PATH", help="draw the held-out results: .png, .svg or .pdf")
+    add("--force", action="store_true", help=_FORCE)
+    add = parser.add_argument_group("the decision").add_argument
+    rules = "a probability, balanced, or a least rate as in sensitivity=0.9 or specificity=0.9"
+    add("--threshold", type=threshold, metavar="RULE", help=f"when to name the positive class: {rules}")
+    add("--pos-label", metavar="LABEL", help="the positive class (default: 1 beside 0, else the rarer)")
 
 
 def _add_judging(parser: _Parser) -> None:
@@ -103,6 +112,8 @@ def _add_model(parser: _Parser) -> None:
 def _add_predictions(parser: _Parser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--output", metavar="PATH", help="write .csv, .tsv or .xlsx (default: CSV on standard output)")
+    add("--force", action="store_true", help=_FORCE)
+    add("--target", metavar="COLUMN", help="the labels to score the model by (default: the column of fit)")
     add(
         "--keep",
         metavar="COLUMNS",
@@ -114,7 +125,7 @@ def _add_predictions(parser: _Parser) -> None:
 
 def _add_rows(parser: _Parser) -> None:
     add = parser.add_argument_group(
-        "rows (for --method soft; folds heed groups and the seed too)"
+        "rows (for the soft method; folds heed groups and the seed too)"
     ).add_argument
     add("--groups", metavar="COLUMN", help="rows that agree here share a fold, and never vote for each other")
     add("--weights", metavar="COLUMN", help="each row's weight")
@@ -130,6 +141,13 @@ def class_weight(text: str) -> str | dict[str, float]:
         raise argparse.ArgumentTypeError(f"must be balanced, or as in ill=3,well=1, not {text}")
     pairs = (item.rpartition("=") for item in text.split(","))
     return {label.strip(): float(weight) for label, _, weight in pairs}
+
+
+def threshold(text: str) -> float | str | dict[str, float]:
+    rate, _, number = text.replace(">=", "=").rpartition("=")
+    if rate.strip() not in ("", "sensitivity", "specificity"):
+        raise argparse.ArgumentTypeError(f"takes a least sensitivity or specificity, not {rate}")
+    return text if text == "balanced" else {rate.strip(): float(number)} if rate else float(number)
 
 
 def seed(text: str) -> int:
@@ -156,8 +174,11 @@ def _add_radius(parser: _Parser) -> None:
 
 def _add_search(parser: _Parser) -> None:
     add = parser.add_argument_group("search").add_argument
-    default = "soft" if parser.prog.endswith("fit") else Options.method
-    add("--method", choices=METHODS, help=f"the paper's, or soft votes (default: {default})")
+    add(
+        "--method",
+        choices=METHODS,
+        help="the paper's, or soft votes (default: soft, unless a flag is for radius)",
+    )
     add("--n-features-to-select", type=int, metavar="N", help="select exactly N attributes")
     add("--max-features", type=int, metavar="N", help="select at most N attributes")
     add("--fixed-features", metavar="COLUMNS", action="append", help="always select these; repeatable")

@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import replace
+from typing import Any
 
 import nbfast
+from nbfast._base.messages import Option
 from nbfast._cli.files import Dataset
 from nbfast._cli.files.raw_table import abridge
-from nbfast._selection.findings import describe_certainty
-from nbfast._selection.result import STOP_REASONS, describe
+from nbfast._selection.findings import describe_certainty, describe_decisions, describe_evaluation
+from nbfast._selection.result import STOP_REASONS, describe, remarks
 
 from .wording import reword
 
@@ -19,33 +21,47 @@ def as_json(result: "nbfast.Selection | nbfast.Evaluation", dataset: Dataset) ->
 
 
 def selection(result: nbfast.Selection, dataset: Dataset) -> str:
-    return f"{_subset(result, dataset)}\nThese scores are in-sample; nbfast evaluate gives held-out ones."
+    hint = ["These scores are in-sample; nbfast evaluate gives held-out ones."] * (
+        result.held_out_score is None
+    )
+    return "\n".join([*_subset(result, dataset), *hint])
 
 
-def model(result: "nbfast.Evaluation", dataset: Dataset) -> str:
-    settings = result.selection.settings
-    radii = [
-        f"--{name.replace('_', '-')} {r:g}"
-        for name in ("radius", "relative_radius")
-        if (r := settings.get(name))
-    ]
-    score = f"{result.held_out_score:.4f} ({result.held_out_full_score:.4f} with all attributes)"
+def model(result: "nbfast.Evaluation", threshold: Any, dataset: Dataset) -> str:
+    folds, settings = len(result.selections), result.selection.settings
     lines = [
-        _subset(result.selection, dataset),
-        f"These scores are in-sample{''.join(f', at {radius}' for radius in radii)}.",
-        f"\nHeld-out {result.scoring}, selecting anew in each of {len(result.selections)} folds: {score}",
+        f"Held-out {result.scoring}, fitting anew in each of {folds} folds: {result.held_out_score:.4f}",
+        *describe_certainty(result),
+        *describe_decisions(result),
+        "",
+        # Its own held-out score is from the rows that chose its size, and so the less exact.
+        *_subset(replace(result.selection, held_out_score=None), dataset),
     ]
-    return "\n".join([*lines, *describe_certainty(result)])
+    if not result.selection.features:
+        lines.append("The model gives every row the class shares.")
+    chosen = [
+        Option(name, settings[name]) for name in ("radius", "relative_radius", "scale") if settings.get(name)
+    ]
+    if chosen:
+        lines.append(f"The model votes at {' '.join(reword(option, dataset) for option in chosen)}.")
+    if isinstance(threshold, float):
+        lines.append(f"It names class {result.pos_label} from a probability of {threshold:.4g} on.")
+    return "\n".join(lines)
 
 
-def _subset(result: nbfast.Selection, dataset: Dataset) -> str:
+def evaluation(result: "nbfast.Evaluation", dataset: Dataset) -> str:
+    titled = replace(result, names=tuple(map(dataset.title, range(len(result.names)))))
+    return "\n".join([*describe_evaluation(titled), *_remarks(result.selection, dataset)])
+
+
+def _subset(result: nbfast.Selection, dataset: Dataset) -> list[str]:
     why = reword(STOP_REASONS[result.stop_reason], dataset)
     ending = f"Selected {len(result.features)} of {dataset.X.shape[1]}, and stopped as {why}."
     lines = describe(result, "column", [dataset.column_numbers[j] for j in result.features], ending)
     if result.constant:
         lines.append(f"Ignored as constant: {abridge([dataset.title(j) for j in result.constant])}.")
-    return "\n".join(lines)
+    return lines + _remarks(result, dataset)
 
 
-def evaluation(result: "nbfast.Evaluation", dataset: Dataset) -> str:
-    return repr(replace(result, names=tuple(map(dataset.title, range(len(result.names))))))
+def _remarks(result: nbfast.Selection, dataset: Dataset) -> list[str]:
+    return [reword(line, dataset) for line in remarks(result)]

@@ -6,11 +6,10 @@ from nbfast._cli.files.new_rows import UnlabelledRows
 from nbfast._cli.files.raw_table import column_title
 
 REMEDIES = {
-    "id": "--drop {all} leaves it out",
-    "subject": "give --groups {first}",
-    "numbers": "store them as numbers",
-    "dates": "write them as in 2024-01-31, or give --drop {all}",
-    "quantity": "cut it into a few ranges, or choose another --target",
+    "subject": "give --groups {first}, or --categorical {all} if it is a true predictor",
+    "numbers": "write them as plain numbers",
+    "dates": "write them as in 2024-01-31",
+    "quantity": "cut it into a few ranges, or name it in --categorical if they are true classes",
 }
 
 
@@ -27,8 +26,10 @@ def reword(part: object, dataset: Dataset | UnlabelledRows) -> str:
             return dataset.title(part.position)
         case Row():
             return dataset.place(part)
-        case Remedy(kind, _, positions) if isinstance(dataset, Dataset):
-            numbers = [str(dataset.column_numbers[j]) for j in positions]
+        case Remedy(kind, _, positions):
+            numbers = (
+                [str(dataset.column_numbers[j]) for j in positions] if isinstance(dataset, Dataset) else []
+            )
             return REMEDIES[kind].format(all=",".join(numbers), first="".join(numbers[:1]))
         case TableName("y") if isinstance(dataset, Dataset):
             return f"the target, {column_title(dataset.names, dataset.target_number - 1)},"

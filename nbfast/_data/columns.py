@@ -11,9 +11,9 @@ import numpy as np
 from nbfast._base.arrays import Floats, Labels, TableLike
 from nbfast._base.limits import check_shape, require_memory
 from nbfast._base.messages import Column, Message, TableName
-from nbfast._data.cells import NUMERIC_KINDS, TIME_KINDS, Factor, factorize
-from nbfast._data.frames import CATEGORY, Frame, is_frame, is_pandas, labels_of
-from nbfast._data.times import kind_of_time, seconds_of, to_seconds
+from nbfast._data.cells import NUMERIC_KINDS, TIME_KINDS, Cell, Factor, factorize
+from nbfast._data.frames import CATEGORY, Frame, is_frame, is_pandas, labels_of, levels_of
+from nbfast._data.times import DATES, DURATIONS, kind_of_time, seconds_of, to_seconds
 
 
 def is_sparse(X: object) -> bool:
@@ -57,6 +57,12 @@ def as_array(data: Any, name: str) -> Labels:
     return array
 
 
+def in_seconds(factor: Factor, where: Column) -> Factor:
+    if factor.values and kind_of_time(factor.values[0]):
+        return factorize(factor.lookup(map(seconds_of, factor.values)), where)
+    return factor
+
+
 class Columns:
     """X, checked for its shape and its types, and not yet copied."""
 
@@ -93,6 +99,7 @@ class Columns:
         kinds = self.frame.kinds if self.frame else [self.source.dtype.kind]
         self.is_plain = set(kinds).issubset(NUMERIC_KINDS)
         self.non_numeric, self.declared_categorical = list[int](), set[int]()
+        self.times = dict[int, str]()  # the axis of each column whose type is one of times
         if self.is_plain:
             return
         for j, kind in enumerate(kinds if self.frame else kinds * self.n_columns):
@@ -102,7 +109,9 @@ class Columns:
                 dtype = self.frame.series(j).dtype if self.frame else self.source.dtype
                 remedy = "convert it to numbers or text"
                 raise TypeError(Message(self.describe(j), f" is of type {dtype}; {remedy}"))
-            if kind not in NUMERIC_KINDS + TIME_KINDS:
+            if kind in TIME_KINDS:
+                self.times[j] = self.frame.axis(j) if self.frame else DATES if kind == "M" else DURATIONS
+            elif kind not in NUMERIC_KINDS:
                 self.non_numeric.append(j)
             if kind == CATEGORY:
                 self.declared_categorical.add(j)
@@ -136,12 +145,15 @@ class Columns:
             numbers[:] = to_seconds(self.source).T
         return numbers
 
+    def levels(self, j: int) -> list[Cell] | None:
+        """Of an ordered categorical column. Two need no order."""
+        is_category = j in self.declared_categorical
+        levels = levels_of(self.frame.series(j).to_native()) if self.frame and is_category else None
+        return levels if levels and len(levels) > 2 else None
+
     def factor(self, j: int) -> Factor:
         """With times as seconds."""
-        factor = self.factor_as_given(j)
-        if factor.values and kind_of_time(factor.values[0]):
-            return factorize(factor.lookup(map(seconds_of, factor.values)), self.describe(j))
-        return factor
+        return in_seconds(self.factor_as_given(j), self.describe(j))
 
     def factor_as_given(self, j: int) -> Factor:
         if self.frame:

@@ -1,9 +1,9 @@
 """Turns columns into the numbers that distances are taken on: scaled values and category codes."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,35 +11,36 @@ from nbfast._base.alerts import each_of, some_of, warn_of_data
 from nbfast._base.arrays import Bools, Floats, Indices
 from nbfast._base.messages import Column, Message, Option, Row
 from nbfast._data.cells import Cell, Factor
-from nbfast._data.columns import Columns
-from nbfast._kernels.tree.build import Points
+from nbfast._data.columns import Columns, in_seconds
+from nbfast._data.matching import UNSEEN, Matcher, match_exactly
+from nbfast._data.points import Bounds
+from nbfast._data.spelling import find_spelling, read_text
+from nbfast._data.times import DATES, NUMBERS, ZONED_DATES, axis_of, seconds_of
 
 SCALES = ("minmax", "rank", None)
 RAW = "raw"  # a private scale, for the soft method: numbers stay as they are, and missing is a category
-MOST_BITS = 400  # in the unit of a float32 copy, so that its square is a float64
 ROUNDING_ULPS = 16  # a range of no more is what arithmetic leaves of a constant, as in 0.1 + 0.2 beside 0.3
-UNSEEN, MISSING = -1.0, -2.0  # category codes
+MISSING = -2  # a category code
 LIST_IT = Message("Write missing values as NaN, or list the column in ", Option("categorical_features"))
 SCALE_IT = Message("it has no distance without scaling; use ", Option("scale", "minmax"))
 
 
-Matcher = Callable[[Sequence[Cell], Sequence[Cell]], list[float]]  # known, given -> the given's codes
-
-
-def match_exactly(known: Sequence[Cell], given: Sequence[Cell]) -> list[float]:
-    codes = {category: code for code, category in enumerate(known)}
-    return [codes.get(value, UNSEEN) for value in given]
-
-
 @dataclass(frozen=True)
 class Encoding:
-    """What the training rows fix for all later rows. Its fields are pickled with the classifier."""
+    """What the training rows fix for all later rows. Its fields are stored with an estimator."""
 
     scale: str | None
     categories: dict[int, list[Cell]]
     low: Floats  # of each column's known values; NaN where there are none
     high: Floats
     ranks: dict[int, Floats] = field(default_factory=dict)  # each distinct value, and its scaled rank
+    levels: dict[int, list[Cell]] = field(
+        default_factory=dict
+    )  # ordered categories, whose places are numbers
+    spellings: dict[int, str] = field(default_factory=dict)  # of the numbers and dates that came as text
+    # The next two are None in an estimator that was stored without them.
+    times: dict[int, str] | None = None  # the axis of each column of times
+    gaps: Bools | None = None  # whether a column had missing values
 
     @property
     def usable(self) -> Bools:
@@ -54,41 +55,67 @@ class Encoding:
 
     def take(self, subset: Sequence[int]) -> "Encoding":
         """Of these columns alone."""
-        categories = {i: self.categories[j] for i, j in enumerate(subset) if j in self.categories}
-        ranks = {i: self.ranks[j] for i, j in enumerate(subset) if j in self.ranks}
-        return Encoding(self.scale, categories, self.low[list(subset)], self.high[list(subset)], ranks)
 
-    def apply(self, columns: Columns, match: Matcher = match_exactly) -> Floats:
-        values, unseen = columns.numbers(), {}
-        for j in sorted({*columns.non_numeric, *self.categories}):
-            factor = columns.factor(j)
-            if j in self.categories:
-                _refuse_infinite_category(factor, columns.describe(j))
-                codes = match(self.categories[j], factor.values)
-                if UNSEEN in codes and self.low[j] < self.high[j]:
-                    unseen[j] = (
-                        [v for v, code in zip(factor.values, codes, strict=True) if code == UNSEEN],
-                        len(codes),
-                    )
-                values[j] = factor.lookup(codes, MISSING if self.scale == RAW else np.nan)
-            else:
-                values[j] = _as_numbers(factor, columns.describe(j))
+        def part(whole: Any) -> Any:
+            if isinstance(whole, dict):
+                return {i: whole[j] for i, j in enumerate(subset) if j in whole}
+            return whole[list(subset)] if isinstance(whole, np.ndarray) else whole
+
+        return Encoding(**{name: part(whole) for name, whole in vars(self).items()})
+
+    def read(self, columns: Columns, match: Matcher = match_exactly) -> tuple[Floats, dict[int, Bools]]:
+        """New rows before their scaling, [column][row]; and by column, the rows with an unseen category."""
+        values, axes, coded = columns.numbers(), dict(columns.times), self.categories | self.levels
+        unseen = dict[int, Bools]()
+        for j in sorted({*columns.non_numeric, *coded}):
+            factor, where = columns.factor_as_given(j), columns.describe(j)
+            if j not in coded:
+                has_dates = (self.times or {}).get(j) in (DATES, ZONED_DATES)
+                spelling = self.spellings.get(j, "" if has_dates else ".")
+                values[j], axes[j] = _as_numbers(read_text(factor, spelling, where), where)
+                continue
+            factor = in_seconds(factor, where)
+            _refuse_infinite_category(factor, where)
+            codes = match(coded[j], factor.values)
+            values[j] = factor.lookup(
+                codes, MISSING if self.scale == RAW and j in self.categories else np.nan
+            )
+            if UNSEEN in codes and self.low[j] < self.high[j]:
+                unseen[j] = values[j] == UNSEEN
+                if j in self.levels:
+                    values[j, unseen[j]] = np.nan
+        self._check_axes(columns, values, {j: axis for j, axis in axes.items() if j not in coded})
+        return values, unseen
+
+    def apply(self, columns: Columns) -> Floats:
+        values, unseen = self.read(columns)
+        self.warn_of_unseen(columns, unseen)
         self.rescale(values, columns)
-        if unseen:
-            self._warn_of_unseen(columns, unseen)
         return values
 
-    def _warn_of_unseen(self, columns: Columns, unseen: dict[int, tuple[list[Cell], int]]) -> None:
-        """Given each column's new values, and its number of values. The worst column is the example."""
-        order = sorted(unseen, key=lambda j: -len(unseen[j][0]) / unseen[j][1])
-        (new, n_values), named = unseen[order[0]], list(map(columns.describe, order))
-        known = some_of(list(map(repr, self.categories[order[0]])))
+    def _check_axes(self, columns: Columns, values: Floats, axes: dict[int, str]) -> None:
+        if self.times is None:
+            return
+        for j in sorted({*axes, *self.times}):
+            found, wanted = axes.get(j, NUMBERS), self.times.get(j, NUMBERS)
+            if found != wanted and self.low[j] < self.high[j] and not np.isnan(values[j]).all():
+                cause = f" holds {found}, but fit had {wanted} there; give it as fit had it"
+                raise ValueError(Message(columns.describe(j), cause))
+
+    def warn_of_unseen(self, columns: Columns, unseen: dict[int, Bools]) -> None:
+        """The column with the most such rows is the example."""
+        if not unseen:
+            return
+        order = sorted(unseen, key=lambda j: -unseen[j].sum())
+        factor, named = columns.factor(order[0]), list(map(columns.describe, order))
+        new = [factor.values[code] for code in np.unique(factor.codes[unseen[order[0]]])]
+        known = some_of(list(map(repr, (self.categories | self.levels)[order[0]])))
         warn_of_data(
             each_of(named),
             " has values that fit never saw, which equal no category",
             "; in the first" * (len(named) > 1),
             f": {some_of(list(map(repr, new)))}",
-            f". None of its values was seen: fit had {known}" * (len(new) == n_values),
+            f". None of its values was seen: fit had {known}" * (len(new) == len(factor.values)),
             ". Check their spelling and type, or fit on rows that have them",
         )
 
@@ -106,85 +133,69 @@ class Encoding:
         values[~self.usable] = 0
 
 
-def fit_encoding(columns: Columns, scale: str | None, categorical: Sequence[int]) -> tuple[Encoding, Floats]:
-    """The encoding, and the rows as it encodes them, [column][row]."""
-    listed = columns.declared_categorical.union(categorical)
-    values = columns.numbers()
-    categories = {}
-    for j in sorted(listed.union(columns.non_numeric)):
-        factor = columns.factor(j)
-        if j in listed or _is_categorical(factor, columns.describe(j)):
-            _refuse_infinite_category(factor, columns.describe(j))
+def fit_encoding(
+    columns: Columns, scale: str | None, listed: Collection[int], like: Encoding | None = None
+) -> tuple[Encoding, Floats]:
+    """The encoding, and the rows before their scaling, [column][row].
+
+    Rows from a larger table take their columns' types from that one's encoding, `like`.
+    """
+    values, times = columns.numbers(), dict(columns.times)
+    categories, levels, spellings = dict[int, list[Cell]](), dict[int, list[Cell]](), dict[int, str]()
+    for j in sorted({*listed, *columns.non_numeric}):
+        factor, where = columns.factor_as_given(j), columns.describe(j)
+        is_declared = j in columns.declared_categorical
+        order = spelling = None
+        if like:
+            order, spelling, is_nominal = like.levels.get(j), like.spellings.get(j), j in like.categories
+        elif not (is_nominal := j in listed) and not (order := columns.levels(j)):
+            spelling = find_spelling(factor, where, is_declared)
+            is_nominal = spelling is None and (is_declared or _is_categorical(factor, where))
+        if order:
+            levels[j], values[j] = order, factor.lookup(match_exactly(order, factor.values))
+        elif is_nominal:
+            factor = in_seconds(factor, where)
+            _refuse_infinite_category(factor, where)
             categories[j] = factor.values
             values[j] = factor.lookup(range(len(factor.values)), MISSING if scale == RAW else np.nan)
         else:
-            values[j] = _as_numbers(factor, columns.describe(j))
+            if spelling is not None:
+                factor, spellings[j] = read_text(factor, spelling, where), spelling
+            values[j], times[j] = _as_numbers(factor, where)
 
-    encoding = Encoding(scale, categories, np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1))
+    low, high, gaps = Bounds.of(values)
     with np.errstate(over="ignore", invalid="ignore"):
-        ranges = encoding.high - encoding.low
-        ulps = abs(encoding.high) * 2.0**-52
+        ranges, ulps = high - low, abs(high) * 2.0**-52
         is_rounding = (ranges <= ROUNDING_ULPS * ulps) & ((ranges < 1) | (ulps > 2))  # integers are exact
     if (too_wide := np.isinf(ranges)).any():
         _refuse_non_finite(values, too_wide, columns, None)
         column = columns.describe(int(too_wide.argmax()))
         raise ValueError(Message("the range of ", column, " would overflow float64"))
-    np.copyto(encoding.high, encoding.low, where=is_rounding)
-    if scale == "rank":
+    np.copyto(high, low, where=is_rounding)
+    times = {j: axis for j, axis in times.items() if axis != NUMBERS and j not in categories}
+    encoding = Encoding(scale, categories, low, high, {}, levels, spellings, times, gaps)
+    if scale == RAW:  # a gap is information, so a column of one value and gaps is not constant
+        marks = gaps & is_rounding
+        low[marks], high[marks] = np.minimum(low[marks], 0), np.maximum(high[marks], 1)
+        gaps |= encoding.categorical & (low == MISSING)
+    return encoding, values
+
+
+def fit_scaling(encoding: Encoding, values: Floats, columns: Columns) -> None:
+    """Completes the encoding, and scales the rows that it was made of."""
+    if encoding.scale == "rank":
         for j in np.flatnonzero(encoding.usable & ~encoding.categorical).tolist():
             encoding.ranks[j] = _scaled_ranks(values[j])
     encoding.rescale(values, columns)
-    return encoding, values
 
 
 def plain_numbers(columns: Columns) -> Floats:
     """The values exactly as given, [column][row], where all must be finite numbers."""
     values = columns.numbers()
     for j in columns.non_numeric:
-        values[j] = _as_numbers(columns.factor(j), columns.describe(j))
+        values[j], _ = _as_numbers(columns.factor_as_given(j), columns.describe(j))
     _refuse_non_finite(values, np.ones(len(values), bool), columns, "distances need every value")
     return values
-
-
-class Bounds(NamedTuple):
-    """Of each column of a table."""
-
-    low: Floats
-    high: Floats
-    has_missing: Bools
-
-    @classmethod
-    def of(cls, values: Floats) -> "Bounds":
-        low, high = values.min(axis=1), values.max(axis=1)
-        gaps = np.isnan(low)
-        low[gaps], high[gaps] = np.fmin.reduce(values[gaps], axis=1), np.fmax.reduce(values[gaps], axis=1)
-        return cls(low, high, gaps)
-
-
-def as_points(
-    tables: list[Floats], categorical: Bools, metric: str, columns: Columns, first: Bounds | None = None
-) -> list[Points]:
-    """Tables whose rows will be compared with each other, once it is clear that no distance overflows.
-
-    The first one's bounds may be known. It alone settles the origins and the unit.
-    """
-    first = first or Bounds.of(tables[0])
-    lows, highs, gaps = zip(first, *map(Bounds.of, tables[1:]), strict=True)
-    low, high = np.fmin.reduce(lows), np.fmax.reduce(highs)
-    with np.errstate(over="ignore", invalid="ignore"):
-        terms = (high - low) ** (2 if metric == "euclidean" else 1)
-        longest = terms.max() if metric == "chebyshev" else terms.sum()
-    if not math.isfinite(longest):
-        cause = Message("the values of ", columns.describe(int(terms.argmax())), " lie too far apart")
-        raise ValueError(Message("distances would overflow float64: ", cause))
-    caps = np.where(categorical, 1.0, np.where(np.any(gaps, axis=0), np.inf, 0.0))
-    # The middle of three values, which one outlier cannot carry off.
-    origins = np.sort(tables[0][:, [0, tables[0].shape[1] // 2, -1]], axis=1)[:, 1]
-    origins = np.where(categorical, 0, np.where(np.isnan(origins), first.low, origins))
-    # A cap is in the table's own unit. Where new rows may bring one, the table lies in [0, 1].
-    exponent = 0 if categorical.any() else math.frexp((first.high - first.low).max())[1]
-    unit = 1.0 if abs(exponent) < 10 else 2.0 ** -min(max(exponent, -MOST_BITS), MOST_BITS)
-    return [Points(values, caps, origins, high - low, unit) for values in tables]
 
 
 def _scaled_ranks(column: Floats) -> Floats:
@@ -221,13 +232,16 @@ def _refuse_infinite_category(factor: Factor, where: Column) -> None:
             raise ValueError(Message(where, " holds infinity in ", factor.first_row(infinity)))
 
 
-def _as_numbers(factor: Factor, where: Column) -> Floats:
+def _as_numbers(factor: Factor, where: Column) -> tuple[Floats, str]:
+    """Each row's value, and their axis."""
     text = [value for value in factor.values if isinstance(value, str | bytes)]
     if text:
         word = next((value for value in text if not _reads_as_number(value)), text[0])
         raise ValueError(Message(where, f" must be numeric, but holds {word!r} in ", factor.first_row(word)))
+    axis = axis_of(next((value for value in factor.values if value is not None), None))
+    numbers = (value if value is None or axis == NUMBERS else seconds_of(value) for value in factor.values)
     try:
-        return factor.lookup(factor.values)
+        return factor.lookup(numbers), axis
     except OverflowError as error:
         raise ValueError(Message(where, " holds an integer that would overflow float64")) from error
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from nbfast._base.arrays import Floats, Labels
 from nbfast._base.messages import Column
-from nbfast._data.cells import NUMERIC_KINDS, Factor, as_builtin, factorize
-from nbfast._data.times import kind_of_time, seconds_of, to_seconds
+from nbfast._data.cells import NUMERIC_KINDS, Cell, Factor, as_builtin, factorize
+from nbfast._data.times import DATES, DURATIONS, ZONED_DATES, kind_of_time, seconds_of, to_seconds
 
 CATEGORY = "C"  # beside NumPy's letters for the kinds of types
 
@@ -31,6 +31,12 @@ def is_arrow(X: object) -> bool:
 
 def is_frame(X: object) -> bool:
     return is_pandas(X) or is_arrow(X) or _is_from("polars", X, "DataFrame")
+
+
+def is_categorical(column: Any) -> bool:
+    """Whether a series is of a categorical type."""
+    kind = str(getattr(column, "dtype", getattr(column, "type", "")))
+    return kind.lower().startswith(("categor", "enum", "dictionary"))
 
 
 def labels_of(X: Any) -> tuple[Hashable, ...] | None:
@@ -113,9 +119,12 @@ class Frame:
             factor = Factor(known.values, codes)
         if factor.values and kind_of_time(factor.values[0]) and self.kinds[j] != CATEGORY:
             return factor
-        # A category may be an interval or a date; its text keeps a fitted estimator plain data.
-        plain = [str(cell) if (builtin := as_builtin(cell)) is None else builtin for cell in factor.values]
-        return Factor(plain, factor.codes)
+        return Factor(as_plain(factor.values), factor.codes)
+
+    def axis(self, j: int) -> str:
+        """Of a column whose type is one of times."""
+        dtype = self.series(j).dtype
+        return DURATIONS if dtype == _narwhals().Duration else ZONED_DATES if dtype.time_zone else DATES
 
     def to_array(self) -> Labels:
         """A new one: of numbers if every column is, and else of objects."""
@@ -132,6 +141,22 @@ class Frame:
         with suppress(ImportError):
             return self.native if self.is_pandas else self.native.to_pandas()
         return self.native
+
+
+def levels_of(column: Any) -> list[Cell] | None:
+    """The categories of a column that gives them an order, from the lowest."""
+    dtype = getattr(column, "dtype", None)
+    if getattr(dtype, "ordered", None) is True or _is_from("polars", dtype, "Enum"):
+        return as_plain(list(column.dtype.categories))
+    if getattr(kind := getattr(column, "type", getattr(dtype, "pyarrow_dtype", None)), "ordered", False):
+        whole = sys.modules["pyarrow"].chunked_array(column if hasattr(column, "chunks") else [column], kind)
+        return as_plain(whole.combine_chunks().dictionary.to_pylist())
+    return None
+
+
+def as_plain(categories: list[Any]) -> list[Cell]:
+    """A category may be an interval or a date; its text keeps a fitted estimator plain data."""
+    return [str(cell) if (builtin := as_builtin(cell)) is None else builtin for cell in categories]
 
 
 def _kind_of(dtype: Any) -> str:

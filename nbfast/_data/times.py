@@ -8,6 +8,8 @@ import numpy as np
 from nbfast._base.arrays import Floats, Labels
 
 EPOCH, SECOND = np.datetime64(0, "s"), np.timedelta64(1, "s")
+NUMBERS, DURATIONS = "numbers", "durations or times of day"
+DATES, ZONED_DATES = "dates without a time zone", "dates with a time zone"
 
 
 def kind_of_time(cell: object) -> str | None:
@@ -16,6 +18,13 @@ def kind_of_time(cell: object) -> str | None:
     if isinstance(cell, dt.timedelta | np.timedelta64):
         return "durations"
     return "times of day" if isinstance(cell, dt.time) else None
+
+
+def axis_of(cell: object) -> str:
+    """Values lie on one axis if this is the same."""
+    if (kind := kind_of_time(cell)) == "dates":
+        return ZONED_DATES if getattr(cell, "tzinfo", None) else DATES
+    return DURATIONS if kind else NUMBERS
 
 
 def to_seconds(times: Labels) -> Floats:

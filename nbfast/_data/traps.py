@@ -1,172 +1,198 @@
-"""Warns of columns and targets that are not what they are taken for, and so fake a good result."""
+"""Finds the columns and targets that are not what they are taken for, and so fake a good result."""
 
 import math
 import re
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from nbfast._base.alerts import each_of, warn_of_data
-from nbfast._base.arrays import Bools, Floats, Indices, Ints, Labels
-from nbfast._base.messages import Message, Remedy, TableName
-from nbfast._data.cells import NUMERIC_KINDS, Cell
-from nbfast._data.columns import Columns
+from nbfast._base.arrays import Floats, Indices, Ints, Labels, scattered_rows
+from nbfast._data.cells import NUMERIC_KINDS
 from nbfast._data.encoding import Encoding
-from nbfast._data.times import kind_of_time
+from nbfast._data.spelling import FEW
 
-FEW = 10  # so many values are categories, whatever they look like
-AT_EACH_END = 100  # of the columns of whole numbers. Ids stand at an end, and a wide table must stay quick.
-MOST_COUNTERS = 3  # more columns that each hold 1 to n are ranks
-STRAYS = 0.05  # of the disagreements that chance would give among the rows of one code
+FEWEST_COUNTED = 20  # rows; with fewer, only its name tells a counter from a toy's column
+MOST_COUNTERS = 3  # more columns that each count the rows are ranks
+MISSED_TIES = 15  # that chance would give a measurement of the same range
+# Of the disagreements that chance would give among the rows of one code; and if its name says what it is.
+STRAYS, NAMED_STRAYS = 0.05, 0.6
+SLIPS = 0.02  # of the rows outside the commonest class, which a column that decides the label may get wrong
 
 ID_NAME = re.compile(r"(?:^|[\W_])(?i:id)$|^(?i:(?:row.?)?index)$|[a-z]I[dD]$")
 UNNAMED = ("column_1", "Unnamed: 0")  # as the command and pandas call a first column
 SUBJECT_NAME = re.compile(
-    r"(?i)(?:patient|subject|participant|speaker|donor)s?[\W_]*(?:n[bo]?r?|num(?:ber)?|code|key|name)?\W*$"
-)
-NUMBER = re.compile(r"\s*[-+$€£<>]{0,2}(?!0\d)[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?\s*(?:%|€| [^\d\s]{1,4})?\s*")
-FRACTION = re.compile(r"[.,]0*[1-9]")
-DATE = re.compile(
-    r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])(?:\d\d?|[A-Za-z]{3})\2\d{2,4}"
-    r"|(?:\d\d?\.? [A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d\d?),? (?:19|20)\d\d)(?:,?[ T]\d.*)?"
+    r"(?i)(?:patient|subject|participant|speaker|donor)s?[\W_]*(?:id|n[bo]?r?|num(?:ber)?|code|key|name)?\W*$"
 )
 
-TRAPS = {
-    "id": (" looks like a row id, which leaks the label in a sorted table; ", "leave it out"),
-    "subject": (
-        " looks like a code for a patient or another subject, and decides the label, so each row is "
-        "recognized by the others of its code; ",
-        "pass it as groups instead, to evaluate or to the soft method",
-    ),
-    "numbers": (
-        " holds numbers stored as text, so each is a category of its own; ",
-        "convert it, as pandas.to_numeric does, or list it in categorical_features",
-    ),
-    "dates": (
-        " holds dates stored as text, so each is a category of its own; ",
-        "convert it, as pandas.to_datetime does, or list it in categorical_features",
-    ),
-}
+
+@dataclass(frozen=True)
+class Inspection:
+    """Of a table before its scaling. The `listed` columns are categories on the caller's word."""
+
+    names: Sequence[str]
+    encoding: Encoding
+    values: Floats
+    labels: Ints
+    listed: Collection[int]
+
+    def find_ids(self) -> dict[int, str]:
+        """The columns that only tell the rows apart, each with the reason."""
+        n_rows, found = len(self.labels), dict[int, str]()
+        for j, categories in self.encoding.categories.items():
+            most = n_rows - 1 if j in self.listed else n_rows / 2
+            if len(categories) > max(FEW, most) and self._count_values(j) > most:
+                found[j] = "is an id: most rows have a value of their own"
+        for j in self._whole.tolist():
+            if ID_NAME.search(self.names[j]) and self._count_values(j) > max(FEW - 1, n_rows / 2):
+                found[j] = "is an id by its name, and tells the rows apart"
+        return dict.fromkeys(self._find_counters(), "counts the rows") | found
+
+    def find_subject_codes(self) -> list[int]:
+        """The columns in which each of many codes, as of patients, has several rows and one label."""
+        coded = [j for j, known in self.encoding.categories.items() if len(known) >= FEW]
+        among = [j for j in (*coded, *self._whole.tolist()) if j not in self.listed]
+        if not among:
+            return []
+        # Rows enough to hold some dozen pairs with one code rule most columns out.
+        sample, labels = self._sample(np.array(among)), self.labels[self._sampled]
+        order = sample.argsort(axis=1)
+        sample.sort(axis=1)
+        are_equal, differ = sample[:, 1:] == sample[:, :-1], np.diff(labels[order]) != 0
+        allowed = 2 * STRAYS * np.mean(np.diff(labels) != 0) * are_equal.sum(axis=1)
+        agree = ((are_equal & differ).sum(axis=1) < allowed).tolist()
+        suspects = (j for j, agrees in zip(among, agree, strict=True) if agrees or self._is_named(j))
+        return [j for j in suspects if self._is_subject_code(j)]
+
+    def find_group_codes(self, groups: Indices) -> list[int]:
+        """The columns that say no more than which of many groups a row is in."""
+        _, firsts, codes = np.unique(groups, return_index=True, return_inverse=True)
+        coded = [j for j in (*self.encoding.categories, *self._whole.tolist()) if j not in self.listed]
+        if len(firsts) < FEW or len(firsts) == len(groups) or not coded:
+            return []
+        among = np.array(coded)
+        among = among[
+            (self._sample(among) == self.values[among[:, None], firsts[codes[self._sampled]]]).all(1)
+        ]
+        alike = [j for j in among.tolist() if (self.values[j] == self.values[j, firsts][codes]).all()]
+        one_each = [j for j in alike if self._count_values(j) == len(firsts)]
+        # A measurement taken once a patient may differ among all of them too.
+        return [j for j in one_each if self._is_code(j) or self._fills(j)]
+
+    @cached_property
+    def _whole(self) -> Indices:
+        """The columns of whole numbers, with room for many."""
+        encoding, (low, high) = self.encoding, (self.encoding.low, self.encoding.high)
+        may_be = (high - low >= FEW - 1) & (low == np.floor(low)) & (high == np.floor(high))
+        may_be[[*encoding.categories, *(encoding.times or ())]] = False
+        found = np.flatnonzero(may_be)
+        return found[~(self._sample(found) % 1 > 0).any(axis=1)] if found.size else found
+
+    @cached_property
+    def _sampled(self) -> Indices:
+        return scattered_rows(len(self.labels), 8 * math.isqrt(len(self.labels)))
+
+    def _sample(self, columns: Indices) -> Floats:
+        return self.values[columns[:, None], self._sampled]
+
+    def _count_values(self, j: int) -> int:
+        return len(np.unique(self.values[j]))
+
+    def _is_named(self, j: int) -> bool:
+        return bool(ID_NAME.search(self.names[j]) or SUBJECT_NAME.search(self.names[j]))
+
+    def _is_code(self, j: int) -> bool:
+        return j in self.encoding.categories or self._is_named(j)
+
+    def _fills(self, j: int) -> bool:
+        """Whether it takes every whole number of its range."""
+        return bool(self.encoding.high[j] - self.encoding.low[j] + 1 == self._count_values(j))
+
+    def _find_counters(self) -> list[int]:
+        """No two rows share a number, and the numbers are in order, or too close together for that to be luck."""
+        n_rows, spans = len(self.labels), self.encoding.high - self.encoding.low + 1
+        among = self._whole[spans[self._whole] >= n_rows]
+        if n_rows < FEWEST_COUNTED or not among.size:
+            return []
+        among = among[(np.diff(np.sort(self._sample(among))) > 0).all(axis=1)]
+        values = self.values[among]
+        steps = np.diff(values)
+        counts = (spans[among] == n_rows) | (n_rows**2 / (2 * spans[among]) >= MISSED_TIES)
+        counts |= (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
+        counts |= np.array([self.names[j] in UNNAMED for j in among], bool)
+        found = among[counts][(np.diff(np.sort(values[counts])) >= 1).all(axis=1)]
+        if not found.size:
+            return []
+        are_ranks = abs(self.values.mean(axis=1) - (n_rows + 1) / 2) < 1e-6  # also those with ties
+        are_ranks[found] = True
+        return [] if are_ranks.sum() > min(MOST_COUNTERS, self.encoding.usable.sum() / 2) else found.tolist()
+
+    def _is_subject_code(self, j: int) -> bool:
+        known = self.values[j] >= (0 if j in self.encoding.categories else -np.inf)
+        codes, labels = np.unique(self.values[j, known], return_inverse=True)[1], self.labels[known]
+        sizes, shares = np.bincount(codes), np.bincount(labels) / max(1, len(labels))
+        is_repeated = sizes[sizes > 1].sum() > len(codes) / 2
+        if len(sizes) < max(FEW, 3 * len(shares)) or not is_repeated or sizes.max() > len(codes) / 5:
+            return False
+        chance, n_others = 1 - shares @ shares, len(codes) - len(sizes)
+        strays = NAMED_STRAYS if self._is_named(j) else STRAYS
+        # With few rows, or hardly a second class, they may all agree by luck.
+        if chance * n_others < FEW / 2 or disagreement(codes, labels) > strays * chance:
+            return False
+        label_of = commonest_by_code(codes, labels)[0]
+        is_in_runs = np.count_nonzero(np.diff(codes)) < len(sizes)
+        # A measurement may decide the label too, but by its size: near values then have the same label.
+        return bool(self._is_code(j) or is_in_runs or np.mean(np.diff(label_of) != 0) > chance / 2)
 
 
-def warn_of_columns(
-    columns: Columns, encoding: Encoding, values: Floats, labels: Ints, listed: set[int], grouped: bool
-) -> None:
-    """`values` are the encoded ones, and `listed` the columns that the caller named as categorical."""
-    found, coded = dict[int, str](), []
-    for j, categories in encoding.categories.items():
-        if j not in listed and (kind := _stored_as_text(categories, j, columns)):
-            found[j] = kind
-        elif len(categories) > max(FEW, columns.n_rows / 2):
-            found[j] = "id"
-        elif len(categories) >= FEW:
-            coded.append(j)
-    whole = _whole_columns(encoding)
-    found |= dict.fromkeys(_numeric_ids(columns, encoding, values, whole), "id")
-    for j in () if grouped else _agreeing_in_sample(values, labels, coded + whole):
-        if _is_subject_code(columns, j, labels, j in encoding.categories):
-            found[j] = "subject"
-    for kind, (finding, remedy) in TRAPS.items():
-        if chosen := sorted(j for j in found if found[j] == kind):
-            warn_of_data(each_of(list(map(columns.describe, chosen))), finding, Remedy(kind, remedy, chosen))
+def disagreement(codes: Indices, labels: Ints) -> float:
+    """The chance that another row with a row's code has another label."""
+    sizes = np.bincount(codes)[codes]
+    _, cells, counts = np.unique(codes * (labels.max() + 1) + labels, return_inverse=True, return_counts=True)
+    shared = sizes > 1
+    return float(np.mean((sizes - counts[cells])[shared] / (sizes[shared] - 1))) if shared.any() else 0.0
 
 
-def warn_of_target(classes: Labels, sizes: Indices) -> None:
+def is_quantity(classes: Labels, sizes: Indices) -> bool:
     """Many classes are believed where they are numbered from 0 or 1, and their sizes follow no curve."""
     if classes.dtype.kind not in NUMERIC_KINDS + "m" or len(classes) <= 2 * FEW:
-        return
+        return False
     # A few numbers may have no row.
     are_numbered = classes.dtype.kind != "m" and classes[0] in (0, 1) and classes[-1] <= 1.1 * len(classes)
     follow_a_curve = sizes.max() > 3 * sizes.min() and np.diff(sizes).var() < sizes.var()
-    if not are_numbered or follow_a_curve or len(classes) > FEW**2 or sizes.mean() < FEW / 2:
-        finding = f" looks like a quantity: each of its {len(classes):,} numbers is taken for a class; "
-        advice = "cut it into a few ranges, as pandas.cut(y, 3, labels=False) does, or pass classes as text"
-        remedy = Remedy("quantity", advice)
-        warn_of_data(Message(TableName("y"), finding, remedy))
+    return bool(not are_numbered or follow_a_curve or len(classes) > FEW**2 or sizes.mean() < FEW / 2)
 
 
-def _stored_as_text(categories: Sequence[Cell], j: int, columns: Columns) -> str | None:
-    if len(categories) <= 2 or ID_NAME.search(columns.names[j]) or SUBJECT_NAME.search(columns.names[j]):
-        return None
-    first = (value.decode("latin-1") if isinstance(value, bytes) else value for value in categories[: FEW**2])
-    texts = [text for text in first if isinstance(text, str) and text.strip()]
-    if texts and all(map(NUMBER.fullmatch, texts)) and not DATE.fullmatch(texts[0]):
-        signs = len(categories) > FEW, any(map(FRACTION.search, texts))
-        return "numbers" if (all if j in columns.declared_categorical else any)(signs) else None
-    return "dates" if len(texts) > FEW and all(map(DATE.fullmatch, texts)) else None
-
-
-def _whole_columns(encoding: Encoding) -> list[int]:
-    """Those whose ends are whole numbers, with room for many between them."""
-    low, high = encoding.low, encoding.high
-    may_be = (high - low >= FEW - 1) & (low == np.floor(low)) & (high == np.floor(high))
-    found = np.flatnonzero(may_be & ~encoding.categorical)
-    return [*found[:AT_EACH_END].tolist(), *found[AT_EACH_END:][-AT_EACH_END:].tolist()]
-
-
-def _whole_codes(columns: Columns, j: int) -> Indices | None:
-    """Each row's rank among the column's values, unless it holds fractions or times."""
-    factor = columns.factor_as_given(j)
-    if kind_of_time(factor.values[0]) or any(value % 1 for value in factor.values):
-        return None
-    return np.append(np.argsort(np.argsort(factor.values)), -1)[factor.codes]
-
-
-def _numeric_ids(columns: Columns, encoding: Encoding, values: Floats, whole: list[int]) -> list[int]:
-    """They tell the rows apart, and are named, placed or ordered as ids are."""
-    if not whole:
+def find_deciding(values: Floats, subset: Sequence[int], labels: Ints) -> list[int]:
+    """The columns that each tell the label of nearly every row: by their few values, or by a range a class."""
+    if len(labels) < FEWEST_COUNTED or not subset:
         return []
-    n_rows, ids = columns.n_rows, []
-    counts_rows: Bools = (encoding.high - encoding.low)[whole] == n_rows - 1
-    counts_rows &= counts_rows.sum() <= MOST_COUNTERS
-    begins_rising: Any = (np.diff(values[whole, :FEW]) > 0).all(axis=1)
-    for j, counts, rises in zip(whole, counts_rows.tolist(), begins_rising.tolist(), strict=True):
-        is_named, name = ID_NAME.search(columns.names[j]), columns.names[j]
-        is_suspect = is_named or counts or name in UNNAMED or (rises and (np.diff(values[j]) > 0).all())
-        codes = _whole_codes(columns, j) if is_suspect else None
-        if codes is not None and codes.max() + 1 > (n_rows / 2 if is_named else max(n_rows, FEW) - 1):
-            ids.append(j)
-    return ids
+    rows = scattered_rows(len(labels), 2048)
+    sample, sampled = np.fmin(values[np.array(subset)[:, None], rows], np.inf), labels[rows]  # gaps last
+    changes = np.count_nonzero(np.diff(sampled[sample.argsort(axis=1)]), axis=1)
+    n_values = 1 + np.count_nonzero((ordered := np.sort(sample))[:, 1:] > ordered[:, :-1], axis=1)
+    may_decide = changes <= np.where(n_values > len(labels) / 5, labels.max(), n_values) + 3 * SLIPS * len(
+        rows
+    )
+    return [
+        j for j, may in zip(subset, may_decide.tolist(), strict=True) if may and _decides(values[j], labels)
+    ]
 
 
-def _agreeing_in_sample(values: Floats, labels: Ints, among: list[int]) -> list[int]:
-    """The columns in which equal values have equal labels, on rows enough to hold some dozen such pairs."""
-    if not among:
-        return []
-    rows = _scattered_rows(len(labels))
-    sample, labels = values[np.array(among)[:, None], rows], labels[rows]
-    order = sample.argsort(axis=1)
-    sample.sort(axis=1)
-    are_equal, differ = sample[:, 1:] == sample[:, :-1], np.diff(labels[order]) != 0
-    allowed = 2 * STRAYS * np.mean(np.diff(labels) != 0) * are_equal.sum(axis=1)
-    return [among[i] for i in np.flatnonzero((are_equal & differ).sum(axis=1) < allowed)]
+def _decides(column: Floats, labels: Ints) -> bool:
+    sizes = np.bincount(labels)
+    commonest, counts = commonest_by_code(np.unique(column, return_inverse=True)[1], labels)
+    slips = len(labels) - counts.sum()
+    if len(commonest) > len(labels) / 5:
+        slips += max(0, int(np.count_nonzero(np.diff(commonest))) - len(sizes) + 1) / 2
+    others = len(labels) - sizes.max()
+    return bool(others >= FEW / 2 and slips <= SLIPS * others)
 
 
-@lru_cache(4)
-def _scattered_rows(n_rows: int) -> Indices:
-    """Like a random draw, whose import alone would take longer than a short table's search."""
-    drawn = np.arange(8 * math.isqrt(n_rows)) ** 2 * math.sqrt(2) % 1 * n_rows
-    return np.array(list(dict.fromkeys(drawn.astype(np.intp).tolist())))
-
-
-def _is_subject_code(columns: Columns, j: int, labels: Ints, is_categorical: bool) -> bool:
-    codes = columns.factor(j).codes if is_categorical else _whole_codes(columns, j)
-    if codes is None:
-        return False
-    codes, labels = codes[codes >= 0], labels[codes >= 0]
-    sizes, shares = np.bincount(codes), np.bincount(labels) / len(labels)
-    is_repeated = sizes[sizes > 1].sum() > len(codes) / 2
-    if len(sizes) < max(FEW, 3 * len(shares)) or not is_repeated or sizes.max() > len(codes) / 5:
-        return False
-    label_of = np.empty(len(sizes), np.intc)
-    label_of[codes] = labels
-    chance, n_others = 1 - shares @ shares, len(codes) - len(sizes)
-    # With few rows, or hardly a second class, they may all agree by luck.
-    if chance * n_others < FEW / 2 or np.sum(label_of[codes] != labels) > STRAYS * chance * n_others:
-        return False
-    is_named = ID_NAME.search(columns.names[j]) or SUBJECT_NAME.search(columns.names[j])
-    is_in_runs = np.count_nonzero(np.diff(codes)) < len(sizes)
-    # A measurement may decide the label too, but by its size: near values then have the same label.
-    return bool(is_categorical or is_named or is_in_runs or np.mean(np.diff(label_of) != 0) > chance / 2)
+def commonest_by_code(codes: Indices, labels: Ints) -> tuple[Indices, Indices]:
+    """For each code in turn, its commonest label, and the number of rows with both."""
+    cells, counts = np.unique(codes * (labels.max() + 1) + labels, return_counts=True)
+    code_of, label_of = np.divmod(cells, labels.max() + 1)
+    commonest = np.lexsort((counts, code_of))[np.diff(code_of, append=-1) != 0]
+    return label_of[commonest], counts[commonest]

@@ -21,14 +21,12 @@ from nbfast._data.columns import Columns
 from nbfast._data.frames import Frame, is_frame, labels_of
 from nbfast._data.labels import as_list, for_sklearn
 from nbfast._data.table import Table
-from nbfast._selection.folds import take
-from nbfast._selection.options import Options
+from nbfast._selection.containers import take
 from nbfast._selection.result import Selection
-from nbfast._selection.select import select_in
 from nbfast._selection.storage import check_version
 from nbfast.metrics import accuracy
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @cache
@@ -51,7 +49,7 @@ def _as_sklearn_knows(X: TableLike) -> TableLike:
 
 
 def _warn_of_lost_categories(kept: Columns) -> None:
-    values = {j: kept.factor(j).values for j in sorted(kept.declared_categorical)}
+    values = {j: kept.factor(j).values for j in sorted(kept.declared_categorical) if not kept.levels(j)}
     coded = [j for j, known in values.items() if len(known) > 2 and not isinstance(known[0], str | bytes)]
     if coded:
         warn_of_data(
@@ -156,13 +154,12 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _select(self, X: TableLike, table: Table, options: Options) -> None:
-        selection = select_in(table, options)
+    def _keep(self, X: TableLike, table: Table, selection: Selection) -> None:
         self._remember_columns(X, table.names)
         self.selection_ = selection
 
     def _restore(self) -> None:
-        if hasattr(self, "selection_") and max(self.selection_.features) >= self.n_features_in_:
+        if hasattr(self, "selection_") and max(self.selection_.features, default=0) >= self.n_features_in_:
             raise ValueError("it selects a column that it does not have")
 
     def _get_support_mask(self) -> Bools:

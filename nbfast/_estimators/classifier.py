@@ -8,10 +8,10 @@ from nbfast._base.arrays import Floats, LabelsLike, TableLike
 from nbfast._base.checks import ColumnList
 from nbfast._base.docstrings import with_options_of
 from nbfast._estimators.base import Classifier, checksum_of
-from nbfast._estimators.voters import Voters
 from nbfast._radius.diagnosis import diagnose_sample, warn
 from nbfast._radius.neighborhood import Neighborhood
 from nbfast._radius.prediction import NewRows, TrainingRows
+from nbfast._selection.voters import Voters
 
 
 @with_options_of(Neighborhood)

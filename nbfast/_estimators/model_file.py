@@ -11,14 +11,14 @@ from nbfast._base.files import FilePath, writing_whole
 from nbfast._data.times import comparable
 from nbfast._selection.storage import check_version
 
-FORMAT, FORMAT_VERSION = "nbfast model", 1
+FORMAT, FORMAT_VERSION = "nbfast model", 2
 TIMES: dict[str, Any] = {"datetime": dt.datetime, "date": dt.date, "time": dt.time}
 
 
 def write_model(path: FilePath, state: dict[str, Any]) -> None:
     arrays: dict[str, Any] = {}
     text = json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION, "state": _pack(state, arrays)})
-    with writing_whole(path) as draft, draft.open("wb") as file:
+    with writing_whole(path, private=True) as draft, draft.open("wb") as file:
         np.savez_compressed(file, document=np.frombuffer(text.encode(), np.uint8), **arrays)
 
 

@@ -8,38 +8,42 @@ from nbfast._base.checks import ColumnList
 from nbfast._base.docstrings import with_options_of
 from nbfast._estimators.base import Selector
 from nbfast._radius.criteria import Criterion
-from nbfast._selection.options import Options
+from nbfast._selection.options import Auto, Options, method_of
 from nbfast._selection.result import Step
+from nbfast._selection.select import select_in
 
 
 @with_options_of(Options)
 class NeighborhoodSelector(Selector):
-    """Keeps the attributes that `select_features` chooses. After `fit`, `selection_` is its result."""
+    """Keeps the attributes that `select_features` chooses. After `fit`, `selection_` is its result.
+
+    Where nothing beats chance it keeps one column, so that a pipeline runs, and `selection_` says so.
+    """
 
     __module__ = "nbfast"  # pickles name the public path
-    # Under metadata routing they arrive only on request, since the default method would refuse them.
+    # Under metadata routing they arrive only on request, since the radius method would refuse them.
     __metadata_request__fit: ClassVar = {"sample_weight": False, "groups": False}
 
     def __init__(
         self,
         *,
-        method: str = "radius",
+        method: str | None = None,
         criterion: Criterion | None = None,
-        stop: str = "no_gain",
-        tol: float = 0.0,
+        stop: str = "auto",
+        tol: float | Auto = "auto",
         n_features_to_select: int | None = None,
         max_features: int | None = None,
-        direction: str = "forward",
-        floating: bool = False,
-        patience: int = 0,
-        prune: bool = False,
+        direction: str = "auto",
+        floating: bool | Auto = "auto",
+        patience: int | Auto = "auto",
+        prune: bool | Auto = "auto",
         fixed_features: ColumnList | None = None,
         feature_groups: Iterable[ColumnList] | None = None,
-        on_empty: str = "prior",
-        radius: float | None = None,
-        relative_radius: float | None = None,
-        metric: str = "euclidean",
-        scale: str | None = "minmax",
+        on_empty: str = "auto",
+        radius: float | Auto | None = "auto",
+        relative_radius: float | Auto | None = "auto",
+        metric: str = "auto",
+        scale: str | None = "auto",
         categorical_features: ColumnList | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
         max_rows: int | None = None,
@@ -59,8 +63,12 @@ class NeighborhoodSelector(Selector):
         if unknown := per_row.keys() - {"sample_weight", "groups"}:
             raise TypeError(f"fit() got an unexpected keyword argument {min(unknown)!r}")
         given = self._options_of(NeighborhoodSelector)
-        if given["method"] == "radius":  # ensembles seed every estimator that has the option
+        if method_of(given) == "radius":  # ensembles seed every estimator that has the option
             del given["random_state"]
-        options = Options(**given, **per_row)
-        self._select(X, options.read(X, y), options)
+        options = Options.of(given | per_row)
+        table = options.read_guarded(X, y, None, for_folds=False)
+        self._keep(X, table, select_in(table, options, keep_one=True).selection)
         return self
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"method": "radius", **state})  # the first release had no other

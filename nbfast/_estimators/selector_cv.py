@@ -1,6 +1,7 @@
 """A selector that chooses its radius and its size by held-out score."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +12,12 @@ from nbfast._base.checks import ColumnList, check_count, check_number
 from nbfast._base.docstrings import with_options_of
 from nbfast._estimators.base import Selector
 from nbfast._radius.criteria import Criterion
-from nbfast._selection.copies import warn_of_copies
 from nbfast._selection.evaluation import evaluate
 from nbfast._selection.folds import Folds
 from nbfast._selection.options import Options
-from nbfast._selection.tuning import DEFAULT_RELATIVE_RADII, tune_radius_and_size
+from nbfast._selection.select import select_in
+from nbfast._selection.splits import as_seed, split_rows
+from nbfast._selection.tuning import DEFAULT_RELATIVE_RADII, Tuning
 
 
 @with_options_of(evaluate, Options)
@@ -60,16 +62,23 @@ class NeighborhoodSelectorCV(Selector):
         options = Options.of(
             {**self._options_of(NeighborhoodSelectorCV), "max_features": None, "random_state": 0}
         )
-        table = options.read(X, y, grouped=groups is not None)
+        table = options.read_guarded(X, y, groups, for_folds=True)
         longest = max(1, len(table.usable))  # with none, the search says why
         if self.max_features is not None:
             longest = min(longest, check_count("max_features", self.max_features, 1))
-        folds = Folds(X, table, self.cv, groups, self.random_state)
-        warn_of_copies(table, folds.splits)
-        best, results, index = tune_radius_and_size(folds, options, option, grid, longest)
-        self._select(X, table, best)
-        self.cv_results_, self.best_index_ = results, index
-        self.best_score_ = float(results["mean_test_score"][index])
+        folds = Folds(X, table, split_rows(X, table, self.cv, groups, as_seed(self.random_state)))
+        tuning = Tuning.of(folds, [options.with_radius(option, radius) for radius in grid], longest)
+        index = self.best_index_ = tuning.best
+        best = replace(tuning.settings[index], n_features_to_select=int(tuning.sizes[index]))
+        self._keep(X, table, replace(select_in(table, best).selection, held_out_score=tuning.unbiased_score))
+        self.cv_results_ = {
+            option: np.repeat(grid, longest),
+            "n_features": tuning.sizes,
+            "mean_test_score": tuning.means,
+            "std_test_score": tuning.by_fold.std(axis=1),
+            **{f"split{i}_test_score": column for i, column in enumerate(tuning.by_fold.T)},
+        }
+        self.best_score_ = float(tuning.means[index])
         self.best_params_ = {name: getattr(best, name) for name in (option, "n_features_to_select")}
         return self
 

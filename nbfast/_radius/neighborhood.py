@@ -88,8 +88,9 @@ class Neighborhood:
     def workers(self, progress: Progress = SILENT) -> Workers:
         return Workers(count_threads(self.n_jobs), progress)
 
-    def read(self, X: TableLike, y: LabelsLike, grouped: bool = False) -> Table:
-        return read_table(X, y, self.metric, self.scale, self.categorical_features, grouped)
+    def read(self, X: TableLike, y: LabelsLike) -> Table:
+        """With all its columns, whatever they are."""
+        return read_table(X, y, self.metric, self.scale, self.categorical_features)
 
     def check_empty(self, n_empty: int, n_rows: int, where: str = "") -> None:
         if n_empty and self.on_empty == "error":

@@ -10,7 +10,8 @@ import numpy as np
 from nbfast._base.arrays import Floats, Indices, Ints
 from nbfast._base.threads import Workers
 from nbfast._data.columns import Columns
-from nbfast._data.encoding import Bounds, Encoding, Matcher, as_points, match_exactly
+from nbfast._data.encoding import Encoding
+from nbfast._data.points import Bounds, as_points
 from nbfast._data.table import Table
 from nbfast._kernels.pairs.index import Index, Rule
 from nbfast._kernels.tree.build import arrange_queries, build_tree, order_rows
@@ -59,10 +60,11 @@ class NewRows:
     """Encoded once, to be voted on with any subset of the columns and any radius."""
 
     def __init__(
-        self, training: TrainingRows, columns: Columns, metric: str, match: Matcher = match_exactly
+        self, training: TrainingRows, columns: Columns, metric: str, values: Floats | None = None
     ) -> None:
+        """`values` are the columns' encoded ones, if those are at hand."""
         self.training, encoding = training, training.encoding
-        tables = [training.values, encoding.apply(columns, match)]
+        tables = [training.values, encoding.apply(columns) if values is None else values]
         self.points, self.queries = as_points(tables, encoding.categorical, metric, columns, training.bounds)
 
     def proba(self, neighborhood: Neighborhood, subset: Sequence[int] | None = None) -> Floats:

@@ -4,6 +4,7 @@ import json
 import math
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from nbfast._base.arrays import Floats, Labels
 from nbfast._base.text import format_table, printable
 from nbfast._data.labels import as_list
 from nbfast._selection import storage
-from nbfast._selection.result import Selection
+from nbfast._selection.rates import Rates, describe_rates
+from nbfast._selection.result import Selection, remarks
 
 MOST_SHOWN = 20
 
@@ -24,6 +26,12 @@ class Evaluation:
     ----------
     held_out_score, held_out_full_score
         The mean over the folds, with each fold's subset and with all attributes.
+    judge
+        Whose predictions those are. Votes drown in many columns, so with them the difference between the
+        two scores is not what selecting gains.
+    sensitivity, specificity, log_loss, pos_label
+        Of all held-out predictions together. The two rates are for the positive class, `pos_label`; with
+        more than two classes that is None, and they are means over the classes.
     in_sample_score
         The score of `selection`, which is optimistic.
     fold_scores, fold_full_scores
@@ -60,7 +68,7 @@ class Evaluation:
     names: tuple[str, ...]
     frequency: Floats
     stability: float
-    # A pickle of the first release lacks the fields from here on, and so takes these values.
+    # A pickle of an earlier release may lack the fields from here on, and then takes these values.
     interval: tuple[float, float] = (math.nan, math.nan)
     p_value: float | None = None
     permutation_scores: tuple[float, ...] = ()
@@ -72,6 +80,11 @@ class Evaluation:
     held_out_proba: Floats | None = None
     held_out_decision: Floats | None = None
     held_out_labels: Labels | None = None
+    judge: str = "votes"
+    sensitivity: float = math.nan
+    specificity: float = math.nan
+    log_loss: float = math.nan
+    pos_label: Any = None
 
     def to_json(self) -> str:
         """Strict JSON with every field, and null for NaN. A selection is as its own `to_json` has it."""
@@ -82,46 +95,51 @@ class Evaluation:
         return json.dumps({"format_version": 1, **storage.plain(fields)}, allow_nan=False, default=str)
 
     def __repr__(self) -> str:
-        n_folds = len(self.selections)
-        mean_size = fmean(len(selection.features) for selection in self.selections)
-        criterion = self.selection.settings["criterion"]
-        scores = [
-            [f"held-out {self.scoring}, selected", f"{self.held_out_score:.4f}", f"{mean_size:.1f}"],
-            [
-                f"held-out {self.scoring}, all attributes",
-                f"{self.held_out_full_score:.4f}",
-                str(len(self.names)),
-            ],
-            [
-                f"in-sample {criterion} (optimistic)",
-                f"{self.in_sample_score:.4f}",
-                str(len(self.selection.features)),
-            ],
-        ]
-        chosen = [j for j in np.argsort(-self.frequency, kind="stable") if self.frequency[j]]
+        return "\n".join([*describe_evaluation(self), *remarks(self.selection)])
+
+
+def describe_evaluation(found: Evaluation) -> list[str]:
+    n_folds, final = len(found.selections), found.selection
+    mean_size = fmean(len(selection.features) for selection in found.selections)
+    held_out, n_used = f"held-out {found.scoring}", len(found.names) - len(final.left_out)
+    scores = [
+        [f"{held_out}, selected", f"{found.held_out_score:.4f}", f"{mean_size:.1f}"],
+        [f"{held_out}, {found.judge} on all attributes", f"{found.held_out_full_score:.4f}", str(n_used)],
+        [
+            f"in-sample {final.settings['criterion']} (optimistic)",
+            f"{found.in_sample_score:.4f}",
+            str(len(final.features)),
+        ],
+    ]
+    folds = (
+        f"{n_folds} folds" if found.repeats == 1 else f"{found.repeats} x {n_folds // found.repeats} folds"
+    )
+    lines = [
+        format_table([folds, "score", "attributes"], scores),
+        *describe_certainty(found),
+        *describe_decisions(found),
+    ]
+    if found.judge.endswith("votes"):
+        lines.append("Votes drown in many columns, so the second row is no measure of what selecting gains.")
+    subset = ", ".join(printable(found.names[j]) for j in final.features)
+    lines.append(f"Final subset: {subset or 'none, as no column predicts better than the class shares do'}")
+    if chosen := [j for j in np.argsort(-found.frequency, kind="stable") if found.frequency[j]]:
         often = [
-            [self.names[j], f"{round(self.frequency[j] * n_folds)} of {n_folds}"] for j in chosen[:MOST_SHOWN]
+            [found.names[j], f"{round(found.frequency[j] * n_folds)} of {n_folds}"]
+            for j in chosen[:MOST_SHOWN]
         ]
-        folds = (
-            f"{n_folds} folds" if self.repeats == 1 else f"{self.repeats} x {n_folds // self.repeats} folds"
+        lines += ["", format_table(["attribute", "folds"], often)]
+        lines += [f"and {len(chosen) - MOST_SHOWN} more"] * (len(chosen) > MOST_SHOWN)
+        lines.append(f"Stability (mean Jaccard index): {found.stability:.2f}")
+        lines.append(
+            "The folds share most of their rows, so a column that they all chose may still be chance."
         )
-        lines = [
-            format_table([folds, "score", "attributes"], scores),
-            *describe_certainty(self),
-            f"Final subset: {', '.join(printable(self.names[j]) for j in self.selection.features)}",
-            "",
-            format_table(["attribute", "folds"], often),
-        ]
-        if len(chosen) > MOST_SHOWN:
-            lines.append(f"and {len(chosen) - MOST_SHOWN} more")
-        lines.append(f"Stability (mean Jaccard index): {self.stability:.2f}")
-        return "\n".join(lines)
+    return lines
 
 
-def positive_of(classes: Labels, labels: Labels) -> int:
-    """Which of two classes people look for: 1 beside 0 or -1, and otherwise the rarer."""
-    is_coded = classes.tolist() in ([0, 1], [-1, 1])
-    return int(is_coded or 2 * np.count_nonzero(labels == classes[1]) <= len(labels))
+def describe_decisions(found: Evaluation) -> list[str]:
+    rates = Rates(found.sensitivity, found.specificity, found.log_loss)
+    return [] if math.isnan(found.sensitivity) else [f"Held-out {describe_rates(rates, found.pos_label)}"]
 
 
 def describe_certainty(found: Evaluation) -> list[str]:

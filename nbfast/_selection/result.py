@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from nbfast._base.messages import Message, Option
-from nbfast._base.text import format_table
+from nbfast._base.text import format_table, printable
 from nbfast._selection import storage
 
 if TYPE_CHECKING:
     import pandas as pd
 
+NO_SIGNAL = "no_signal"
 STOP_REASONS = {
     "no_gain": "no further step gains",
     "matched_full": "it matches all attributes",
@@ -21,6 +22,7 @@ STOP_REASONS = {
     "max_features": Message("it has reached ", Option("max_features")),
     "exhausted": "no candidate is left",
     "callback": "the callback said so",
+    NO_SIGNAL: "no subset beats chance on held-out rows",
 }
 
 
@@ -66,21 +68,30 @@ class Selection:
     Attributes
     ----------
     features, names
-        The subset, in the order its columns came in; after a backward search, in column order.
+        The subset, in the order its columns came in; after a backward search, in column order. It is empty
+        where the soft method finds nothing that beats chance.
+    held_out_score
+        The AUC on rows that the search had not seen, where folds ran; otherwise None.
     scores, score, full_score
         The in-sample score of each prefix of `features`, the last of them, and that of all attributes.
+        They are optimistic.
     steps
         The `Step`s that led to the subset.
     stop_reason
-        "no_gain", "matched_full", "n_features", "max_features", "exhausted" or "callback".
+        "no_gain", "matched_full", "n_features", "max_features", "exhausted", "callback", or "no_signal"
+        where no subset beats chance on held-out rows.
     empty_share, full_empty_share
         The share of rows with no neighbor, on the subset and on all attributes.
     constant
         The constant columns, which were ignored.
+    left_out
+        The ids, which were no candidates: each column's position, and the reason.
+    notes
+        Sentences on how the table was read, and on how far the result can be believed.
     settings
         The options that shaped the result, a function by its name.
     ranking, auc
-        From the soft method: all columns, the best first, and the subset's leave-one-out AUC.
+        From the soft method: all columns, the best first, and the subset's in-sample, leave-one-out AUC.
     """
 
     __module__ = "nbfast"
@@ -98,12 +109,15 @@ class Selection:
     settings: dict[str, Any]
     ranking: tuple[int, ...] = ()
     auc: float | None = None
+    held_out_score: float | None = field(default=None, compare=False)
+    left_out: dict[int, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = field(default=(), compare=False)  # a model's search equals that of a selector
 
     def __repr__(self) -> str:
         why = STOP_REASONS.get(self.stop_reason, self.stop_reason)
         ending = f"Selected {len(self.features)}, and stopped as {why} ({self.stop_reason})."
         constant = [f"Constant columns ignored: {len(self.constant)}."] if self.constant else []
-        return "\n".join([*describe(self, "index", self.features, ending), *constant])
+        return "\n".join([*describe(self, "index", self.features, ending), *constant, *remarks(self)])
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each selected attribute: its index, its name, the score up to it, and its gain."""
@@ -141,19 +155,28 @@ def _gains(scores: tuple[float, ...]) -> list[float]:
 
 
 def describe(selection: Selection, heading: str, numbers: Sequence[int], ending: str) -> list[str]:
-    """The table, with the attributes under these numbers, and the lines below it."""
-    scores = selection.scores
+    """The held-out score, the table with the attributes under these numbers, and the lines below it."""
+    if not selection.features:
+        return ["No column is selected: none predicts held-out rows better than the class shares do."]
+    scores, held_out = selection.scores, selection.held_out_score
     rows = [
         [str(number), name, f"{score:.4f}", "" if math.isnan(gain) else f"{gain:+.4f}"]
         for number, name, score, gain in zip(numbers, selection.names, scores, _gains(scores), strict=True)
     ]
     rows.append(["", "all attributes", f"{selection.full_score:.4f}", ""])
-    criterion = str(selection.settings.get("criterion", "score"))
-    lines = [format_table([heading, "attribute", criterion, "gain"], rows, left=[1]), ending]
+    criterion = f"in-sample {selection.settings.get('criterion', 'score')}"
+    lines = [] if held_out is None else [f"Held-out AUC: {held_out:.4f}", ""]
+    lines += [format_table([heading, "attribute", criterion, "gain"], rows, left=[1]), ending]
     if selection.auc is not None:
-        scale = "The log score is 0 for the class shares alone, and 1 for perfect votes."
-        lines.append(f"{scale} Leave-one-out AUC: {selection.auc:.4f}.")
+        lines.append("The log score is 0 for the class shares alone, and 1 for perfect votes.")
+        lines[-1] += f" In-sample AUC: {selection.auc:.4f}." * (held_out is None)
     empty, full_empty = selection.empty_share, selection.full_empty_share
     if empty or full_empty:
         lines.append(f"Rows without a neighbor: {empty:.0%} ({full_empty:.0%} on all attributes).")
     return lines
+
+
+def remarks(selection: Selection) -> list[Message]:
+    lines = [Message(printable(note)) for note in selection.notes]
+    keep = Message("To use a column that was left out, list it in ", Option("fixed_features"), ".")
+    return lines + [keep] * bool(selection.left_out)

@@ -1,6 +1,7 @@
 """The soft method's search: greedy among the best of a ranking, or the ranking's own top where that wins."""
 
 from collections.abc import Iterator
+from itertools import count, islice
 
 import numpy as np
 
@@ -10,16 +11,24 @@ from nbfast._base.units import Units
 from nbfast._data.table import Table
 from nbfast._radius.engine import without
 from nbfast._selection.moves import Position
-from nbfast._selection.options import Options
+from nbfast._selection.options import Callback, Options
 from nbfast._selection.pool import Pool, leading_to
 from nbfast._selection.result import Step
+from nbfast._soft.alone import p_values_alone
 from nbfast._soft.engine import SoftEngine
+from nbfast._soft.ranking import rank_columns
 
-DEFAULT_MAX_FEATURES = 30
 SHORTLIST = 3  # columns of the ranking for each one to select
 LEAST_SIZE = 10  # that a search for its own size reckons with
 PRICE = 0.07  # of a column, in rows' worth of score
-PATIENCE = 10  # steps past the best size
+LEVEL = 0.01  # of the test for a faint effect in any column
+# Where the rows are too few for folds, a search ends so many steps past its best size, or at this size.
+PATIENCE, MOST_UNCHECKED = 10, 32
+
+
+def next_size(size: int) -> int:
+    """1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40 and so on."""
+    return max(size + 1, round(size * 1.26))
 
 
 def _in_rank_order(units: Units, ranking: list[int], most: int) -> Units:
@@ -31,46 +40,88 @@ def _in_rank_order(units: Units, ranking: list[int], most: int) -> Units:
 
 
 class SoftSearch:
+    """A path of growing subsets, which is walked only as far as it is asked for."""
+
     def __init__(
-        self, engine: SoftEngine, table: Table, options: Options, pool: Pool, ranking: list[int]
+        self, engine: SoftEngine, table: Table, options: Options, pool: Pool, is_faint: bool
     ) -> None:
-        self.engine, self.table, self.fixed = engine, table, pool.fixed
-        self.target, self.callback = options.n_features_to_select, options.callback
-        smallest = len(pool.fixed) or int(pool.units.sizes.min())
-        self.largest = self.target or options.max_features or max(DEFAULT_MAX_FEATURES, smallest)
-        self.units = _in_rank_order(pool.units, ranking, SHORTLIST * self.largest)
-        self.tops = {len(top): top for top in self._tops()}
+        self.engine, self.table, self.pool = engine, table, pool
+        self.target = options.n_features_to_select
+        self.largest = self.target or options.max_features or len(table.names)
+        self.largest_unchecked = self.target or options.max_features or MOST_UNCHECKED
+        self.ranking = rank_columns(engine, without(table.usable, pool.fixed), pool.fixed)
+        self._linked = list[int]()
+        if is_faint:  # a test of the means sees effects that the votes within a block hardly show
+            p_values = p_values_alone(engine.blocks, self.ranking)
+            self._linked = [
+                j for p, j in sorted(zip(p_values, self.ranking, strict=True)) if p < LEVEL / len(p_values)
+            ]
+            self.ranking = [*self._linked, *without(tuple(self.ranking), tuple(self._linked))]
+        self._top, self._reach = pool.fixed, 0
+        self._path = [Position(pool.fixed, engine.score(pool.fixed).score if pool.fixed else -np.inf, ())]
 
-    def run(self) -> tuple[Position, str]:
-        """The result, and the reason for stopping."""
-        here = kept = Position(self.fixed, self.engine.score(self.fixed).score if self.fixed else -np.inf, ())
-        misses = 0
-        while misses < PATIENCE and (units := self._allowed(here.subset)):
-            shortlist = SHORTLIST * (self.target or max(LEAST_SIZE, here.size + 1))
-            n_before, here = len(here.steps), self._grow(here, list(units)[: max(1, shortlist - here.size)])
-            if self.target or self._worth(here) > self._worth(kept):
-                kept, misses = here, 0
-            else:
-                misses += 1
-            if self.callback and any(map(self.callback, here.steps[n_before:])):
-                return kept, "callback"
+    def positions(self) -> Iterator[Position]:
+        """From the fixed columns on, or else from the first step."""
+        for i in count(0 if self.pool.fixed else 1):
+            if i == len(self._path):
+                here = self._path[-1]
+                if not (units := self._allowed(here.subset)):
+                    return
+                shortlist = SHORTLIST * (self.target or max(LEAST_SIZE, here.size + 1))
+                shortlisted = list(islice(units, max(1, shortlist - here.size)))
+                linked = [unit for unit in shortlisted if unit[0] in self._linked]
+                self._path.append(self._grow(here, linked or shortlisted))
+            yield self._path[i]
+
+    def at(self, size: int) -> Position:
+        """With so many columns if groups allow it and there are enough; a long stride is partly taken back."""
+        for here in self.positions():
+            if here.size >= size:
+                break
+        spare = set(here.subset[max(size, len(self.pool.fixed)) :])
+        if spare and not self.pool.units.are_single:
+            groups = self.pool.units.where(self.pool.units.sizes > 1)
+            spare.difference_update(*[unit for unit in groups if not spare.issuperset(unit)])
+        if not spare:
+            return here
+        removed = tuple(j for j in here.subset if j in spare)
+        return self._move(here, "remove", removed, np.full(len(self.table.names), np.nan))
+
+    def run(self, sizes: range | None, callback: Callback) -> tuple[Position, str]:
+        """The position of these sizes that scores best, or else the one worth most; and why it stopped."""
+        passed, n_reported = list[Position](), 0
+        for here in self.positions():
+            passed.append(here)
+            if callback and any(map(callback, here.steps[n_reported:])):
+                return here if self.target else max(passed, key=self.worth), "callback"
+            is_stale = not self.target and np.argmax(list(map(self.worth, passed))) < len(passed) - PATIENCE
+            if here.size >= sizes[-1] if sizes else is_stale or here.size >= self.largest_unchecked:
+                break
+            n_reported = len(here.steps)
         if self.target:
-            return kept, "n_features"
-        if kept is not here:
+            return here, "n_features"
+        kept = max(map(self.at, sizes), key=lambda one: one.score) if sizes else max(passed, key=self.worth)
+        if callback and kept.steps and kept.steps[-1] not in here.steps and callback(kept.steps[-1]):
+            return kept, "callback"
+        if self._allowed(kept.subset):
             return kept, "no_gain"
-        return kept, "max_features" if self.units.outside(kept.subset) else "exhausted"
+        return kept, "max_features" if self.pool.units.outside(kept.subset) else "exhausted"
 
-    def _worth(self, position: Position) -> float:
+    def worth(self, position: Position) -> float:
         return position.score - PRICE * position.size / self.engine.n_rows
 
     def _allowed(self, subset: Subset) -> Units:
-        units, room = self.units.outside(subset), self.largest - len(subset)
+        if len(subset) >= self._reach:  # a wide table has too many units to put them all in order
+            self._reach = self.target or 4 * max(LEAST_SIZE, len(subset))
+            self._units = _in_rank_order(self.pool.units, self.ranking, SHORTLIST * self._reach)
+        units, room = self._units.outside(subset), self.largest - len(subset)
         return leading_to(room, units) if self.target else units.where(units.sizes <= room)
 
-    def _tops(self) -> Iterator[Subset]:
-        top = self.fixed
-        while units := self._allowed(top):
-            yield (top := top + units[0])
+    def _top_of(self, size: int) -> Subset | None:
+        """The ranking's first units, if they make this size. The sizes asked for must not fall."""
+        while len(self._top) < size and (units := self._allowed(self._top)):
+            self._top += units[0]
+        return self._top if len(self._top) == size else None
 
     def _grow(self, here: Position, units: list[Subset]) -> Position:
         engine = self.engine
@@ -79,8 +130,8 @@ class SoftSearch:
         scores = engine.score_additions(here.subset, units)
         engine.progress.advance(1)
         by_column = Units.of(units).by_column(scores, len(self.table.names))
-        greedy = self._move(here, "add", units[int(scores.argmax())], by_column)
-        top = self.tops.get(greedy.size)
+        greedy = self._move(here, "add", self._best_of(here, units, scores), by_column)
+        top = self._top_of(greedy.size)
         top_score = engine.score(top).score if top else -np.inf
         engine.progress.advance(1)
         if top is None or top_score <= greedy.score:
@@ -93,6 +144,15 @@ class SoftSearch:
         new = self._move(here, "add", added, by_column)
         new = self._move(new, "remove", removed, by_column) if removed else new
         return new._replace(subset=top) if removed else new  # after a swap, the ranking's order says more
+
+    def _best_of(self, here: Position, units: list[Subset], scores: Floats) -> Subset:
+        """The best unit; but a search for its own size takes long strides once the subset is large."""
+        best, *others = (units[int(i)] for i in np.argsort(-scores, kind="stable"))
+        if not self.target and here.size >= LEAST_SIZE:
+            room = min(next_size(here.size), self.largest) - here.size
+            for unit in others:
+                best += unit if len(best) + len(unit) <= room else ()
+        return best
 
     def _move(self, here: Position, action: str, columns: Subset, others: Floats) -> Position:
         subset = here.subset + columns if action == "add" else without(here.subset, columns)

@@ -7,7 +7,7 @@ from typing import Any
 
 from nbfast._base.limits import MAX_COLUMNS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 Reader = Callable[[Any], Any]
 
 
@@ -53,6 +53,15 @@ def _list_of(read: Reader) -> Reader:
     return read_list
 
 
+def _optional(read: Reader) -> Reader:
+    return lambda value: None if value is None else read(value)
+
+
+def _reasons(pairs: Any) -> dict[int, str]:
+    reasons = _list_of(_record({"column": _index, "reason": _text}))(pairs)
+    return {pair["column"]: pair["reason"] for pair in reasons}
+
+
 def _record(readers: Mapping[str, Reader]) -> Reader:
     def read_record(document: Any) -> dict[str, Any]:
         fields = {}
@@ -91,9 +100,15 @@ _read_selection = _record(
         "settings": _mapping,
     }
 )
-# Format 2 adds these. A result without them is written as format 1, which older releases read too.
-_read_soft_fields = _record({"ranking": _list_of(_index), "auc": _number})
-NO_SOFT_FIELDS = {"ranking": (), "auc": None}
+# The fields that each later format adds: how each is read, and its value in an earlier format.
+ADDED: dict[int, dict[str, tuple[Reader, Any]]] = {
+    2: {"ranking": (_list_of(_index), []), "auc": (_optional(_number), None)},
+    3: {
+        "held_out_score": (_optional(_number), None),
+        "left_out": (_reasons, []),
+        "notes": (_list_of(_text), []),
+    },
+}
 
 
 def check_version(version: Any, known: int, what: str) -> None:
@@ -116,29 +131,36 @@ def plain(value: Any) -> Any:
 
 
 def to_document(fields: dict[str, Any]) -> dict[str, Any]:
-    if fields["auc"] is None:
-        return {"format_version": 1, **{k: plain(v) for k, v in fields.items() if k not in NO_SOFT_FIELDS}}
-    return {"format_version": 2, **plain(fields)}
+    """In the earliest format that holds it all, so that as many releases as possible read it."""
+    reasons = [{"column": j, "reason": reason} for j, reason in fields["left_out"].items()]
+    document, version = plain(fields | {"left_out": reasons}), FORMAT_VERSION
+    while version > 1 and all(document[name] == absent for name, (_, absent) in ADDED[version].items()):
+        document = {name: value for name, value in document.items() if name not in ADDED[version]}
+        version -= 1
+    return {"format_version": version, **document}
 
 
 def from_document(document: Any) -> dict[str, Any]:
-    version = document.get("format_version") if isinstance(document, dict) else None
+    version: Any = document.get("format_version") if isinstance(document, dict) else None
     check_version(version, FORMAT_VERSION, "the selection")
     try:
         fields: dict[str, Any] = _read_selection(document)
-        fields |= NO_SOFT_FIELDS if version == 1 else _read_soft_fields(document)
+        for since, added in ADDED.items():
+            source = document if version >= since else {name: absent for name, (_, absent) in added.items()}
+            fields |= _record({name: read for name, (read, _) in added.items()})(source)
     except ValueError as error:
         raise ValueError(f"the selection is damaged: it {error}") from None
-    features = fields["features"]
-    if not 0 < len(features) == len(set(features)) == len(fields["names"]) == len(fields["scores"]):
+    features, least = fields["features"], fields["stop_reason"] != "no_signal"
+    if not least <= len(features) == len(set(features)) == len(fields["names"]) == len(fields["scores"]):
         raise ValueError("the selection is damaged: its features, names and scores do not pair up")
     steps = fields["steps"]
     # Both have an entry for every column. A search that made no step tells no width.
     widths = {len(fields["ranking"]), *(len(step["candidate_scores"]) for step in steps)} - {0}
-    named = [*features, *fields["constant"], *fields["ranking"], *(j for s in steps for j in s["columns"])]
+    named = [j for key in ("features", "constant", "ranking", "left_out") for j in fields[key]]
+    named += [j for step in steps for j in step["columns"]]
     if len(widths) > 1:
         raise ValueError("the selection is damaged: its steps disagree about the number of columns")
-    if max(named) >= min(widths, default=MAX_COLUMNS):
+    if max(named, default=0) >= min(widths, default=MAX_COLUMNS):
         raise ValueError(f"the selection is damaged: it names column {max(named)}, which is out of range")
     return fields
 

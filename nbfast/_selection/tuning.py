@@ -2,54 +2,106 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Indices, LabelsLike, TableLike
-from nbfast._data.labels import read_groups
+from nbfast._base.arrays import Floats, Indices, TableLike
 from nbfast._data.table import Table
-from nbfast._selection.folds import Folds, Trial
+from nbfast._selection.folds import Fold, Folds, FoldScore, HeldOutScore
+from nbfast._selection.held_out import Predictions
 from nbfast._selection.options import Options
 from nbfast._selection.search import TIE
+from nbfast._selection.select import select_in
+from nbfast._selection.soft_folds import N_FOLDS
+from nbfast._selection.splits import split_rows
 
 DEFAULT_RELATIVE_RADII = (0.02, 0.05, 0.1, 0.15)
 DEFAULT_LONGEST = 30
-N_FOLDS = 5
+MOST_POOLED_VOTES = 2**22  # with more, the radii take turns, though each then encodes the folds anew
+SQUEEZED = 0.25  # of a column's range: if its middle nine tenths take less, ranks are tried as the scale
 
 
-def tune_radius_and_size(
-    folds: Folds, options: Options, option: str, grid: Sequence[float], longest: int
-) -> tuple[Options, dict[str, Any], int]:
-    """The best options, the results of each radius and size, and the position of the best among them."""
-    scores = folds.score_paths([options.with_radius(option, radius) for radius in grid], longest)
-    means, by_fold = np.array([score.mean for score in scores]), np.array([score.by_fold for score in scores])
-    radius_at, size_at = np.repeat(grid, longest), np.tile(np.arange(1, longest + 1), len(grid))
-    results = {
-        option: radius_at,
-        "n_features": size_at,
-        "mean_test_score": means,
-        "std_test_score": by_fold.std(axis=1),
-        **{f"split{i}_test_score": column for i, column in enumerate(by_fold.T)},
-    }
-    best = _smallest_near_best(means, by_fold, size_at)
-    options = options.with_radius(option, float(radius_at[best]))
-    return replace(options, n_features_to_select=int(size_at[best])), results, best
+class Tuning(NamedTuple):
+    """The held-out score of each setting."""
+
+    settings: list[Options]
+    sizes: Indices
+    means: Floats
+    by_fold: Floats  # [setting][fold]
+
+    @classmethod
+    def of(cls, folds: Folds, grid: Sequence[Options], longest: int | None) -> Self:
+        """At each of these, every size up to the longest; or with None, the size that the options lead to."""
+        is_large = len(grid) * (longest or 1) * folds.pooled_votes > MOST_POOLED_VOTES
+        scores = list[HeldOutScore]()
+        for _, alike in groupby(grid, lambda options: id(options) if is_large else options.scale):
+            batch = list(alike)
+            scores += map(folds.combine, zip(*folds.map(_score_paths, batch[0], batch, longest), strict=True))
+        sizes = np.tile(np.arange(1, (longest or 1) + 1), len(grid))
+        settings = [options for options in grid for _ in range(longest or 1)]
+        return cls(settings, sizes, *map(np.array, zip(*scores, strict=True)))
+
+    @property
+    def best(self) -> int:
+        return _smallest_near_best(self.means, self.by_fold, self.sizes)
+
+    @property
+    def unbiased_score(self) -> float | None:
+        """The best setting's own score is the luckiest of many. Here each fold scores the others' choice."""
+        if self.by_fold.shape[1] < 2 or np.isnan(self.by_fold).any():
+            return None
+        others = (np.delete(self.by_fold, k, axis=1) for k in range(self.by_fold.shape[1]))
+        chosen = [_smallest_near_best(scores.mean(axis=1), scores, self.sizes) for scores in others]
+        return float(self.by_fold[chosen, range(len(chosen))].mean())
 
 
-def tune(X: TableLike, table: Table, options: Options, groups: LabelsLike | None, seed: Any) -> Options:
-    """A model's relative radius, and its size unless the options have a say in that."""
-    n_groups = len(np.unique(read_groups(groups, table.n_rows)))
-    folds = Folds(X, table, max(2, min(N_FOLDS, n_groups)), groups, seed)
-    quiet = replace(options, progress=False)
-    if options.n_features_to_select or options.fixed_features or options.feature_groups:
-        grid = [quiet.with_radius("relative_radius", radius) for radius in DEFAULT_RELATIVE_RADII]
-        scores = [folds.score(folds.run(Trial(one, with_all_attributes=False))[1]).mean for one in grid]
-        best = grid[int(np.argmax(scores))]
-    else:
-        longest = min(len(table.usable), options.max_features or DEFAULT_LONGEST)
-        best = tune_radius_and_size(folds, quiet, "relative_radius", DEFAULT_RELATIVE_RADII, longest)[0]
-    return replace(best, progress=options.progress)
+def tune(X: TableLike, table: Table, options: Options, seed: Any, with_scale: bool) -> Options:
+    """A model's relative radius; its size unless the options have a say in that; and perhaps its scale."""
+    n_folds = max(2, min(N_FOLDS, len(np.unique(table.groups))))
+    folds = Folds(X, table, split_rows(X, table, n_folds, None, seed))
+    scales = [options.scale, *["rank"] * (with_scale and _has_squeezed_column(table))]
+    grid = [
+        replace(options, progress=False, callback=None, scale=scale).with_radius("relative_radius", radius)
+        for scale in scales
+        for radius in DEFAULT_RELATIVE_RADII
+    ]
+    has_size = options.n_features_to_select or options.fixed_features or options.feature_groups
+    tuning = Tuning.of(
+        folds, grid, None if has_size else min(len(table.usable), options.max_features or DEFAULT_LONGEST)
+    )
+    size = options.n_features_to_select if has_size else int(tuning.sizes[tuning.best])
+    return replace(
+        tuning.settings[tuning.best],
+        n_features_to_select=size,
+        progress=options.progress,
+        callback=options.callback,
+    )
+
+
+def _has_squeezed_column(table: Table) -> bool:
+    """On values from 0 to 1. A column that is mostly one value is none."""
+    numeric = np.flatnonzero(table.encoding.usable & ~table.encoding.categorical)
+    low, high = np.nanquantile(table.points.columns[numeric], [0.05, 0.95], axis=1).reshape(2, -1)
+    return bool(((low < high) & (high - low < SQUEEZED)).any())
+
+
+def _score_paths(fold: Fold, first: Options, grid: Sequence[Options], longest: int | None) -> list[FoldScore]:
+    """The grid has one scale. A forward search may run out of columns before the longest size."""
+    table, first = fold.read(first)
+    held_out, scores = fold.new_rows(table, first), []
+    reference = None if fold.reference is None else fold.new_rows(table, first, fold.reference)
+    for options in grid:
+        size = max(1, min(longest, len(table.usable))) if longest else options.n_features_to_select
+        path = select_in(table, replace(options, n_features_to_select=size)).selection.features
+        for subset in [path[: k + 1] for k in range(longest)] if longest else [path]:
+            made = Predictions.of_votes(fold.test, held_out.proba(options, subset))
+            if reference:
+                made = made.ranked_among(Predictions.of_votes(fold.test, reference.proba(options, subset)))
+            made = made.among(fold.n_classes, fold.trained)
+            scores.append(FoldScore(fold.truth.score(made), made if reference else None))
+    return scores
 
 
 def _smallest_near_best(means: Floats, by_fold: Floats, sizes: Indices) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 
 from nbfast._base.arrays import Indices, Ints
+from nbfast._data.traps import commonest_by_code, disagreement
 from nbfast._selection.folds import Folds
 from nbfast._selection.held_out import Predictions, Truth
 
@@ -17,16 +18,19 @@ SHARES = ("accuracy", *BY_BOTH_SIDES, *OF_ONE_CLASS)
 
 
 def has_one_label_each(groups: Indices, labels: Ints) -> bool:
-    by_group = np.empty(groups.max() + 1, labels.dtype)
-    by_group[groups] = labels
-    return bool((by_group[groups] == labels).all())
+    """Or nearly: a group's rows disagree under half as often as any two rows do."""
+    shares = np.bincount(labels) / len(labels)
+    return disagreement(groups, labels) < float(1 - shares @ shares) / 2
 
 
 def shuffle_labels(labels: Ints, groups: Indices, random: np.random.Generator) -> Ints:
-    """Whole groups trade labels if each has one. Otherwise those of equal size do, and shuffle them too."""
-    _, firsts, codes, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
+    """Groups trade their commonest labels if those are theirs. Otherwise those of equal size trade all."""
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     if has_one_label_each(groups, labels):
-        return np.asarray(random.permutation(labels[firsts])[codes])
+        usual = commonest_by_code(codes, labels)[0]
+        old, new = usual[codes], random.permutation(usual)[codes]
+        # A row that differed from its group still does.
+        return np.where(labels == old, new, np.where(labels == new, old, labels)).astype(np.intc)
     shuffled, turns = np.empty_like(labels), random.permutation(len(sizes))[codes]
     drawn = np.lexsort((random.random(len(labels)), turns, sizes[codes]))
     shuffled[np.lexsort((codes, sizes[codes]))] = labels[drawn]

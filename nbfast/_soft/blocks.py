@@ -10,6 +10,7 @@ from nbfast._base.threads import Workers
 from nbfast._data.table import Table
 from nbfast._kernels.soft._standardise import fit_scales
 from nbfast._kernels.soft.block import Block, make_panels, pad
+from nbfast._soft.gaps import find_fills
 from nbfast._soft.sampling import Sample
 
 
@@ -17,8 +18,8 @@ def find_scales(table: Table, columns: Indices, rows: Indices, fill_all: bool, w
     """For each column: the value for a missing one, the bounds to clip at, the center and the spread."""
     values, scales = table.points.columns, np.zeros((len(columns), 5))
     filled = np.flatnonzero(fill_all | (table.points.caps[columns] == np.inf))  # that cap marks gaps
-    ordered = np.sort(values[columns[filled, None], rows], axis=1)
-    scales[filled, 0] = np.nan_to_num(ordered[np.arange(len(filled)), (ordered == ordered).sum(axis=1) // 2])
+    if filled.size:
+        scales[filled, 0] = find_fills(values[columns[filled, None], rows], table.labels[rows])
     categorical = table.encoding.categorical[columns].view(np.uint8)
     workers.run(partial(fit_scales, values, columns, rows, categorical, scales), len(columns), 6 * len(rows))
     return scales

@@ -1,4 +1,4 @@
-"""Soft votes on new rows, with the width and the prior that score best on the training rows."""
+"""Soft votes on rows that are not among the voters."""
 
 import math
 from collections.abc import Sequence
@@ -7,42 +7,37 @@ from typing import Any, Self
 
 import numpy as np
 
-from nbfast._base.arrays import Bools, Floats
+from nbfast._base.arrays import Bools, Floats, Indices, Singles
 from nbfast._base.threads import Workers
 from nbfast._data.table import Table
-from nbfast._kernels.soft.block import NO_GROUP, PANEL_ROWS, Block, from_panels, make_panels, pad
+from nbfast._kernels.soft.block import NO_GROUP, PANEL_ROWS, Block, from_panels, make_panels
 from nbfast._soft.blocks import make_blocks
-from nbfast._soft.sampling import Sampling
+from nbfast._soft.sampling import Population, Sample
 
-ZOOMS = 2.0 ** np.arange(-6, 4)
+# Held-out rows choose among these.
+ZOOMS = 2.0 ** np.arange(-6, 4)  # of the usual width
 PRIORS = (0.1, 1.0, 10.0)  # in votes
 # More columns need more rows to fill them, and a tree would be no quicker among those.
 VOTERS_A_COLUMN, MOST_COLUMNS = 8192, 16
-MOST_TRIED = 2048  # rows, whose leave-one-out votes choose among those
+
+
+def usual_width(n_columns: int) -> float:
+    return 2 * math.sqrt(n_columns)
+
+
+def most_voters(population: Population, n_columns: int) -> int:
+    return population.limit(VOTERS_A_COLUMN * min(n_columns, MOST_COLUMNS))
 
 
 @dataclass(frozen=True)
 class SoftClassifier:
     scales: Floats
     voters: Block
-    width: float
-    prior: float
 
     @classmethod
-    def fit(cls, table: Table, subset: Sequence[int], sampling: Sampling, workers: Workers) -> Self:
-        sample = sampling.draw(table, None, VOTERS_A_COLUMN * min(len(subset), MOST_COLUMNS))
+    def fit(cls, table: Table, subset: Sequence[int], sample: Sample, workers: Workers) -> Self:
         (voters,), scales = make_blocks(table, subset, sample, workers, for_new_rows=True)
-        tried = np.arange(0, voters.n_rows, -(-voters.n_rows // MOST_TRIED))  # they are sorted by class
-        queries = make_panels(table.points.columns, np.array(subset), sample.rows[0, tried], scales, workers)
-        labels, scores = voters.labels[tried].astype(np.intp), {}
-        widths = 2 * math.sqrt(len(subset)) * ZOOMS
-        votes = voters.class_votes(queries, pad(voters.groups[tried]), range(len(subset)), widths, workers)
-        own, total = votes[:, labels, np.arange(len(tried))], votes.sum(axis=1)[:, : len(tried)]
-        for prior in PRIORS:
-            logs = np.log((own + prior * voters.class_shares[labels]) / (total + prior))
-            for width, score in zip(widths.tolist(), (logs * voters.weights[tried]).sum(axis=1), strict=True):
-                scores[width, prior] = score
-        return cls(scales, voters, *max(scores, key=scores.__getitem__))
+        return cls(scales, voters)
 
     def to_arrays(self) -> dict[str, Any]:
         """A form that does not depend on how the kernels lay their rows out."""
@@ -52,7 +47,6 @@ class SoftClassifier:
             "labels": self.voters.labels[:n_rows].astype(np.intc),
             "weights": self.voters.weights[:n_rows].astype(np.float64),
             "scales": self.scales,
-            "smoothing": np.array([self.width, self.prior]),
         }
 
     @classmethod
@@ -63,13 +57,13 @@ class SoftClassifier:
         voters = Block.of(
             panels, categorical, arrays["labels"], n_classes, arrays["weights"], np.arange(n_rows)
         )
-        return cls(np.array(arrays["scales"], order="C"), voters, *arrays["smoothing"].tolist())
+        return cls(np.array(arrays["scales"], order="C"), voters)
 
-    def proba(self, values: Floats, workers: Workers) -> Floats:
-        """From the subset's encoded values, [column][row]."""
-        n_rows = values.shape[1]
-        queries = make_panels(values, np.arange(len(values)), np.arange(n_rows), self.scales, workers)
-        groups, widths = np.full(len(queries) * PANEL_ROWS, NO_GROUP, np.float32), np.array([self.width])
-        votes = self.voters.class_votes(queries, groups, range(len(values)), widths, workers)[0, :, :n_rows]
-        shares = votes.T + self.prior * self.voters.class_shares
-        return np.asarray(shares / shares.sum(axis=1, keepdims=True), order="C")
+    def queries(self, values: Floats, columns: Sequence[int], rows: Indices, workers: Workers) -> Singles:
+        """These of values[column][row], standardised as the voters are."""
+        return make_panels(values, np.array(columns, np.intp), rows, self.scales, workers)
+
+    def votes(self, queries: Singles, places: Sequence[int], widths: Floats, workers: Workers) -> Singles:
+        """[width][class][query], on the columns at these places among the voters'. The last queries are padding."""
+        groups = np.full(len(queries) * PANEL_ROWS, NO_GROUP, np.float32)
+        return self.voters.class_votes(queries, groups, places, widths, workers)

@@ -1,15 +1,16 @@
 """Which rows the soft method uses, in which blocks, and what each weighs."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Indices, LabelsLike
+from nbfast._base.arrays import Bools, Floats, Indices, LabelsLike
 from nbfast._base.checks import check_count, check_number
 from nbfast._base.messages import Message, Option
-from nbfast._data.labels import as_list, read_groups
+from nbfast._data.labels import as_list
 from nbfast._data.table import Table
 from nbfast._data.times import comparable
 from nbfast.metrics._numbers import NumbersLike, read_weights
@@ -29,6 +30,59 @@ class Sample(NamedTuple):
     groups: Indices
 
 
+@dataclass(frozen=True)
+class Population:
+    """The rows that a sample may be drawn from."""
+
+    members: list[Indices]  # by class
+    weights: Floats  # these two are for every row of the table
+    groups: Indices
+    options: "Sampling"
+
+    @property
+    def sizes(self) -> Indices:
+        return np.array(list(map(len, self.members)))
+
+    @property
+    def shares(self) -> Floats:
+        """Of the classes, by weight."""
+        totals = np.array([self.weights[rows].sum() for rows in self.members])
+        return np.asarray(totals / totals.sum())
+
+    @property
+    def can_vote(self) -> bool:
+        """Whether it has two classes and two groups."""
+        return bool(np.count_nonzero(self.sizes) > 1 and np.ptp(self.groups[np.concatenate(self.members)]))
+
+    def where(self, chosen: Bools) -> Self:
+        return replace(self, members=[rows[chosen[rows]] for rows in self.members])
+
+    def limit(self, usual_rows: int = DEFAULT_MAX_ROWS) -> int:
+        """Of a sample, unless the user sets it."""
+        return self.options.max_rows or max(usual_rows, RARE * len(self.members))
+
+    def draw(self, block_rows: int | None, most_rows: int) -> Sample:
+        """Blocks of at least so many rows, or else a single one.
+
+        A rare class gets more than its share of the places, and its rows may serve in several blocks. To
+        compare subsets it weighs more too, unless the user weighs the classes. In a single block it does not.
+        """
+        members, weights, sizes = self.members, self.weights, self.sizes
+        if sizes.sum() <= most_rows and sizes.sum() < 2 * (block_rows or math.inf):
+            rows = np.concatenate(members)[None]
+            return Sample(rows, np.maximum(weights[rows] / weights[rows].max(), LIGHTEST), self.groups[rows])
+        n_blocks, places = _count_places(sizes, most_rows, block_rows)
+        random = np.random.default_rng(self.options.random_state)
+        totals = self.shares
+        if self.options.class_weight is None and block_rows is not None:
+            totals *= _boosts(sizes, places)
+        shuffled = map(random.permutation, members)
+        by_class = [_deal(rows, weights, n_blocks, n) for rows, n in zip(shuffled, places, strict=True) if n]
+        rows, drawn = (np.hstack(parts) for parts in zip(*by_class, strict=True))
+        drawn *= totals.repeat(places)
+        return Sample(rows, np.maximum(drawn / drawn.max(), LIGHTEST), self.groups[rows])
+
+
 @dataclass(frozen=True, kw_only=True)
 class Sampling:
     """The soft method's own options. The public docstrings take their entries from here.
@@ -43,9 +97,10 @@ class Sampling:
     groups
         Soft method. A label for each row, such as its patient. Rows of one group never vote for each other.
     max_rows
-        Soft method. Of a longer table, a sample of at most so many rows is used; 16,384 if not given.
+        Soft method. Of a longer table, a sample of at most so many rows is searched. If not given, 16,384,
+        and up to 262,144 where the size is to be chosen and the signal is faint.
     random_state
-        Soft method. Seeds the sample and the blocks of a table with 2,048 rows or more, or over `max_rows`.
+        Soft method. Seeds the folds that choose the size, and the sample and blocks of a long table.
     """
 
     sample_weight: NumbersLike | None = None
@@ -69,30 +124,15 @@ class Sampling:
         elif not (weights is None or (isinstance(weights, str) and weights == "balanced")):
             raise ValueError(Message(CLASS_WEIGHT, f' must be "balanced", a dict or None, not {weights!r}'))
 
-    def draw(self, table: Table, block_rows: int | None, most_rows: int = DEFAULT_MAX_ROWS) -> Sample:
-        """Blocks of at least so many rows, or else a single one.
-
-        A rare class gets more than its share of the places, and its rows may serve in several blocks. To
-        compare subsets it weighs more too, unless the user weighs the classes. In a single block it does not.
-        """
-        weights, groups = self._weights(table), read_groups(self.groups, table.n_rows)
-        members = _members(table, weights)
-        if np.ptp(groups[np.concatenate(members)]) == 0:
+    def population(self, table: Table) -> Population:
+        weights, groups = self._weights(table), table.groups
+        by_class = np.split(np.argsort(table.labels, kind="stable"), table.class_sizes.cumsum()[:-1])
+        population = Population([rows[weights[rows] > 0] for rows in by_class], weights, groups, self)
+        if not population.can_vote:
             raise ValueError(
                 Message(Option("groups"), " has only one group, so no row could vote for another")
             )
-        sizes, totals = np.array(list(map(len, members))), np.bincount(table.labels, weights).astype(float)
-        most_rows = self.max_rows or max(most_rows, RARE * len(sizes))
-        n_blocks, places = _count_places(sizes, most_rows, block_rows)
-        if (places < sizes).any():
-            random = np.random.default_rng(self.random_state)
-            members = [random.permutation(rows) for rows in members]
-            if self.class_weight is None and block_rows is not None:
-                totals *= _boosts(sizes, places)
-        by_class = [_deal(rows, weights, n_blocks, n) for rows, n in zip(members, places, strict=True) if n]
-        rows, drawn = (np.hstack(parts) for parts in zip(*by_class, strict=True))
-        drawn *= totals[table.labels[rows[0]]]
-        return Sample(rows, np.maximum(drawn / drawn.max(), LIGHTEST), groups[rows])
+        return population
 
     @property
     def is_weighted(self) -> bool:
@@ -120,18 +160,11 @@ class Sampling:
         return np.asarray(weights / weights.max())
 
 
-def _members(table: Table, weights: Floats) -> list[Indices]:
-    by_class = np.split(np.argsort(table.labels, kind="stable"), table.class_sizes.cumsum()[:-1])
-    return [rows[weights[rows] > 0] for rows in by_class]
-
-
 def _count_places(sizes: Indices, most_rows: int, block_rows: int | None) -> tuple[int, Indices]:
     """The number of blocks, and each class's places in a block."""
     n_used = min(sizes.sum(), most_rows)
     n_blocks = max(1, n_used // (block_rows or n_used))
     size = n_used // n_blocks
-    if size == sizes.sum():
-        return 1, sizes
     least = np.minimum(sizes, max(2, size // (RARE * len(sizes))))
     if least.sum() > most_rows:
         need = f" is too few for {len(sizes)} classes, which need {least.sum()} rows"

@@ -4,6 +4,7 @@ import numpy as np
 
 from nbfast._base.arrays import LabelsLike
 from nbfast._base.docstrings import with_options_of
+from nbfast._data.frames import levels_of
 from nbfast.metrics._classes import Label, find_positive, read_target
 from nbfast.metrics._numbers import NumbersLike, read_weights, refuse_cells
 from nbfast.metrics._predictions import Predictions
@@ -31,6 +32,8 @@ def hinge_loss(
         classes, and else the classes of `y_true`, sorted.
     """
     truth = read_target(y_true, "y_true")
+    if levels_of(decision):
+        raise TypeError("decision must hold distances from a boundary, which ordered categories are not")
     values, classes = read_scores(truth, decision, labels, "decision")
     refuse_cells(np.isinf(values), "decision", "an infinite value")
     weights = read_weights(sample_weight, len(truth))

@@ -9,6 +9,8 @@ import numpy as np
 from nbfast._base.arrays import Bools, Floats, Labels
 from nbfast._data.cells import NUMERIC_KINDS, is_missing
 from nbfast._data.columns import as_array, is_sparse
+from nbfast._data.frames import CATEGORY, Frame, as_plain, is_frame, levels_of
+from nbfast._data.matching import UNSEEN, match_exactly
 
 NumbersLike: TypeAlias = Any  # an array, list, Series or DataFrame
 MAX_TOTAL_WEIGHT = 1e300  # leaves room for sums over the classes
@@ -42,6 +44,19 @@ def read_numbers(values: NumbersLike, name: str, n_rows: int, against: str = "y_
     numbers = array.astype(np.float64, copy=False)
     refuse_cells(np.isnan(numbers), name, "a missing value (None or NaN)")
     return numbers
+
+
+def read_ranks(scores: NumbersLike, name: str, n_rows: int) -> Floats:
+    """Scores of which only the order counts. Ordered categories go by their places, from 0."""
+    if is_frame(scores):
+        frame = Frame(scores)
+        if CATEGORY in frame.kinds:
+            columns = (frame.series(j).to_native() for j in range(len(frame.kinds)))
+            scores = np.column_stack([read_ranks(column, name, n_rows) for column in columns])
+    elif levels := levels_of(scores):
+        places = np.array(match_exactly(levels, as_plain(list(as_array(scores, name)))))
+        scores = np.where(places == UNSEEN, np.nan, places)
+    return read_numbers(scores, name, n_rows)
 
 
 def _convert_cells(cells: Labels, name: str) -> Floats:

@@ -9,7 +9,7 @@ from nbfast.metrics import _formulas
 from nbfast.metrics._averaging import average_classes
 from nbfast.metrics._classes import Label
 from nbfast.metrics._formulas import check_zero_division, evaluate
-from nbfast.metrics._numbers import NumbersLike, read_numbers
+from nbfast.metrics._numbers import NumbersLike, read_ranks
 from nbfast.metrics._predictions import Predictions
 from nbfast.metrics._roc import roc_auc
 from nbfast.metrics._scores import classes_named
@@ -49,7 +49,7 @@ def report(
     counts = predictions.outcomes()
     support = counts.support
     columns = {name: evaluate(formula, counts, zero_division) for name, formula in formulas.items()}
-    values = None if scores is None else read_numbers(scores, "scores", len(predictions.truth))
+    values = None if scores is None else read_ranks(scores, "scores", len(predictions.truth))
     if pos_label is not None and (values is None or values.ndim != 1):
         raise ValueError("pos_label names the class of a vector of scores; the report shows every class")
     if values is not None:

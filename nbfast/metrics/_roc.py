@@ -8,7 +8,7 @@ from nbfast._base.docstrings import with_options_of
 from nbfast._kernels.scores._area import sorted_auc
 from nbfast.metrics._averaging import AVERAGES, Averaged, average_classes, check_average
 from nbfast.metrics._classes import Label, Target, find_positive, read_target
-from nbfast.metrics._numbers import NumbersLike, read_numbers, read_weights
+from nbfast.metrics._numbers import NumbersLike, read_ranks, read_weights
 from nbfast.metrics._predictions import Predictions
 from nbfast.metrics._scores import read_scores, refuse_vector_for_many
 
@@ -32,7 +32,7 @@ def roc_curve(
         One for each row, higher for the positive class.
     """
     truth = read_target(y_true, "y_true")
-    values = read_numbers(scores, "scores", len(truth))
+    values = read_ranks(scores, "scores", len(truth))
     weights = read_weights(sample_weight, len(truth))
     if values.ndim != 1:
         raise ValueError(

@@ -8,14 +8,14 @@ from nbfast._base.arrays import Floats, LabelsLike
 from nbfast._data.frames import labels_of
 from nbfast._data.times import comparable
 from nbfast.metrics._classes import Label, Target, list_classes, read_class_list
-from nbfast.metrics._numbers import NumbersLike, read_numbers
+from nbfast.metrics._numbers import NumbersLike, read_ranks
 
 
 def read_scores(
     truth: Target, scores: NumbersLike, labels: LabelsLike | None, name: str
 ) -> tuple[Floats, list[Label]]:
     """The scores, and every class of the problem. For a matrix, those are in the order of its columns."""
-    values = read_numbers(scores, name, len(truth))
+    values = read_ranks(scores, name, len(truth))
     if labels is None and values.ndim == 2 and (named := classes_named(scores, truth.classes)):
         return values, named
     return values, _find_scored_classes(truth, values, labels, name)

@@ -110,3 +110,9 @@ def add_side_legend(
 
 def _legend_columns(texts: Sequence[str]) -> int:
     return math.ceil(count_lines(texts) / LEGEND_LINES)
+
+
+def say_that_none_is_selected(ax: Axes) -> Axes:
+    ax.text(0.5, 0.5, "No column is selected:\nnone beats chance on held-out rows.", ha="center", va="center")
+    ax.set_axis_off()
+    return ax

@@ -8,8 +8,15 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from nbfast._selection.findings import MOST_SHOWN, Evaluation, describe_certainty, positive_of
-from nbfast.plot._canvas import CHARACTER_INCHES, add_legend, name_ticks, size_in_points
+from nbfast._selection.decision import find_positive
+from nbfast._selection.findings import MOST_SHOWN, Evaluation, describe_certainty
+from nbfast.plot._canvas import (
+    CHARACTER_INCHES,
+    add_legend,
+    name_ticks,
+    say_that_none_is_selected,
+    size_in_points,
+)
 from nbfast.plot._confusion import confusion_matrix
 from nbfast.plot._names import AS_TYPED, longest_line, shorten, shorten_apart
 from nbfast.plot._roc import INSIDE_CURVES, roc_curves
@@ -49,12 +56,15 @@ def evaluation(result: Evaluation, *, figure: Figure | None = None) -> Figure:
         "labels": result.classes,
         "sample_weight": None if result.weights is None else result.weights[rows],
     }
-    positive = (
-        result.classes[positive_of(result.classes, result.labels)] if len(result.classes) == 2 else None
-    )
+    sizes = np.unique(result.labels, return_counts=True)[1]
+    place = find_positive(result.classes, sizes, result.pos_label)
+    positive = None if place is None else result.classes[place]
     roc_curves(result.labels[rows], scores[rows], **given, pos_label=positive, ax=left)
     left.set_title("ROC of all held-out rows together")
-    _draw_frequency(right, result, chosen)
+    if chosen:
+        _draw_frequency(right, result, chosen)
+    else:
+        say_that_none_is_selected(right)
     middle.set_title("Held-out predictions")
     confusion_matrix(result.labels[rows], result.held_out_labels[rows], **given, ax=middle)
     score = f"Held-out {shorten(result.scoring)} {result.held_out_score:.3f}"

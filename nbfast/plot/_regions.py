@@ -7,10 +7,10 @@ from matplotlib.lines import Line2D
 from nbfast._base.arrays import Floats, LabelsLike, TableLike
 from nbfast._base.checks import ColumnFinder, ColumnList
 from nbfast._base.docstrings import with_options_of
-from nbfast._data.cells import Cell
 from nbfast._data.columns import Columns
 from nbfast._data.encoding import fit_encoding
 from nbfast._data.labels import read_labels
+from nbfast._data.matching import match_exactly
 from nbfast._roughset import approximations
 from nbfast.plot._canvas import (
     NEUTRAL,
@@ -60,13 +60,14 @@ def regions(
         n_jobs=n_jobs,
     )
     labels, positive = read_labels(y)[1], found.positive_region
-    categories = {
-        j: sorted(
-            values, key=lambda value: (str(value), 0) if isinstance(value, str | bytes) else ("", value)
+    encoding, values = fit_encoding(columns, scale, listed)
+    categories = dict(encoding.levels)
+    for j, known in encoding.categories.items():
+        categories[j] = sorted(
+            known, key=lambda one: (str(one), 0) if isinstance(one, str | bytes) else ("", one)
         )
-        for j, values in fit_encoding(columns, scale, listed)[0].categories.items()
-    }
-    points = np.column_stack([_positions(columns, j, categories.get(j)) for j in range(2)])
+        values[j] = columns.factor(j).lookup(match_exactly(categories[j], known))
+    points = np.column_stack([_spread(values[j], j, j in categories) for j in range(2)])
     drawn = ~np.isnan(points).any(axis=1)
 
     texts = [f"positive region ({positive.sum():,})", f"boundary ({(~positive).sum():,})"]
@@ -96,18 +97,12 @@ def regions(
     return ax
 
 
-def _positions(columns: Columns, j: int, categories: list[Cell] | None) -> Floats:
-    """A column in its own units, or as places of its categories; NaN where it is missing."""
-    factor = columns.factor(j)
-    if categories is None:
-        positions = factor.lookup(factor.values)
-        if len(factor.values) > FEW_VALUES or (positions % 1 > 0).any():
-            return positions
-    else:
-        place = {category: i for i, category in enumerate(categories)}
-        positions = factor.lookup(place[value] for value in factor.values)
-    # Rows on a few whole numbers would hide each other.
-    return positions + np.random.RandomState(j).uniform(-SPREAD, SPREAD, columns.n_rows)
+def _spread(positions: Floats, seed: int, are_categories: bool) -> Floats:
+    """Rows on a few whole numbers would hide each other."""
+    known = np.unique(positions[~np.isnan(positions)])
+    if not are_categories and (len(known) > FEW_VALUES or (known % 1 > 0).any()):
+        return positions
+    return positions + np.random.RandomState(seed).uniform(-SPREAD, SPREAD, len(positions))
 
 
 def _key(color: str, marker: str, filled: bool = True) -> Line2D:

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from nbfast._base.docstrings import with_options_of
-from nbfast._selection.result import Selection
+from nbfast._selection.result import NO_SIGNAL, Selection
 from nbfast.plot._canvas import (
     CHARACTER_INCHES,
     MOST_INCHES,
@@ -15,6 +15,7 @@ from nbfast.plot._canvas import (
     add_legend,
     get_axes,
     name_ticks,
+    say_that_none_is_selected,
     size_in_points,
 )
 from nbfast.plot._names import AS_TYPED, longest_line, most_lines, shorten, shorten_apart
@@ -39,10 +40,16 @@ def selection_path(selection: Selection, *, ax: Axes | None = None) -> Axes:
         From `select_features`, or a fitted selector's `selection_`.
     """
     _check_selection("selection", selection)
+    if not selection.features:
+        return say_that_none_is_selected(get_axes(ax))
     n_steps = len(selection.names)
     names = shorten_apart(selection.names)
     height = min(MOST_INCHES, max(3.2, 1 + 1.2 * ROW_INCHES * most_lines(names) * n_steps))
     ax = get_axes(ax, 5.2 + CHARACTER_INCHES * longest_line(names), height)
+    if (held_out := selection.held_out_score) is not None:
+        ax.set_title(
+            f"Held-out AUC {held_out:.3f}" + ", no better than chance" * (selection.stop_reason == NO_SIGNAL)
+        )
 
     (path,) = ax.plot(
         selection.scores, range(1, n_steps + 1), marker="o", markersize=6 if n_steps < 40 else 3

@@ -22,7 +22,7 @@ def fit_classifier(X, y, **options):
 
 
 def fit_selector(X, y, **options):
-    return nbfast.NeighborhoodSelector(**options).fit(X, y)
+    return nbfast.NeighborhoodSelector(method="radius", **options).fit(X, y)
 
 
 def gridded(seed=0, n_rows=60, n_columns=4, n_classes=3):

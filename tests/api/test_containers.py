@@ -89,7 +89,7 @@ WITH_GAPS = {
 
 
 def labelled_results(table, y=Y, **options):
-    selection = nbfast.select_features(table, y, **options)
+    selection = nbfast.select_features(table, y, method="radius", **options)
     return [
         nbfast.neighbor_counts(table, y, **options),
         nbfast.leave_one_out(table, y, **options).proba,
@@ -140,7 +140,10 @@ def test_duplicate_column_labels(labels):
     frame = pd.DataFrame(X, columns=labels).astype({"b": object})
     counts = nbfast.neighbor_counts(frame, Y, categorical_features=[2])
     assert_array_equal(counts, oracle.counts(X, Y, categorical_features=[2]))
-    assert nbfast.select_features(frame, Y).scores == nbfast.select_features(X, Y).scores
+    assert (
+        nbfast.select_features(frame, Y, method="radius").scores
+        == nbfast.select_features(X, Y, method="radius").scores
+    )
     assert_same(geometry_results(frame), geometry_results(X))
 
 
@@ -169,10 +172,10 @@ def test_text_columns_are_categorical(dtype):
         WORDS[X.astype(int)].astype(str),
         WORDS[X.astype(int)].astype(bytes),
         X.astype(str),
-        pd.DataFrame(X).astype(pd.CategoricalDtype(np.arange(20.0)[::-1], ordered=True)),
-        pd.DataFrame(X).apply(pd.cut, bins=np.arange(-1, 9)),
+        pd.DataFrame(X).astype(pd.CategoricalDtype(np.arange(20.0)[::-1])),
+        pd.DataFrame(X).apply(lambda column: pd.cut(column, np.arange(-1, 9)).cat.as_unordered()),
     ],
-    ids=["text", "bytes", "numerals", "ordered", "intervals"],
+    ids=["text", "bytes", "numerals", "declared", "intervals"],
 )
 def test_tables_of_categories(table):
     assert_same(labelled_results(table), labelled_results(X, categorical_features=range(4)))

@@ -44,7 +44,7 @@ def describe(case):
 
 @pytest.mark.parametrize("case", CASES, ids=describe)
 def test_expected_selection(case):
-    selection = nbfast.select_features(*load(case["data"]), **case["options"])
+    selection = nbfast.select_features(*load(case["data"]), method="radius", **case["options"])
     assert list(selection.features) == case["features"]
     assert_allclose(selection.scores, case["scores"], rtol=0, atol=1e-10)
     assert_allclose(selection.full_score, case["full_score"], rtol=0, atol=1e-10)

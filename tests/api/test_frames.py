@@ -59,7 +59,7 @@ def by_hand():
         return cell.total_seconds() if isinstance(cell, dt.timedelta) else cell
 
     table = pd.DataFrame({name: list(map(number, column)) for name, column in cells().items()}, dtype=float)
-    return table, ["flag", "text", "code", "grade"]
+    return table, ["flag", "text", "code"]
 
 
 def in_pandas():
@@ -69,7 +69,9 @@ def in_pandas():
 
 def in_arrow():
     arrays = {name: pa.array(column) for name, column in cells().items()}
-    return pa.table(arrays | {name: arrays[name].dictionary_encode() for name in ("code", "grade")})
+    places = pa.array([grade and LEVELS.index(grade) for grade in cells()["grade"]])
+    grade = pa.DictionaryArray.from_arrays(places, LEVELS, ordered=True)
+    return pa.table(arrays | {"code": arrays["code"].dictionary_encode(), "grade": grade})
 
 
 def in_polars():
@@ -150,7 +152,7 @@ def test_times_lie_on_an_axis(column):
 
 def test_a_nested_column_is_refused_by_name():
     with pytest.raises(TypeError, match=r"column 'tags' of X is of type List"):
-        nbfast.select_features(pl.DataFrame({"a": Y, "tags": [[1, 2]] * N}), Y)
+        nbfast.select_features(pl.DataFrame({"a": Y, "tags": [[1, 2]] * N}), Y, method="radius")
 
 
 @pytest.mark.parametrize("method", ["radius", "soft"])
@@ -164,7 +166,7 @@ def test_a_column_that_differs_only_by_rounding_is_constant(method, size):
 
 
 def test_large_whole_numbers_that_differ_by_one_are_not_constant():
-    assert nbfast.select_features(2.0**52 + Y[:, None], Y).score == 1
+    assert nbfast.select_features(2.0**52 + Y[:, None], Y, method="radius").score == 1
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
@@ -226,7 +228,7 @@ def test_the_string_views_that_polars_hands_to_arrow():
 )
 def test_labels_that_are_bytes_or_times_work_everywhere(labels, tmp_path):
     X, y = by_hand()[0][["real", "whole"]].fillna(0), labels[Y]
-    assert nbfast.select_features(X, y) == nbfast.select_features(X, Y)
+    assert nbfast.select_features(X, y, method="radius") == nbfast.select_features(X, Y, method="radius")
     for options in ({}, {"estimator": LogisticRegression(), "scoring": "f1_macro"}):
         found = nbfast.evaluate(X, y, cv=3, **options)
         assert found.fold_scores == nbfast.evaluate(X, Y, cv=3, **options).fold_scores

@@ -162,7 +162,7 @@ def test_a_yes_no_column_beats_noise(seed, answers):
     y = np.arange(1000) % 2
     frame = pd.DataFrame(random.random((1000, 10)))
     frame[10] = np.array(answers)[np.where(np.arange(1000) < 700, y, 1 - y)]
-    selection = nbfast.select_features(frame, y, n_features_to_select=1)
+    selection = nbfast.select_features(frame, y, method="radius", n_features_to_select=1)
     assert selection.features == (10,)
     assert selection.score == pytest.approx(0.70)
 

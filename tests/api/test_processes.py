@@ -30,7 +30,7 @@ def noisy(seed, n_rows=2000):
 
 def results(seed, n_jobs):
     X, y = noisy(seed)
-    selection = nbfast.select_features(X, y, n_features_to_select=3, n_jobs=n_jobs)
+    selection = nbfast.select_features(X, y, method="radius", n_features_to_select=3, n_jobs=n_jobs)
     return [
         selection.features,
         selection.scores,
@@ -59,7 +59,7 @@ def test_a_forked_child_fits_again():
         scorer.score_candidates()
 
         def fit():
-            selection = nbfast.select_features(X, y, n_features_to_select=3, n_jobs=2)
+            selection = nbfast.select_features(X, y, method="radius", n_features_to_select=3, n_jobs=2)
             return selection.features, selection.scores, scorer.score(selection.features)
 
         def fork_and_fit():
@@ -68,13 +68,13 @@ def test_a_forked_child_fits_again():
                 os._exit(fit() != expected)
             print(os.waitpid(child, 0)[1])
 
-        first = nbfast.select_features(X, y, n_features_to_select=3, n_jobs=2)
+        first = nbfast.select_features(X, y, method="radius", n_features_to_select=3, n_jobs=2)
         expected = first.features, first.scores, first.score
         fork_and_fit()
 
         def keep_fitting():
             while not finished.is_set():
-                nbfast.select_features(X, y, n_jobs=2)
+                nbfast.select_features(X, y, method="radius", n_jobs=2)
 
         finished, busy = threading.Event(), threading.Thread(target=keep_fitting)
         busy.start()
@@ -89,8 +89,8 @@ def test_a_forked_child_fits_again():
 @pytest.mark.parametrize(
     "job",
     [
-        "select_features(X, y, n_jobs=1)",
-        "select_features(X, y, n_jobs=2)",
+        "select_features(X, y, method='radius', n_jobs=1)",
+        "select_features(X, y, method='radius', n_jobs=2)",
         "select_features(X, y, method='soft', max_rows=400_000, n_jobs=2)",
         "leave_one_out(X, y, radius=1.5, n_jobs=2)",
         "radius_graph(X, radius=1.2, n_jobs=2)",

@@ -15,7 +15,7 @@ OUTLIER = np.vstack([10 * X[:1], X[1:]])
 
 
 def select_all(X, y, **options):
-    return nbfast.select_features(X, y, n_features_to_select=13, **options)
+    return nbfast.select_features(X, y, method="radius", n_features_to_select=13, **options)
 
 
 def match_full(X, y, **options):

@@ -62,7 +62,7 @@ def test_a_sparse_table_too_large_to_densify(little_memory, function):
 @pytest.mark.parametrize("function", LABELLED)
 def test_counts_too_large(little_memory, function):
     with pytest.raises(MemoryError, match="rows in 9,000 classes would take"):
-        function(np.arange(9000)[:, None], np.arange(9000))
+        function(np.arange(9000)[:, None], np.arange(9000).astype(str))
 
 
 def test_square_arrays_are_refused_and_the_graph_is_not(little_memory):
@@ -87,7 +87,7 @@ def test_an_address_space_cap_counts_as_the_memory_there_is():
             nbfast.pairwise_distances(X)
         except MemoryError as error:
             print(error)
-        print(nbfast.select_features(X, X[:, 1] > 0.5, n_jobs=1).features[0])
+        print(nbfast.select_features(X, X[:, 1] > 0.5, method="radius", n_jobs=1).features[0])
     """
     )
     assert "would take 3.2 GB, and 31" in done.stdout
@@ -105,11 +105,11 @@ def test_a_failed_allocation_is_a_memory_error():
 
         limits.ALWAYS_FITS = float("inf")  # no refusal beforehand
         X = np.random.default_rng(0).random((12_000, 4))
-        y = np.arange(len(X)) % 2000
+        y = (np.arange(len(X)) % 2000).astype(str)
         unlimited = resource.getrlimit(resource.RLIMIT_AS)
         threading.stack_size(2**28)
         for job in (
-            lambda: nbfast.select_features(X, y, n_features_to_select=1, n_jobs=1).score,
+            lambda: nbfast.select_features(X, y, method="radius", n_features_to_select=1, n_jobs=1).score,
             lambda: nbfast.leave_one_out(X, y, radius=0.3, n_jobs=1).counts.sum(),
             lambda: nbfast.radius_mask(X, radius=0.15, n_jobs=1).sum(),
             lambda: nbfast.radius_graph(X, radius=0.15, n_jobs=2).nnz,  # its thread has no room

@@ -111,5 +111,5 @@ def test_moves_that_do_not_apply(scorer):
 def test_a_greedy_loop_over_it_is_select_features(scorer):
     for _ in range(3):
         scorer.add(np.nanargmax(scorer.score_candidates()))
-    selection = nbfast.select_features(X, Y, n_features_to_select=3)
+    selection = nbfast.select_features(X, Y, method="radius", n_features_to_select=3)
     assert (scorer.selected, scorer.score()) == (selection.features, selection.score)

@@ -29,6 +29,7 @@ OPTIONS = {
     "--stop match_full --tol 0.01": {"stop": "match_full", "tol": 0.01},
     "--direction backward --floating": {"direction": "backward", "floating": True},
     "--patience 2 --prune": {"patience": 2, "prune": True},
+    "--method radius": {"method": "radius"},
     "--method soft": {"method": "soft"},
     "--method soft --class-weight ill=3 --max-rows 40 --random-state 5": {
         "method": "soft",
@@ -55,7 +56,9 @@ def test_json_is_the_librarys_selection(table, flags):
 @pytest.mark.parametrize("flag", ["--categorical", "--categorical-features"])
 def test_categorical_flag(table, flag):
     result = run("select", *table, "--json", flag, "6", "--n-features-to-select", "4")
-    expected = nbfast.select_features(X, Y, categorical_features=["ward"], n_features_to_select=4)
+    expected = nbfast.select_features(
+        X, Y, method="radius", categorical_features=["ward"], n_features_to_select=4
+    )
     assert nbfast.Selection.from_json(result.out).steps == expected.steps
 
 
@@ -73,16 +76,18 @@ def test_every_option_of_the_library_is_a_flag(command, capsys):
 
 def test_report_describes_the_file_first_and_numbers_columns_as_it_does(table):
     result = run("select", *table, "--max-features", "1")
-    description, report = result.out.split("\n\n")
+    description, held_out, report = result.out.split("\n\n")
+    assert held_out.startswith("Held-out AUC: 0.")
     assert "target:        kind (column 2)" in description
     assert report.splitlines()[1].split()[:2] == ["4", "strong"]
     assert "reached --max-features" in report and "constant: column 7 ('flat')" in report
     assert result.err == ""
 
 
-def test_row_id_is_warned_about(table):
-    (warning,) = run("select", *table[:3]).err.splitlines()
-    assert warning.startswith("nbfast: warning: column 1 ('id') looks like a row id")
+def test_a_row_id_is_left_out(table):
+    result = run("select", *table[:3])
+    assert "Left out: 'id', which is an id" in result.out and "list it in --fixed-features" in result.out
+    assert result.err == ""
 
 
 def test_a_name_may_hold_a_comma(tmp_path):
@@ -115,7 +120,7 @@ def test_soft_method_with_groups_weights_and_numbers_as_labels(tmp_path):
         X[["strong", "weak", "flat"]], (Y == "ill") * 1, method="soft", **options
     )
     assert nbfast.Selection.from_json(run("select", *table, "--json", *flags.split()).out) == expected
-    assert f"Leave-one-out AUC: {expected.auc:.4f}" in run("select", *table, *flags.split()).out
+    assert f"Held-out AUC: {expected.held_out_score:.4f}" in run("select", *table, *flags.split()).out
 
 
 def test_radius_warning_is_one_line_that_names_flags(table):
@@ -160,8 +165,8 @@ def test_radius_warning_is_one_line_that_names_flags(table):
             "--feature-groups: column 4 ('strong') is in more",
         ),
         ("select --method soft --radius 1", "--radius does not apply to --method soft"),
-        ("select --weights ward", "--weights does not apply to --method radius"),
-        ("select --groups ward", "--groups does not apply to --method radius"),
+        ("select --weights ward --method radius", "--weights does not apply to --method radius"),
+        ("select --groups ward --radius 1", "--groups is for the soft method, and --radius for the radius"),
         ("select --method soft --weights strong", "column 4 ('strong') is missing or negative"),
         (
             "select --method soft --class-weight sick=2",

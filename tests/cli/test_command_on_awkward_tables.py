@@ -86,11 +86,14 @@ def test_new_libsvm_rows_need_not_mention_every_column(tmp_path):
 def test_baskets(tmp_path):
     rows = [f"{'t' * (i % 2)},{'t' * (i % 3 > 0)},{['low', 'high'][i % 2]}\n" for i in range(40)]
     (path := tmp_path / "t.csv").write_text("milk,tea,total\n" + "".join(rows))
-    assert run("select", path).error.endswith("if a missing cell means no, give --missing-as-category")
+    refusal = run("select", path, "--method", "radius").error
+    assert refusal.endswith("if a missing cell means no, give --missing-as-category")
+    assert json.loads(run("select", path, "--json").out)["names"] == ["milk"]
     assert json.loads(run("select", path, "--missing-as-category", "--json").out)["names"] == ["milk"]
     run("fit", path, "--missing-as-category", "--method", "radius", "--model", tmp_path / "m")
     result = run("predict", path, "--model", tmp_path / "m")
-    assert ([line.partition(",")[0] for line in result.out.split()[1:3]], result.err) == (["low", "high"], "")
+    assert [line.partition(",")[0] for line in result.out.split()[1:3]] == ["low", "high"]
+    assert "warning" not in result.err
 
 
 def test_formulas_stay_text_in_csv_and_read_back(tmp_path):
@@ -118,7 +121,9 @@ def test_names_cannot_steer_a_terminal_or_break_a_drawing(tmp_path, command):
 
 def test_names_are_escaped_before_they_are_aligned():
     X = make_table()[["strong", "weak"]].set_axis(["a\x1b\n", "c\u202e"], axis=1)
-    lines = repr(nbfast.select_features(X, make_table()["kind"], n_features_to_select=2)).splitlines()
+    lines = repr(
+        nbfast.select_features(X, make_table()["kind"], method="radius", n_features_to_select=2)
+    ).splitlines()
     assert lines[1].isprintable() and len({line.index(" 0.") for line in lines[1:4]}) == 1
 
 
@@ -133,13 +138,15 @@ def test_traps_name_the_files_columns_and_flags(tmp_path):
         patient=[f"p{i % 12}" for i in range(60)], day=[f"{i % 28 + 1}/1/2024" for i in range(60)]
     )
     arguments = save(tmp_path, table)[:3]
-    warnings = run("select", *arguments).err
-    for expected in "column 1 ('id') looks like a row id", "--drop 1 leaves", "give --groups 8", "--drop 9":
-        assert expected in warnings
-    assert run("evaluate", *arguments, "--drop", "id,day", "--groups", 8).err == ""
+    assert run("select", *arguments).error.endswith(
+        "give --groups 8, or --categorical 8 if it is a true predictor"
+    )
+    for remedy in "--groups", "--categorical":
+        result = run("evaluate", *arguments, remedy, 8)
+        assert result.err == "" and "Text read as dates, day first: 'day'." in result.out
 
 
-@pytest.mark.parametrize("form", ["%Y%m%d", "%H:%M", "%d/%m/%Y"])
+@pytest.mark.parametrize("form", ["%Y%m%d", "%H:%M"])
 def test_predict_refuses_what_is_no_date_where_the_model_has_dates(tmp_path, form):
     table = typed_table().rename(columns={"seen": "last  seen "})
     table.to_parquet(tmp_path / "t.parquet")

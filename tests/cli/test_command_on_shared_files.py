@@ -30,11 +30,11 @@ def test_reading(name):
         assert "--target" in run("select", FILES / name, *flags).error
         flags += ["--target", target]
     if row_id:
-        assert f"--drop {row_id} " in run("select", FILES / name, *flags[2:], "--max-features", "1").err
+        assert "Left out: " in run("select", FILES / name, *flags[2:], "--max-features", "1").out
 
     result = run("select", FILES / name, "--json", *flags)
     data = json.loads(result.out)["data"]
     assert (result.status, data["rows"], data["attributes"]) == (0, int(rows), total)
     assert data["classes"] == {label: int(count) for label, count in re.findall(r"(\S+): (\d+)", classes)}
     assert f"({numeric} numeric)" in result.err and f"missing cells: {missing}\n" in result.err
-    assert f"(column {target or total + 1})" in result.err and "row id" not in result.err
+    assert f"(column {target or total + 1})" in result.err and not json.loads(result.out).get("left_out")

@@ -23,9 +23,8 @@ def model(tmp_path):
 
 def predicted(file, model, *flags):
     done = run("predict", file, "--model", model, *flags)
-    assert done.status == 0 and (
-        not done.err or "taken by their places: 2 for strong, 4 for ward" in done.err
-    )
+    assert done.status == 0
+    assert "warning" not in done.err or "taken by their places: 2 for strong, 4 for ward" in done.err
     return pd.read_csv(StringIO(done.out))
 
 
@@ -55,7 +54,7 @@ def test_fit_prints_the_score_of_evaluate(tmp_path):
     arguments = [*save(tmp_path), "--weights", "ward", "--repeats", 2, "--scoring", "balanced_accuracy"]
     document = json.loads(run("evaluate", *arguments, "--method", "soft", "--json").out)
     out = run("fit", *arguments, "--model", tmp_path / "model").out
-    assert f"balanced_accuracy, selecting anew in each of 10 folds: {document['held_out_score']:.4f}" in out
+    assert f"balanced_accuracy, fitting anew in each of 10 folds: {document['held_out_score']:.4f}" in out
 
 
 def as_arff(table, path):

@@ -96,7 +96,8 @@ def test_escapes_and_declarations(read):
 )
 def test_dates(read, form, cell):
     text = f"@relation r\n@attribute day date {form}\n@attribute c {{x,y}}\n@data\n{cell},x\n?,y\n"
-    assert read(text).X["day"].tolist() == [pd.Timestamp("2024-02-01 15:04"), pd.NaT]
+    zone = "UTC" if "+0100" in cell or "+01:00" in cell else None
+    assert read(text).X["day"].tolist() == [pd.Timestamp("2024-02-01 15:04", tz=zone), pd.NaT]
 
 
 @pytest.mark.parametrize(

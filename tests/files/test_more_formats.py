@@ -221,7 +221,7 @@ def test_parquet_types(read):
         "code": ["7", "?", None],
         "flag": ["True", None, "False"],
         "price": [1.5, None, -2],
-        "seen": [pd.Timestamp(2024, 1, 1, hour) for hour in (3, 4, 5)],
+        "seen": [pd.Timestamp(2024, 1, 1, hour, tz="UTC") for hour in (3, 4, 5)],
         "born": [pd.Timestamp("2001-02-03"), None, pd.Timestamp("1999-01-01")],
         "wait": [pd.Timedelta(hours=-23), None, pd.Timedelta(seconds=1.5)],
         "raw": ["a", "b", None],

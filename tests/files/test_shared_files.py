@@ -104,7 +104,7 @@ needs_more = pytest.mark.skipif(not MORE.is_dir(), reason="../shared/more_files 
 @pytest.mark.parametrize("name", sorted({path.name for path in MORE.glob("*")} - {"SOURCES.md"}))
 def test_more_readings(name, capsys):
     if name in AMBIGUOUS:
-        assert main(["select", str(MORE / name)]) == 1
+        assert main(["select", str(MORE / name), "--method", "radius"]) == 1
         assert re.search(AMBIGUOUS[name], capsys.readouterr().err.splitlines()[-1])
     else:
         target, *expected = MORE_READINGS[name]

@@ -1,12 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import soft_oracle as oracle
 from awkward import COLUMNS, SEEDS, SIZES, THREADS, UNITS, make_rows
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from nbfast._base.threads import Workers
 from nbfast._data.columns import Columns
+from nbfast._data.encoding import RAW
+from nbfast._data.table import read_table
 from nbfast._selection.options import Options
 from nbfast._soft import classifier
 from nbfast._soft.blocks import make_blocks
@@ -23,6 +27,8 @@ class Problem:
         self.X, self.new = rows[:n_rows], rows[n_rows:]
         self.categorical = np.flatnonzero(random.random(len(kinds)) < random.choice([0, 0.4, 1])).tolist()
         self.y = np.unique(np.r_[0, 1, random.integers(0, n_classes, n_rows - 2)], return_inverse=True)[1]
+        if random.random() < 0.5:  # gaps that tell of the class
+            self.X[self.y == 0, 0] = np.nan
         self.weights = random.exponential(size=n_rows) + 0.01 if random.random() < 0.5 else np.ones(n_rows)
         self.groups = np.arange(n_rows) % random.choice([2, 5, n_rows])
         self.options = Options(
@@ -31,11 +37,15 @@ class Problem:
             sample_weight=self.weights,
             groups=self.groups,
         )
-        self.table = self.options.read(self.X, self.y)
-        self.terms, self.rows = oracle.terms(self.X, self.categorical), (self.y, self.weights, self.groups)
+        table = read_table(self.X, self.y, "chebyshev", RAW, self.categorical)  # with no guard against traps
+        self.table = replace(table, precautions=table.precautions._replace(groups=self.groups))
+        self.terms, self.rows = (
+            oracle.terms(self.X, self.y, self.categorical),
+            (self.y, self.weights, self.groups),
+        )
 
     def engine(self, n_jobs):
-        sample, workers = self.options.draw(self.table, BLOCK_ROWS), Workers(n_jobs)
+        sample, workers = self.options.population(self.table).draw(BLOCK_ROWS, 10**6), Workers(n_jobs)
         blocks, _ = make_blocks(self.table, range(self.X.shape[1]), sample, workers)
         return SoftEngine(LocalBackend(blocks, workers))
 
@@ -69,10 +79,10 @@ def test_scores_over_several_blocks_and_the_race_among_candidates(isa):
     X, y = random.normal(size=(400, 14)), np.arange(400) % 2
     X += np.outer(y, np.linspace(0, 1.5, 14))
     options = Options(method="soft")
-    table = options.read(X, y)
-    sample = options.draw(table, 50)
+    table = options.read_guarded(X, y, None, False)
+    sample = options.population(table).draw(50, 400)
     engine = SoftEngine(LocalBackend(make_blocks(table, range(14), sample, Workers(1))[0], Workers(1)))
-    terms = oracle.terms(X, ())
+    terms = oracle.terms(X, y, ())
     by_block = [
         [oracle.score(terms[:, rows][:, :, rows], [j], y[rows], np.ones(50), rows, [1]) for j in range(14)]
         for rows in sample.rows
@@ -108,21 +118,17 @@ def test_the_gradient_against_finite_differences(isa, problem, seed, n_jobs):
 
 @settings(max_examples=60)
 @given(PROBLEMS, THREADS)
-def test_votes_on_new_rows_with_the_best_width_and_prior(isa, problem, n_jobs):
-    subset, (y, weights, groups) = problem.table.usable or (0,), problem.rows
-    fitted = classifier.SoftClassifier.fit(problem.table, subset, problem.options, Workers(n_jobs))
-    values = problem.table.encoding.apply(Columns(problem.new))[list(subset)]
-    if problem.table.usable:
-        distances = oracle.terms(problem.X, problem.categorical, problem.new)[list(subset)].sum(axis=0)
-        expected = oracle.shares(distances, y, weights, fitted.width, fitted.prior)
-        assert_allclose(fitted.proba(values, Workers(n_jobs)), expected, rtol=0, atol=1e-3)
-
-    def loo(width, prior):
-        own = problem.terms[list(subset)].sum(axis=0)
-        return oracle.log_score(
-            oracle.shares(own, y, weights, width, prior, groups[:, None] == groups), y, weights
-        )
-
-    widths = 2 * np.sqrt(len(subset)) * classifier.ZOOMS
-    best = max(loo(width, prior) for width in widths for prior in classifier.PRIORS)
-    assert loo(fitted.width, fitted.prior) > best - 1e-4
+def test_votes_on_new_rows(isa, problem, n_jobs):
+    subset, (y, weights, _), workers = list(problem.table.usable), problem.rows, Workers(n_jobs)
+    assume(subset)
+    sample = problem.options.population(problem.table).draw(None, 10**6)
+    fitted = classifier.SoftClassifier.fit(problem.table, subset, sample, workers)
+    values, widths = problem.table.encoding.apply(Columns(problem.new)), classifier.ZOOMS[2:] * len(subset)
+    queries = fitted.queries(values, subset, np.arange(20), workers)
+    terms = oracle.terms(problem.X, y, problem.categorical, problem.new)[subset]
+    for places in range(len(subset)), range(0, len(subset), 2):
+        for width, votes in zip(
+            widths, fitted.votes(queries, places, widths, workers)[:, :, :20], strict=True
+        ):
+            found = (votes.T + fitted.voters.class_shares) / (votes.sum(axis=0)[:, None] + 1)
+            assert_allclose(found, oracle.shares(terms[places].sum(axis=0), y, weights, width, 1), 0, 1e-3)

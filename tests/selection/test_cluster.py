@@ -85,7 +85,9 @@ def recorded_tasks(client):
 @pytest.mark.filterwarnings("ignore::nbfast.RadiusWarning")
 def test_it_gives_the_local_result(client, options):
     X, y = graded(333, 6, n_classes=3)
-    assert select_features(X, y, client=client, **options) == select_features(X, y, **options)
+    assert select_features(X, y, client=client, method="radius", **options) == select_features(
+        X, y, method="radius", **options
+    )
     assert_left_clean(client)
 
 
@@ -93,15 +95,17 @@ def test_it_gives_the_local_result(client, options):
 def test_text_missing_and_constant_columns(client, n_rows):
     frame, _, y = mixed(n_rows)
     options = {"fixed_features": ["same"], "n_features_to_select": 4}
-    assert select_features(frame, y, client=client, **options) == select_features(frame, y, **options)
+    assert select_features(frame, y, client=client, method="radius", **options) == select_features(
+        frame, y, method="radius", **options
+    )
 
 
 def test_the_soft_method_spreads_its_blocks(client):
     X, y = graded(4200, 6)
     options = {"method": "soft", "max_features": 3, "groups": np.arange(len(y)) // 3}
     with recorded_tasks(client) as tasks:
-        found = select_features(X, y, client=client, **options)
-    assert found == select_features(X, y, **options)
+        found = select_features(X, y, client=client, method="radius", **options)
+    assert found == select_features(X, y, method="radius", **options)
     assert len({worker for _, worker in tasks}) > 1
     assert_left_clean(client)
 
@@ -109,15 +113,17 @@ def test_the_soft_method_spreads_its_blocks(client):
 def test_more_candidates_than_one_batch(client):
     X, y = graded(100, 300)
     options = {"n_features_to_select": 2}
-    assert select_features(X, y, client=client, **options) == select_features(X, y, **options)
+    assert select_features(X, y, client=client, method="radius", **options) == select_features(
+        X, y, method="radius", **options
+    )
 
 
 def test_more_workers_than_candidates_share_the_work(client):
     X, y = graded(2000, 2)
     options = {"fixed_features": [0], "n_features_to_select": 2}
     with recorded_tasks(client) as tasks:
-        found = select_features(X, y, client=client, **options)
-    assert found == select_features(X, y, **options)
+        found = select_features(X, y, client=client, method="radius", **options)
+    assert found == select_features(X, y, method="radius", **options)
     assert len({worker for kind, worker in tasks if kind == "nbfast_count_additions"}) > 1
 
 
@@ -136,23 +142,29 @@ def test_a_tree_for_each_candidate(client, n_columns):
     client.run(force_apart)
     try:
         with recorded_tasks(client) as tasks:
-            found = select_features(X, y, n_features_to_select=3, client=client)
+            found = select_features(X, y, method="radius", n_features_to_select=3, client=client)
     finally:
         client.run(restore)
-    assert found == select_features(X, y, n_features_to_select=3)
+    assert found == select_features(X, y, method="radius", n_features_to_select=3)
     assert "nbfast_count_additions" not in dict(tasks)
 
 
 def test_a_table_large_enough_to_time_the_choice_of_trees(client):
     X, y = graded(6000, 4)
     options = {"n_features_to_select": 3, "radius": 0.1}
-    assert select_features(X, y, client=client, **options) == select_features(X, y, **options)
+    assert select_features(X, y, client=client, method="radius", **options) == select_features(
+        X, y, method="radius", **options
+    )
 
 
 def test_the_table_is_sent_once(client):
     held = []
     select_features(
-        *graded(), n_features_to_select=3, client=client, callback=lambda _: held.extend(tables_held(client))
+        *graded(),
+        method="radius",
+        n_features_to_select=3,
+        client=client,
+        callback=lambda _: held.extend(tables_held(client)),
     )
     assert (len(held), len(set(held))) == (9, 1)
 
@@ -181,12 +193,12 @@ def test_errors_are_passed_on_and_the_cluster_stays_usable(client):
         select_features(X, y, radius=0.01, on_empty="error", client=client)
     assert str(remote.value) == str(local.value)
     assert_left_clean(client)
-    assert select_features(X, y, client=client) == select_features(X, y)
+    assert select_features(X, y, method="radius", client=client) == select_features(X, y, method="radius")
 
 
 def test_what_is_no_client_is_refused(client):
     with pytest.raises(TypeError, match="client must be"):
-        select_features(*graded(), client=client.cluster)
+        select_features(*graded(), method="radius", client=client.cluster)
 
 
 def test_a_step_moves_no_more_than_its_counts_between_workers(client):
@@ -211,7 +223,7 @@ def test_a_step_moves_no_more_than_its_counts_between_workers(client):
     X, y = graded(n_rows, n_candidates + 1, n_classes)
     client.run(start_counting)
     try:
-        select_features(X, y, fixed_features=[0], n_features_to_select=2, client=client)
+        select_features(X, y, method="radius", fixed_features=[0], n_features_to_select=2, client=client)
     finally:
         served = sum(client.run(stop_counting).values())
     documented = 4 * n_rows * (n_candidates * n_classes + 1)
@@ -229,7 +241,7 @@ def test_a_worker_killed_in_the_middle_of_a_step(client, tmp_path):
         return counts[np.arange(len(y)), y].sum() / counts.sum()
 
     options = {"criterion": criterion, "n_features_to_select": 4}
-    expected = select_features(X, y, **options)
+    expected = select_features(X, y, method="radius", **options)
     before = set(client.run(os.getpid).values())
 
     def arm_then_await_the_replacement(step):
@@ -239,7 +251,10 @@ def test_a_worker_killed_in_the_middle_of_a_step(client, tmp_path):
         armed.touch()
 
     assert (
-        select_features(X, y, client=client, callback=arm_then_await_the_replacement, **options) == expected
+        select_features(
+            X, y, client=client, callback=arm_then_await_the_replacement, method="radius", **options
+        )
+        == expected
     )
     assert before - set(client.run(os.getpid).values()) == {int(fired.read_text())}
     assert_left_clean(client)

@@ -60,7 +60,9 @@ def test_parts_that_do_not_fit_are_refused_without_a_checksum():
         with pytest.raises(ValueError, match="is damaged"):
             restored(fitted, **changes)
     with pytest.raises(ValueError, match="a column that it does not have"):
-        restored(nbfast.NeighborhoodSelector(n_features_to_select=2).fit(X, Y), n_features_in_=1)
+        restored(
+            nbfast.NeighborhoodSelector(method="radius", n_features_to_select=2).fit(X, Y), n_features_in_=1
+        )
 
 
 @pytest.mark.parametrize("method", ["radius", "soft"])
@@ -77,7 +79,7 @@ def test_a_column_out_of_range(method, where):
 
 
 def test_a_byte_order_mark():
-    selection = nbfast.select_features(X, Y)
+    selection = nbfast.select_features(X, Y, method="radius")
     text = selection.to_json()
     for stored in "\ufeff" + text, text.encode("utf-8-sig"), text.encode("utf-16"):
         assert Selection.from_json(stored) == selection

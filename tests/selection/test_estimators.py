@@ -29,7 +29,7 @@ from nbfast import (
 )
 
 SELECTORS = [
-    NeighborhoodSelector(),
+    NeighborhoodSelector(method="radius"),
     NeighborhoodSelectorCV(relative_radii=[0.05, 0.1], cv=3),
 ]
 ESTIMATORS = [NeighborhoodClassifier(), *SELECTORS]
@@ -156,9 +156,11 @@ def test_predictions_have_the_type_of_the_labels(dtype):
 def test_a_pipeline_scores_as_evaluate_does():
     frame, _, y = mixed()
     cv = StratifiedKFold(3)
-    pipeline = make_pipeline(NeighborhoodSelector(), NeighborhoodClassifier()).set_output(transform="pandas")
+    pipeline = make_pipeline(NeighborhoodSelector(method="radius"), NeighborhoodClassifier()).set_output(
+        transform="pandas"
+    )
     scores = cross_val_score(pipeline, frame, y, cv=cv, scoring="roc_auc_ovr_weighted")
-    assert scores == pytest.approx(evaluate(frame, y, cv=cv).fold_scores)
+    assert scores == pytest.approx(evaluate(frame, y, cv=cv, stop="no_gain").fold_scores)
 
 
 def test_grid_search(selector):
@@ -199,7 +201,7 @@ def test_set_output_keeps_names_types_and_index(selector):
 def test_transform_leaves_every_kind_of_value_as_it_is(names):
     frame, _, y = mixed()
     frame = frame[names]
-    kept = NeighborhoodSelector(fixed_features=names).fit_transform(frame, y)
+    kept = NeighborhoodSelector(method="radius", fixed_features=names).fit_transform(frame, y)
     assert isinstance(kept, np.ndarray)
     assert (pd.isna(kept) == frame.isna().to_numpy()).all()
     known = ~pd.isna(kept)
@@ -212,7 +214,9 @@ def test_transform_leaves_every_kind_of_value_as_it_is(names):
 
 def test_numeric_output_is_numeric_though_text_was_dropped():
     frame, _, y = mixed()
-    kept = NeighborhoodSelector(fixed_features=["length"], max_features=1).fit_transform(frame, y)
+    kept = NeighborhoodSelector(method="radius", fixed_features=["length"], max_features=1).fit_transform(
+        frame, y
+    )
     assert kept.dtype == np.float64
 
 
@@ -270,7 +274,7 @@ def test_the_pickled_state_is_plain(estimator, scale):
     estimator.set_params(scale=scale).fit(frame, pd.Series(y, dtype="category"))
     expected = output(estimator, frame)
     state = estimator.__getstate__()
-    assert state["format_version"] == 1
+    assert state["format_version"] == 2
     assert [key for key, value in state.items() if not is_plain(value)] == []
     pickletools.dis(pickle.dumps(estimator), listing := io.StringIO())
     assert "nbfast._" not in listing.getvalue()
@@ -288,7 +292,7 @@ def test_an_unfitted_estimator_pickles_and_says_that_it_is_unfitted(estimator):
         output(pickle.loads(pickle.dumps(estimator)), graded()[0])
 
 
-@pytest.mark.parametrize(("version", "message"), [(2, "format_version 2.*upgrade"), (None, "damaged")])
+@pytest.mark.parametrize(("version", "message"), [(3, "format_version 3.*upgrade"), (None, "damaged")])
 def test_a_newer_or_damaged_pickle_is_refused(estimator, version, message):
     state = estimator.fit(*graded()).__getstate__() | {"format_version": version}
     with pytest.raises(ValueError, match=f"{name_of(estimator)}.*{message}"):

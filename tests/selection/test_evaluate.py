@@ -16,14 +16,20 @@ from sklearn.model_selection import (
     KFold,
     LeaveOneOut,
     ShuffleSplit,
-    StratifiedGroupKFold,
     StratifiedKFold,
 )
 
 from nbfast import NeighborhoodSelectorCV, RadiusWarning, evaluate, select_features
 from nbfast._data import table
+from nbfast._selection.containers import scramble
+from nbfast._selection.dealing import deal
 
 SCORING = ("radius", "relative_radius", "metric", "scale", "on_empty", "categorical_features")
+
+
+def search(X, y, **options):
+    """An option that the model lacks has the bare search judged."""
+    return evaluate(X, y, **{"stop": "no_gain", **options})
 
 
 def held_out_proba(X, y, train, test, subset, options):
@@ -32,6 +38,13 @@ def held_out_proba(X, y, train, test, subset, options):
     votes = oracle.counts(X[train], y[train], subset, queries=X[test], **scoring)
     proba[:, np.isin(np.unique(y), y[train])] = oracle.proba(votes, y[train])
     return proba
+
+
+def ranks_of(proba, X, y, train, subset, options):
+    """Among the same voters' shares for the scrambled rows."""
+    both = np.vstack([X, scramble(X)])
+    known = held_out_proba(both, y, train, np.arange(len(X), len(both)), subset, options)
+    return np.sign((proba[:, None] - known).round(12)).sum(axis=1)
 
 
 def weighted_auc(truth, proba, classes):
@@ -43,7 +56,9 @@ def weighted_auc(truth, proba, classes):
 
 def check_against_plain_loop(result, X, y, splits, **options):
     splits, classes = list(splits), np.unique(y)
-    subsets = [select_features(X[train], y[train], **options).features for train, _ in splits]
+    subsets = [
+        select_features(X[train], y[train], method="radius", **options).features for train, _ in splits
+    ]
     assert [selection.features for selection in result.selections] == subsets
     truths = [y[test] for _, test in splits]
     for columns, by_fold, mean in (
@@ -52,10 +67,17 @@ def check_against_plain_loop(result, X, y, splits, **options):
     ):
         votes = [held_out_proba(X, y, *split, c, options) for split, c in zip(splits, columns, strict=True)]
         scores = [weighted_auc(truth, proba, classes) for truth, proba in zip(truths, votes, strict=True)]
+        if np.isnan(scores).any():
+            pairs = zip(splits, columns, votes, strict=True)
+            votes = [ranks_of(proba, X, y, train, c, options) for (train, _), c, proba in pairs]
         pooled = weighted_auc(np.concatenate(truths), np.concatenate(votes), classes)
         assert by_fold == pytest.approx(scores, nan_ok=True)
         assert mean == pytest.approx(pooled if np.isnan(scores).any() else np.mean(scores))
-    assert result.in_sample_score == result.selection.score == select_features(X, y, **options).score
+    assert (
+        result.in_sample_score
+        == result.selection.score
+        == select_features(X, y, method="radius", **options).score
+    )
     assert result.frequency == pytest.approx([np.mean([j in s for s in subsets]) for j in range(X.shape[1])])
     overlaps = [len(a & b) / len(a | b) for a, b in combinations(map(set, subsets), 2)]
     assert result.stability == pytest.approx(np.mean(overlaps or 1))
@@ -78,12 +100,12 @@ def stratified(X, y, n_folds=5, seed=0):
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_it_equals_a_plain_loop(options, n_classes):
     X, y = graded(90, n_classes=n_classes)
-    check_against_plain_loop(evaluate(X, y, **options), X, y, stratified(X, y), **options)
+    check_against_plain_loop(search(X, y, **options), X, y, stratified(X, y), **options)
 
 
 def test_a_frame_with_text_and_missing_cells():
     frame, codes, y = mixed()
-    result = evaluate(frame.set_axis(range(500, 410, -1)), y, cv=3, random_state=7, fixed_features=["flag"])
+    result = search(frame.set_axis(range(500, 410, -1)), y, cv=3, random_state=7, fixed_features=["flag"])
     options = {"categorical_features": MIXED_CATEGORICAL, "fixed_features": [3]}
     check_against_plain_loop(result, codes, y, stratified(codes, y, 3, 7), **options)
     assert result.names == tuple(frame)
@@ -106,7 +128,7 @@ def test_options_that_can_be_read_only_once_reach_every_fold():
 
 def test_noise_scores_one_half_held_out_and_far_more_in_sample():
     y = np.arange(60) % 2
-    results = [evaluate(np.random.default_rng(seed).normal(size=(60, 100)), y) for seed in range(12)]
+    results = [search(np.random.default_rng(seed).normal(size=(60, 100)), y) for seed in range(12)]
     assert np.mean([result.held_out_score for result in results]) == pytest.approx(0.5, abs=0.06)
     assert np.mean([result.held_out_full_score for result in results]) == pytest.approx(0.5, abs=0.06)
     assert np.mean([result.in_sample_score for result in results]) > 0.75
@@ -117,29 +139,31 @@ def test_noise_scores_one_half_held_out_and_far_more_in_sample():
 def test_splitters_and_lists_of_splits(cv):
     X, y = graded()
     for given in (cv, cv.split(X), [(list(train), list(test)) for train, test in cv.split(X)]):
-        check_against_plain_loop(evaluate(X, y, cv=given), X, y, cv.split(X))
+        check_against_plain_loop(search(X, y, cv=given), X, y, cv.split(X))
 
 
 def test_groups_stay_together():
     X, y = graded(80)
     groups = np.arange(80) // 4
-    splits = StratifiedGroupKFold(4, shuffle=True, random_state=0).split(X, y, groups)
-    check_against_plain_loop(evaluate(X, y, cv=4, groups=groups), X, y, splits)
-    result = evaluate(X, y, cv=GroupKFold(3), groups=groups)
+    folds = deal(y, groups, 4, np.random.RandomState(0).randint(2**31))
+    assert (folds.reshape(20, 4).T == folds[::4]).all()
+    splits = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(4)]
+    check_against_plain_loop(search(X, y, cv=4, groups=groups), X, y, splits)
+    result = search(X, y, cv=GroupKFold(3), groups=groups)
     check_against_plain_loop(result, X, y, GroupKFold(3).split(X, y, groups))
 
 
 def test_groups_keep_repeated_rows_from_leaking():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(80), 4)
-    X, y = rng.normal(size=(80, 10))[groups], groups % 2
+    X, y = rng.normal(size=(80, 10))[groups] + rng.normal(0, 0.1, (320, 10)), groups % 2
     assert evaluate(X, y).held_out_score > 0.95
     assert evaluate(X, y, groups=groups).held_out_score < 0.65
 
 
 def test_leave_one_out_is_pooled():
     X, y = graded(30, n_classes=3)
-    result = evaluate(X, y, cv=LeaveOneOut())
+    result = search(X, y, cv=LeaveOneOut())
     assert np.isnan(result.fold_scores).all()
     assert np.isfinite(result.held_out_score)
     check_against_plain_loop(result, X, y, LeaveOneOut().split(X))
@@ -149,7 +173,7 @@ def test_classes_smaller_than_the_fold_count():
     X, y = graded(70)
     y = 2 * y + 1
     y[:2], y[2] = 2, 0  # the class of one row is missing from one fold's training rows
-    result = evaluate(X, y)
+    result = search(X, y)
     with pytest.warns(UserWarning, match="least populated"):
         splits = list(stratified(X, y))
     check_against_plain_loop(result, X, y, splits)
@@ -187,10 +211,10 @@ def test_it_prints_its_findings_and_pickles():
     result = evaluate(frame, y, fixed_features=["flag"])
     lines = [" ".join(line.split()) for line in repr(result).splitlines()]
     assert lines[1].startswith(f"held-out AUC, selected {result.held_out_score:.4f}")
-    assert lines[2] == f"held-out AUC, all attributes {result.held_out_full_score:.4f} 6"
-    assert lines[3].startswith(f"in-sample auc (optimistic) {result.in_sample_score:.4f}")
+    assert lines[2] == f"held-out AUC, soft votes on all attributes {result.held_out_full_score:.4f} 6"
+    assert lines[3].startswith(f"in-sample log_score (optimistic) {result.in_sample_score:.4f}")
     assert "flag 5 of 5" in lines
-    assert lines[-1].endswith(f"{result.stability:.2f}")
+    assert lines[-2].endswith(f"{result.stability:.2f}")
     assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
 
 
@@ -219,6 +243,8 @@ def test_bad_input(options, error, message):
 @pytest.mark.parametrize("run", [evaluate, lambda X, y: NeighborhoodSelectorCV().fit(X, y)])
 def test_each_fold_encodes_its_table_once(monkeypatch, run):
     encoded, fit_encoding = [], table.fit_encoding
-    monkeypatch.setattr(table, "fit_encoding", lambda *given: encoded.append(1) or fit_encoding(*given))
+    monkeypatch.setattr(
+        table, "fit_encoding", lambda *given, **more: encoded.append(1) or fit_encoding(*given, **more)
+    )
     run(*graded())
     assert len(encoded) == 5 + 1

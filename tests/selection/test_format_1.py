@@ -92,7 +92,7 @@ def test_binary_counts():
 
 
 def test_the_evaluation():
-    stored, made = load_result("evaluation"), nbfast.evaluate(X, Y, cv=3)
+    stored, made = load_result("evaluation"), nbfast.evaluate(X, Y, cv=3, stop="no_gain")
     assert (stored.selection, stored.selections) == (made.selection, made.selections)
     assert stored.fold_scores == pytest.approx(made.fold_scores, abs=1e-15)
     assert f"{made.held_out_score:.4f}" in repr(stored)

@@ -161,7 +161,7 @@ def test_a_row_gets_the_same_answer_alone_and_from_several_threads(model):
 def test_an_option_of_the_other_method_is_refused_by_name():
     X, y = graded()
     with pytest.raises(ValueError, match="relative_radius"):
-        NeighborhoodModel(relative_radius=0.2).fit(X, y)
+        NeighborhoodModel(method="soft", relative_radius=0.2).fit(X, y)
     with pytest.raises(ValueError, match="class_weight"):
         NeighborhoodModel(method="radius", class_weight="balanced").fit(X, y)
     with pytest.raises(ValueError, match="sample_weight"):

@@ -72,7 +72,7 @@ def assert_same_moves(steps, moves, context):
 def check_against_naive(problem, options):
     X, y, scoring, score = problem
     usable, called = oracle.usable_columns(X), []
-    found = select_features(X, y, callback=called.append, **scoring, **options)
+    found = select_features(X, y, callback=called.append, method="radius", **scoring, **options)
     naive = naive_search.search(score, usable, **options)
     assert (found.features, found.stop_reason) == (naive.visit.subset, naive.stop_reason), options
     assert_same_moves(found.steps, naive.visit.moves, options)
@@ -125,7 +125,10 @@ def test_no_single_attribute_can_leave_a_pruned_subset(stop):
     for seed in range(20):
         X, y = graded(40, 10, seed=seed)
         options = {"stop": stop, "criterion": "dependency", "radius": 0.2}
-        before, after = select_features(X, y, **options), select_features(X, y, prune=True, **options)
+        before, after = (
+            select_features(X, y, method="radius", **options),
+            select_features(X, y, prune=True, method="radius", **options),
+        )
         goal = before.full_score if stop == "match_full" else before.score
         scorer = SubsetScorer(X, y, criterion="dependency", radius=0.2)
         scorer.add(after.features)
@@ -152,46 +155,52 @@ def test_no_single_attribute_can_leave_a_pruned_subset(stop):
 )
 def test_xor_among_noise_is_found(options):
     X, y = xor()
-    found = select_features(X, y, **options)
+    found = select_features(X, y, method="radius", **options)
     assert sorted(found.features) == [1, 4]
     assert found.score > 0.98
 
 
 def test_xor_defeats_the_plain_forward_search():
-    found = select_features(*xor())
+    found = select_features(*xor(), method="radius")
     assert not {1, 4} <= set(found.features)
     assert found.score < 0.65
 
 
 def test_a_resumed_search_goes_on_where_it_stopped():
     X, y = graded(80, 10, seed=1)
-    whole = select_features(X, y, n_features_to_select=6)
-    begun = select_features(X, y, n_features_to_select=2)
+    whole = select_features(X, y, method="radius", n_features_to_select=6)
+    begun = select_features(X, y, method="radius", n_features_to_select=2)
     for fixed in (begun.features, begun.names):
-        resumed = select_features(X, y, fixed_features=fixed, n_features_to_select=6)
+        resumed = select_features(X, y, method="radius", fixed_features=fixed, n_features_to_select=6)
         assert (resumed.features, resumed.scores) == (whole.features, whole.scores)
         assert resumed.steps == whole.steps[2:]
 
 
 def test_resuming_a_finished_search_takes_no_step():
     X, y = graded()
-    done = select_features(X, y)
-    again = select_features(X, y, fixed_features=done.features)
+    done = select_features(X, y, method="radius")
+    again = select_features(X, y, method="radius", fixed_features=done.features)
     assert (again.features, again.steps, again.stop_reason) == (done.features, (), "no_gain")
 
 
 @pytest.mark.parametrize("route", ROUTES, ids=label)
 def test_everything_fixed(route):
-    found = select_features(*graded(n_columns=3), fixed_features=[0, 1, 2], **route)
+    found = select_features(*graded(n_columns=3), fixed_features=[0, 1, 2], method="radius", **route)
     assert (found.features, found.steps, found.stop_reason) == ((0, 1, 2), (), "exhausted")
 
 
 def test_names_indices_and_masks_give_equal_selections():
     frame, _, y = mixed()
-    by_name = select_features(frame, y, fixed_features="flag", feature_groups=[("count", "flag")], n_jobs=1)
+    by_name = select_features(
+        frame, y, method="radius", fixed_features="flag", feature_groups=[("count", "flag")], n_jobs=1
+    )
     assert by_name.names[:2] == ("flag", "count")
-    assert by_name == select_features(frame, y, fixed_features=iter([3]), feature_groups=np.array([[4, 3]]))
-    assert by_name == select_features(frame, y, fixed_features=np.arange(6) == 3, feature_groups=[[4, 3]])
+    assert by_name == select_features(
+        frame, y, method="radius", fixed_features=iter([3]), feature_groups=np.array([[4, 3]])
+    )
+    assert by_name == select_features(
+        frame, y, method="radius", fixed_features=np.arange(6) == 3, feature_groups=[[4, 3]]
+    )
 
 
 def test_backward_search_keeps_a_group_that_fits_max_features():
@@ -245,4 +254,4 @@ def test_backward_search_keeps_a_group_that_fits_max_features():
 )
 def test_refused_by_name(options, error, message):
     with pytest.raises(error, match=message):
-        select_features(*graded(), **options)
+        select_features(*graded(), method="radius", **options)

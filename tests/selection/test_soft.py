@@ -23,6 +23,11 @@ from nbfast._selection.options import Options
 FORMAT_2 = Path(__file__).parent / "fixtures" / "format_2"
 
 
+def draw(options, X, y):
+    everyone = options.population(options.read_guarded(X, y, None, False))
+    return everyone.draw(1024, everyone.limit())
+
+
 def soft(X, y, **options):
     return select_features(X, y, method="soft", **options)
 
@@ -45,13 +50,13 @@ def patients(n_patients=40, n_visits=6):
 def test_scores_steps_and_ranking_of_a_mixed_frame():
     frame, codes, labels = mixed()
     found, y = soft(frame, labels), np.unique(labels, return_inverse=True)[1]
-    terms, rows = oracle.terms(codes, MIXED_CATEGORICAL), (y, np.ones(len(y)), np.arange(len(y)))
+    terms, rows = oracle.terms(codes, y, MIXED_CATEGORICAL), (y, np.ones(len(y)), np.arange(len(y)))
     expected = [oracle.score(terms, found.features[: k + 1], *rows) for k in range(len(found.features))]
     assert found.scores == pytest.approx(expected, abs=1e-5)
     assert found.full_score == pytest.approx(oracle.score(terms, range(5), *rows), abs=1e-5)
     assert found.ranking[: len(found.features)] == found.features
     assert (sorted(found.ranking), found.ranking[-1], found.constant) == (list(range(6)), 5, (5,))
-    assert f"Leave-one-out AUC: {found.auc:.4f}" in repr(found) and "log_score" in repr(found)
+    assert f"Held-out AUC: {found.held_out_score:.4f}" in repr(found) and "log_score" in repr(found)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -108,7 +113,7 @@ def test_a_long_tail_of_tiny_classes_leaves_room_for_the_others(n_classes, size)
     X, y = random.normal(size=(40_000, 12)), np.arange(40_000) % 2
     X[:, [3, 8]] += 0.5 * y[:, None]
     y[: n_classes * size] = 2 + np.arange(n_classes).repeat(size)
-    assert set(soft(X, y, n_features_to_select=2).features) == {3, 8}
+    assert set(soft(X, y.astype(str), n_features_to_select=2).features) == {3, 8}
 
 
 def test_a_few_heavy_rows_among_many_light_ones_decide():
@@ -125,7 +130,7 @@ def test_a_sample_by_weight_has_the_weighted_mean_of_the_table():
     random = np.random.default_rng(0)
     weights, y = random.lognormal(0, 2, 60_000), np.arange(60_000) % 2
     options, values = Options(method="soft", sample_weight=weights), np.log(weights) + y
-    rows, drawn, _ = options.draw(options.read(values[:, None], y), 1024)
+    rows, drawn, _ = draw(options, values[:, None], y)
     assert all(len(set(block)) == len(block) for block in rows)
     assert np.average(values[rows], weights=drawn) == pytest.approx(np.average(values, weights=weights), 0.01)
 
@@ -165,7 +170,7 @@ def test_evaluate_names_a_fold_that_is_at_fault():
 def test_blocks_hold_every_class_and_no_row_twice(max_rows):
     y = np.repeat([0, 1, 2, 3], [30_000, 5000, 40, 1])
     options = Options(method="soft", max_rows=max_rows)
-    rows = options.draw(options.read(np.arange(len(y))[:, None], y), 1024).rows
+    rows = draw(options, np.arange(len(y))[:, None], y).rows
     assert 0.9 * min(max_rows or 16_384, len(y)) < rows.size <= (max_rows or 16_384)
     for block in rows:
         assert len(set(block)) == len(block)
@@ -245,7 +250,7 @@ def test_fixed_features_and_feature_groups(size):
 def test_sizes_and_reasons_for_stopping():
     X, y = np.random.default_rng(0).normal(size=(600, 60)), np.arange(600) % 2
     X[:, :45] += 0.35 * y[:, None]
-    assert len(soft(X, y).features) <= 30
+    assert 30 < len(soft(X, y).features) <= 55  # the held-out gain is still rising at 30
     assert len(soft(X, y, n_features_to_select=40).features) == 40
     assert soft(X, y, max_features=3).stop_reason == "max_features"
     assert soft(X[:, :3], y).stop_reason == "exhausted"
@@ -329,15 +334,19 @@ def test_the_selector_takes_weights_and_groups_in_fit():
         selector = NeighborhoodSelector(method="soft").set_fit_request(groups=True, sample_weight=True)
         last = LogisticRegression().set_fit_request(sample_weight=True)
         assert make_pipeline(selector, last).fit(X, y, **rows)[0].selection_ == expected
-        unasked = make_pipeline(NeighborhoodSelector(), last).fit(X, y, sample_weight=rows["sample_weight"])
-        assert unasked[0].selection_ == select_features(X, y)
+        unasked = make_pipeline(NeighborhoodSelector(method="radius"), last).fit(
+            X, y, sample_weight=rows["sample_weight"]
+        )
+        assert unasked[0].selection_ == select_features(X, y, method="radius")
     with pytest.raises(TypeError, match="'weights'"):
         NeighborhoodSelector(method="soft").fit(X, y, weights=patient)
 
 
 def test_an_ensemble_may_seed_a_selector_of_the_radius_method():
     X, y = graded()
-    bagged = BaggingClassifier(make_pipeline(NeighborhoodSelector(), LogisticRegression()), 2, random_state=0)
+    bagged = BaggingClassifier(
+        make_pipeline(NeighborhoodSelector(method="radius"), LogisticRegression()), 2, random_state=0
+    )
     assert bagged.fit(X, y).score(X, y) > 0.5
 
 
@@ -356,4 +365,4 @@ def test_evaluate_is_honest_on_noise():
     X = np.random.default_rng(0).normal(size=(10, 80, 100))
     results = [evaluate(table, np.arange(80) % 2, method="soft") for table in X]
     assert np.mean([result.held_out_score for result in results]) == pytest.approx(0.5, abs=0.07)
-    assert np.mean([result.selection.auc for result in results]) > 0.8
+    assert sum(not result.selection.features for result in results) >= 9

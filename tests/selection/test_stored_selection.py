@@ -42,10 +42,10 @@ def with_step(**changes):
 
 def test_it_prints_as_a_table():
     assert repr(EXAMPLE).splitlines() == [
-        "index  attribute          auc     gain",
-        "    2  身長            0.7500",
-        "    0  age             0.8750  +0.1250",
-        "       all attributes  0.8000",
+        "index  attribute       in-sample auc     gain",
+        "    2  身長                   0.7500",
+        "    0  age                    0.8750  +0.1250",
+        "       all attributes         0.8000",
         "Selected 2, and stopped as no candidate is left (exhausted).",
         "Rows without a neighbor: 10% (25% on all attributes).",
         "Constant columns ignored: 1.",
@@ -85,9 +85,9 @@ def test_settings_repeat_the_search():
 )
 def test_round_trips(options):
     frame, _, y = mixed()
-    found = select_features(frame, y, **options)
+    found = select_features(frame, y, method="radius", **options)
     document = json.loads(found.to_json(), parse_constant=pytest.fail)
-    assert list(document) == ["format_version", *(field.name for field in dataclasses.fields(Selection))][:-2]
+    assert list(document) == ["format_version", *(field.name for field in dataclasses.fields(Selection))][:-5]
     assert document["format_version"] == 1
     assert document["steps"][0]["candidate_scores"][5] is None
     assert document["settings"]["criterion"] == ("own_votes" if "criterion" in options else "auc")
@@ -99,7 +99,7 @@ def test_round_trips(options):
 
 
 def test_it_holds_no_rows():
-    small, large = (select_features(*graded(n), n_features_to_select=3) for n in (60, 2000))
+    small, large = (select_features(*graded(n), method="radius", n_features_to_select=3) for n in (60, 2000))
     assert len(pickle.dumps(small)) == len(pickle.dumps(large))
 
 
@@ -118,8 +118,8 @@ def test_odd_settings_and_reasons_still_print():
 
 
 def test_a_newer_version_says_to_upgrade():
-    with pytest.raises(ValueError, match=r"format_version 3.*up to 2.*upgrade"):
-        Selection.from_json('{"format_version": 3}')
+    with pytest.raises(ValueError, match=r"format_version 4.*up to 3.*upgrade"):
+        Selection.from_json('{"format_version": 4}')
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .numerals import format_number, is_number, parse_number
+from nbfast._data.numerals import format_number, is_code, is_number, parse_number
+
 from .raw_table import SHEET_ERRORS, RawTable
 from .times import parse_times, spelled_as_times
 
@@ -18,6 +19,7 @@ Column = NDArray[Any] | pd.Categorical  # An array holds float64, datetime64 or 
 MISSING_CATEGORY = "(missing)"
 
 _NUMBER_WITH_UNIT = re.compile(r"([^\w#]{0,3})\d[\d.,' ]*((?![-_]\w)\D{0,6})")
+_PADDED, _PADDED_OR_LONG = re.compile(r"\n0\d+\n"), re.compile(r"\n(?:0\d|\d{16})")
 _FRACTION = re.compile(r"\d[.,]\d")
 _MOST_CODES, _MOST_UNITS = 10, 4
 _RARE = 0.05  # Of the cells: so few numbers among many texts are codes that happen to have no letter.
@@ -32,6 +34,7 @@ def convert(
     markers = table.always_missing.union(missing or table.missing)
     if cells.dtype == object:
         cells = np.where(pd.Series(cells, dtype=object).isin(markers), None, cells)  # type: ignore[call-overload]
+        categorical = categorical or (not type_is_settled and _are_codes(cells))
         numbers = None if categorical else _parse(table, index, cells, retype + drop)
         if numbers is None:
             return pd.Categorical(cells)
@@ -50,6 +53,24 @@ def convert(
         flags = drop + [f"--missing={cells[row]}"] * (cells.dtype == object)
         raise ValueError(f"{table.place(row, index)} is infinite; mend it{_give(flags, ', or ')}")
     return numbers
+
+
+def is_padded(cells: NDArray[Any]) -> bool:
+    """Whether it is text with a whole number such as 007, which a number would not give back."""
+    return cells.dtype == object and bool(_PADDED.search(_as_lines(cells)))
+
+
+def _are_codes(cells: NDArray[Any]) -> bool:
+    """Whole numbers that would merge, as 007 and 7 do, or lose digits."""
+    if not _PADDED_OR_LONG.search(_as_lines(cells)):
+        return False
+    distinct = set(filter(None, cells))
+    would_merge = len({cell.lstrip("0") for cell in distinct}) < len(distinct)
+    return all(map(str.isdecimal, distinct)) and (would_merge or any(map(is_code, distinct)))
+
+
+def _as_lines(cells: NDArray[Any]) -> str:
+    return "\n" + "\n".join(filter(None, cells)) + "\n"
 
 
 def is_time(column: Column) -> bool:

@@ -12,19 +12,22 @@ from numpy.typing import NDArray
 
 from nbfast._base.alerts import each_of
 
-from .columns import Column, convert, find_lookalikes, is_time, with_missing_as_category
+from .columns import Column, convert, find_lookalikes, is_padded, is_time, with_missing_as_category
 from .formats import read_raw_table
 from .layout import NO_HEADER
 from .options import ReadOptions
 from .raw_table import RawTable, abridge, column_title, find_column
 from .target import default_target, to_labels
+from .times import with_zone
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     X: pd.DataFrame  # float64, datetime64, timedelta64 and category columns.
-    times: dict[Hashable, NDArray[Any]]  # The text of each column of times, for writing it back.
+    spelled: dict[Hashable, NDArray[Any]]  # The text of times and of numbers such as 007, to write back.
+    listed: list[int]  # The columns of X that --categorical names.
     y: NDArray[Any]  # int64, or str objects.
+    has_declared_classes: bool  # However many they are.
     groups: NDArray[Any] | None  # A code a row.
     weights: NDArray[Any] | None
     names: Sequence[str]  # Of all the file's columns.
@@ -34,6 +37,7 @@ class Dataset:
     row_numbers: Sequence[int]  # Where each row is, and whether that counts lines or rows.
     row_word: str
     encoding: str | None  # None for binary formats.
+    decimal: str | None
     form: str
     warnings: list[str]
 
@@ -53,10 +57,21 @@ class Dataset:
         return f"{self.row_word} {self.row_numbers[row]}"
 
     @property
+    def labels(self) -> Any:
+        """y for the library."""
+        return pd.Series(
+            self.y, name=self.target, dtype="category" if self.has_declared_classes else self.y.dtype
+        )
+
+    @property
     def classes(self) -> dict[int | str, int]:
         """The number of rows per label, in sorted order."""
         labels, counts = np.unique(self.y, return_counts=True)
         return dict(zip(labels.tolist(), counts.tolist(), strict=True))
+
+    @property
+    def times(self) -> list[Hashable]:
+        return [name for name in self.spelled if self.X[name].dtype.kind in "mM"]
 
     def describe(self) -> str:
         """Say how the file was read, in a few lines. The warnings are not among them."""
@@ -70,7 +85,7 @@ class Dataset:
             "target": f"{self.target} (column {self.target_number})",
             "classes": f"{len(classes)} ({abridge(classes)})",
             "groups": None if self.groups is None else self.groups.max() + 1,
-            "times": abridge(list(self.times)) or None,
+            "times": abridge(self.times) or None,
             "categorical": abridge(categorical) or "none",
             "missing cells": int(self.X.isna().to_numpy().sum()),
         }
@@ -112,7 +127,7 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
 
     if target is None:
         target = default_target(table, columns)
-    if is_time(columns[target]):
+    if is_time(columns[target]) or is_padded(table.columns[target]):
         columns[target] = convert(table, target, True, options.missing)
     y = to_labels(table, target, columns[target])
     table.warnings.extend(_doubts(table, columns, target))
@@ -127,8 +142,16 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
         if isinstance(column, pd.Categorical) or pd.Series(column).nunique() == 1:
             columns[index] = with_missing_as_category(convert(table, index, True, options.missing))
     return Dataset(
-        X=pd.DataFrame({table.names[index]: column for index, column in columns.items()}),
-        times={table.names[i]: table.columns[i] for i, column in columns.items() if is_time(column)},
+        X=pd.DataFrame(
+            {table.names[i]: with_zone(column, table.columns[i]) for i, column in columns.items()}
+        ),
+        spelled={
+            table.names[i]: table.columns[i]
+            for i, column in columns.items()
+            if is_time(column) or (isinstance(column, np.ndarray) and is_padded(table.columns[i]))
+        },
+        listed=[position for position, index in enumerate(columns) if index in listed],
+        has_declared_classes=target in categorical,
         y=y,
         groups=groups,
         weights=weights,
@@ -139,6 +162,7 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
         row_numbers=table.row_numbers,
         row_word=table.row_word,
         encoding=table.encoding,
+        decimal=table.decimal,
         form=", ".join(table.form),
         warnings=table.warnings,
     )
@@ -146,7 +170,7 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
 
 def _why_ignored(table: RawTable, ignored: list[int]) -> str:
     if ignored == [table.row_weights]:
-        return f"the rows have weights, which only --weights {ignored[0] + 1} with --method soft uses"
+        return f"the rows have weights, which only --weights {ignored[0] + 1} uses"
     return f"left out, as the file holds no attribute there: {abridge(list(map(table.title, ignored)))}"
 
 

@@ -6,8 +6,10 @@ from collections import Counter
 
 import clevercsv
 
+from nbfast._data.matching import fold
+from nbfast._data.numerals import is_number
+
 from .layout import arrange
-from .numerals import is_number
 from .options import ReadOptions
 from .raw_table import RawTable, Row
 from .source import MAX_BYTES, check_cells
@@ -32,7 +34,7 @@ def read_delimited(text: str, options: ReadOptions) -> RawTable:
     lines = lines[options.skip_rows : max(0, len(lines) - (options.skip_footer or 0))]
     if not any(map(str.strip, lines)):
         raise ValueError("the file has no data rows")
-    is_one_column = [lines[0].strip().strip('"')] == list(options.known_names)
+    is_one_column = [fold(lines[0].strip().strip('"'))] == list(map(fold, options.known_names))
     delimiter, quote = ("\t", '"') if is_one_column else _dialect(lines, options.delimiter)
     widths = (len(line.split()) if delimiter == " " else line.count(delimiter) + 1 for line in lines)
     cells = sum(widths)
@@ -43,7 +45,7 @@ def read_delimited(text: str, options: ReadOptions) -> RawTable:
     if delimiter == "\t":
         rows = _close_alignment_gaps(rows)
     table = arrange(rows, options, f"{_NAMES.get(delimiter, repr(delimiter))}-separated text", "line")
-    if len(table.columns) < 2 and table.names != list(options.known_names):
+    if len(table.columns) < 2 and not is_one_column:
         raise ValueError("found only one column; give the separator with --delimiter")
     if broken := [row.number for row in rows if row.spans_lines and row.number >= table.row_numbers[0]]:
         table.warnings.append(f"a quoted cell on line {broken[0]} runs over several lines, read as one row")

@@ -11,8 +11,9 @@ import openpyxl
 import xlrd
 from openpyxl.utils.escape import unescape
 
+from nbfast._data.numerals import StoredNumber, format_number
+
 from .layout import arrange
-from .numerals import StoredNumber, format_number
 from .options import ReadOptions
 from .raw_table import RawTable, Row, abridge
 from .source import OLE, check_bytes, check_cells, parsing

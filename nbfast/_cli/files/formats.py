@@ -32,7 +32,7 @@ def _read(content: bytes, suffix: str, options: ReadOptions) -> RawTable:
     if content.startswith((b"MATLAB 5.0", b"MATLAB 7.3")) or suffix == ".mat":  # Version 4 has no signature.
         options.refuse_others("MATLAB", "variable", "transpose")
         return read_matlab(content, options)
-    text, encoding = decode(content, options.encoding)
+    text, encoding = decode(content, options.encoding, options.usual_encoding)
     if is_arff(text):
         options.refuse_others("ARFF or KEEL", "encoding")
         table = read_arff(text)
@@ -43,7 +43,7 @@ def _read(content: bytes, suffix: str, options: ReadOptions) -> RawTable:
         options.refuse_others("delimited text", "encoding", "delimiter", *LAYOUT_OPTIONS)
         table = read_delimited(text, options)
     table.encoding = encoding
-    if options.encoding is None and not encoding.startswith(("ascii", "utf")):
+    if not (options.encoding or options.usual_encoding) and not encoding.startswith(("ascii", "utf")):
         sample = abridge([name for name in table.names if not name.isascii()], 3) or "the text"
         table.warnings.append(
             f"the encoding {encoding} is a guess; if {sample} looks garbled, give --encoding"

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .numerals import StoredNumber, infer_decimal, is_number
+from nbfast._data.matching import fold
+from nbfast._data.numerals import StoredNumber, infer_decimal, is_number
+
 from .options import ReadOptions
 from .orange import declare, take_declarations
 from .raw_table import ALWAYS_MISSING, SHEET_ERRORS, USUALLY_MISSING, RawTable, Row, abridge
@@ -40,7 +42,7 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
     warnings: list[str] = []
     names = _align_names(first, body, width, length, warnings)
     has_header = True if declarations else options.header
-    if has_header is None and set(options.known_names).intersection(" ".join(name.split()) for name in names):
+    if has_header is None and set(map(fold, options.known_names)).intersection(map(fold, names)):
         has_header = True
     if has_header is None:
         has_header = _is_header(names, body, missing | SHEET_ERRORS)
@@ -64,6 +66,7 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
     for index, row in enumerate(body):
         cells[index] = (row.cells + [""] * (width - len(row.cells)))[:width]
     decimal = options.decimal or infer_decimal(cell for row in _sample(body) for cell in row.cells)
+    decimal = decimal or options.usual_decimal
     phrases = [form, f"header on {row_word} {first.number}" if has_header else NO_HEADER]
     if decimal == ",":
         phrases.append("decimal commas")

@@ -12,7 +12,8 @@ import scipy.io
 import scipy.sparse
 from numpy.typing import NDArray
 
-from .numerals import format_number
+from nbfast._data.numerals import format_number
+
 from .options import ReadOptions
 from .raw_table import RawTable, abridge
 from .source import check_cells, parsing

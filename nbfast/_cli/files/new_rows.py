@@ -1,7 +1,7 @@
 """A file read for a model: the columns that it selected, with the types that it knows."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -11,13 +11,15 @@ import numpy as np
 import pandas as pd
 
 from nbfast._data.cells import Cell
+from nbfast._data.matching import find_names
+from nbfast._data.numerals import parse_number
 
 from .columns import MISSING_CATEGORY, Column, convert, with_missing_as_category
 from .dataset import Dataset
 from .formats import read_raw_table
-from .numerals import parse_number
 from .options import ReadOptions
 from .raw_table import RawTable, abridge
+from .times import with_zone
 from .writing import NamedColumns
 
 _KINDS = {"f": "numbers", "M": "dates", "m": "times", "O": "text"}
@@ -30,6 +32,7 @@ class UnlabelledRows:
     kept: NamedColumns
     table: RawTable
     indices: list[int]  # Where each column of X is in the file.
+    target: int | None  # And where the labels are, if it has them.
 
     def title(self, position: int) -> str:
         return self.table.title(self.indices[position])
@@ -45,19 +48,25 @@ class FittedTable:
     names: Sequence[str]
     features: Sequence[int]
     categories: Mapping[int, Sequence[Cell]]  # By position among the features.
+    spelled: Collection[int]  # Likewise: those whose text the library reads.
+    target: str | None
     missing: Sequence[str] = ()  # These are known only if the command read it.
     # Of a file in the same layout: with its target, and without one that was last.
     widths: Sequence[int] = ()
     times: Mapping[str, str] = field(default_factory=dict)  # What the columns of times hold, by name.
+    decimal: str | None = None
+    encoding: str | None = None
 
 
-def describe_file(dataset: Dataset, missing: Sequence[str]) -> dict[str, Any]:
+def describe_file(dataset: Dataset, flags: Mapping[str, Any]) -> dict[str, Any]:
     width = len(dataset.names)
     times = {name: _KINDS[dataset.X[name].dtype.kind] for name in dataset.times}
     return {
-        "missing": list(missing),
+        "missing": list(flags.get("missing", ())),
         "widths": [width, width - (dataset.target_number == width)],
         "times": times,
+        "decimal": flags.get("decimal", "," if dataset.decimal == "," else None),
+        "encoding": flags.get("encoding"),
     }
 
 
@@ -65,7 +74,9 @@ def read_new_rows(
     path: str, options: ReadOptions, fitted: FittedTable, keep: Sequence[str]
 ) -> UnlabelledRows:
     needed = [" ".join(fitted.names[j].split()) for j in fitted.features]  # As a header is read.
-    options = replace(options, known_names=needed, missing=options.missing or fitted.missing)
+    known_names = needed or [*fitted.names, *filter(None, [fitted.target])]
+    options = replace(options, known_names=known_names, missing=options.missing or fitted.missing)
+    options = replace(options, usual_decimal=fitted.decimal, usual_encoding=fitted.encoding)
     table = read_raw_table(Path(path), options)
     table.names = [" ".join(name.split()) for name in table.names]
     indices, columns = _find(table, fitted, needed), list[Any]()
@@ -76,22 +87,36 @@ def read_new_rows(
             if MISSING_CATEGORY in known:
                 column = with_missing_as_category(column)
             column = _with_decimal_points(pd.Categorical(column), set(known), table.decimal)
-        else:
+        elif position not in fitted.spelled:
             _check_kind(table, index, column, fitted, fitted.names[fitted.features[position]])
-        columns.append(column)
+        columns.append(with_zone(column, table.columns[index]))
     if skipped := [number + 1 for number, after in pairwise(table.row_numbers) if after > number + 1]:
         table.warnings.append(
             f"no row starts on {table.row_word} {abridge(skipped)}, so the output has none for it; "
             "--keep an id to match the rows"
         )
     kept = [(table.names[i], table.columns[i]) for i in table.find_all(keep, "--keep")]
-    return UnlabelledRows(pd.DataFrame(dict(enumerate(columns))), kept, table, indices)
+    target = _find_target(table, fitted) if options.target is None else table.find(options.target, "--target")
+    return UnlabelledRows(pd.DataFrame(dict(enumerate(columns))), kept, table, indices, target)
+
+
+def _find_target(table: RawTable, fitted: FittedTable) -> int | None:
+    """A nameless file has one only if it is wider than the attributes."""
+    if len(table.outputs) == 1:
+        return table.outputs[0]
+    if fitted.target is None or (
+        _UNNAMED.fullmatch(fitted.target) and [len(table.names)] != fitted.widths[:1]
+    ):
+        return None
+    (found,) = find_names([fitted.target], [*fitted.names, fitted.target], table.names)
+    return found[0] if len(found) == 1 else None
 
 
 def _check_kind(table: RawTable, index: int, column: Column, fitted: FittedTable, name: str) -> None:
     found, wanted = _KINDS[column.dtype.kind], fitted.times.get(name, "numbers")
-    # Only a model from the command knows which of its numbers were times.
-    if found != wanted and (fitted.widths or found == "text") and pd.notna(column).any():
+    # The library checks the rest, but a model that an earlier release's command fitted has its times only here.
+    is_for_library = not fitted.widths or (found, wanted) == ("text", "dates")
+    if found != wanted and not is_for_library and pd.notna(column).any():
         row = int(np.argmax(pd.notna(column)))
         raise ValueError(
             f"{table.place(row, index)}: {table.columns[index].tolist()[row]!r} opens a column of {found}, "
@@ -101,15 +126,16 @@ def _check_kind(table: RawTable, index: int, column: Column, fitted: FittedTable
 
 def _find(table: RawTable, fitted: FittedTable, needed: list[str]) -> list[int]:
     attributes = [i for i in range(len(table.names)) if i not in (*table.outputs, table.row_weights)]
-    if all(_UNNAMED.fullmatch(table.names[i]) for i in attributes):
+    if needed and all(_UNNAMED.fullmatch(table.names[i]) for i in attributes):
         return _find_by_place(table, fitted, needed, attributes)
-    if absent := [repr(name) for name in needed if name not in table.names]:
+    found = find_names(needed, [" ".join(name.split()) for name in fitted.names], table.names)
+    if absent := [repr(name) for name, places in zip(needed, found, strict=True) if not places]:
         raise ValueError(f"the file lacks the column(s) {abridge(absent)}, which the model needs")
-    for name in needed:
+    for name, places in zip(needed, found, strict=True):
         repeats = (other for i, other in enumerate(table.names) if other == f"{name}_{i + 1}")
-        if needed.count(name) > 1 or any(other not in fitted.names for other in repeats):
+        if max(len(places), needed.count(name)) > 1 or any(other not in fitted.names for other in repeats):
             raise ValueError(f"more than one column is named {name!r}, which the model needs")
-    return [table.names.index(name) for name in needed]
+    return [places[0] for places in found]
 
 
 def _find_by_place(

@@ -26,7 +26,10 @@ class ReadOptions:
     transpose: bool | None = None
     sheet: str | int | None = None
     variable: str | None = None
-    known_names: Sequence[str] = ()  # No flag: those that a model needs, by which a header is known.
+    # No flags, but what a model knows: the names that show a header, and what to take where the file is unclear.
+    known_names: Sequence[str] = ()
+    usual_decimal: str | None = None
+    usual_encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

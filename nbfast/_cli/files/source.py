@@ -111,11 +111,12 @@ def _read_bounded(file: IO[bytes]) -> bytes:
     return content.getvalue()
 
 
-def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
+def decode(content: bytes, encoding: str | None, usual: str | None = None) -> tuple[str, str]:
     """Return the text, with every kind of line end as a line feed, and the name of its encoding."""
-    encoding = (
-        encoding or chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
-    )
+    if encoding is None:
+        encoding = chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
+        if usual and not (encoding or "").lower().startswith(("ascii", "utf")):  # the others are guesses
+            encoding = usual
     if encoding is None:
         raise ValueError("the file is in no known format; if it is text, give --encoding")
     try:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 _CLOCK = r"\d+:[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?"
 _ZONE = r"(?: ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?"
+_ZONED = re.compile(rf"{_CLOCK} ?(?:Z|UTC|[-+]\d\d)")
 _DATE = re.compile(
     rf"\d{{4}}(?:-\d\d-\d\d|/\d\d?/\d\d?)(?:[T ]{_CLOCK}{_ZONE})?|(?:19|20)\d\d-(?:0[1-9]|1[0-2])"
 )
@@ -28,6 +29,12 @@ def spelled_as_times(distinct: Sequence[str]) -> tuple[str, list[str]] | None:
         if are_all or sum(not _DOUBTFUL.fullmatch(text) for text in fitting) > len(distinct) / 2:
             return kind, fitting
     return None
+
+
+def with_zone(column: Any, cells: NDArray[Any]) -> Any:
+    """Dates in UTC if their cells name a zone, so that a model can tell them from those that name none."""
+    is_zoned = column.dtype.kind == "M" and any(map(_ZONED.search, cells))
+    return pd.DatetimeIndex(column, tz="UTC") if is_zoned else column
 
 
 def parse_times(kind: str, texts: Sequence[str]) -> NDArray[Any]:

@@ -15,9 +15,9 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from nbfast._base.files import FilePath, writing_whole
+from nbfast._data.numerals import format_number
 
 from .dataset import Dataset
-from .numerals import format_number
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
@@ -39,6 +39,7 @@ def check_output(
     *,
     suffixes: Collection[str] | None = TABLE_SUFFIXES,
     flag: str = "--output",
+    force: bool = False,
 ) -> None:
     """Refuse an output that could not or must not be written, before the work that it would hold."""
     output = Path(path)
@@ -53,6 +54,8 @@ def check_output(
         problem = "is not a regular file"
     elif not os.access(folder, os.W_OK) or (output.exists() and not os.access(output, os.W_OK)):
         problem = "is not writable"
+    elif output.exists() and not force:
+        problem = "exists; give --force to replace it"
     else:
         return
     raise ValueError(f"{flag} {str(output)!r} {problem}")
@@ -63,8 +66,8 @@ def write_table(path: FilePath, dataset: Dataset, features: Sequence[int]) -> No
     columns = [
         (
             name,
-            column.astype(object).mask(column.notna(), dataset.times[name])
-            if name in dataset.times
+            column.astype(object).mask(column.notna(), dataset.spelled[name])
+            if name in dataset.spelled
             else column,
         )
         for name, column in dataset.X.iloc[:, list(features)].items()

@@ -20,6 +20,11 @@ class StoredNumber(str):
     """A sheet's number, to which the decimal mark of the numbers typed as text does not apply."""
 
 
+def is_code(cell: str) -> bool:
+    """Whether it has more digits than a float64 keeps."""
+    return len(cell) > 15 and cell.isdecimal() and int(cell[:20]) > 2**53
+
+
 def is_number(cell: str) -> bool:
     return any(spelling.fullmatch(cell) for spelling in _SPELLINGS.values())
 

@@ -1,0 +1,154 @@
+"""Turns votes into probabilities that held-out rows bear out, and says what those rows prove."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nbfast._base.arrays import Floats, Indices, Ints
+from nbfast.metrics import roc_auc
+
+# Gains are in log likelihood over the class shares, summed over independent rows.
+GATE = 7.0  # the gain that shows a signal; shuffled labels reach it about one time in twenty
+LEAST_POWER = 0.01  # votes that say nothing still rank the rows
+TINY_SHARE = 1e-12  # for a class that weighs nothing
+NEWTON_STEPS = 12
+
+
+def lifts(votes: NDArray[Any], shares: Floats, prior: float | Floats) -> Floats:
+    """The log of each class's share of votes[...][class][row], over its share of the voters, [class][row]."""
+    totals = votes.sum(axis=-2, dtype=np.float64, keepdims=True)
+    return np.asarray(np.log((votes / np.maximum(shares, TINY_SHARE) + prior) / (totals + prior)))
+
+
+def probabilities(lift: Floats, shares: Floats, power: float | Floats) -> Floats:
+    """The class shares times the lifts to a power, normalised. At the power 0 they are the shares."""
+    logs = power * lift + np.log(np.maximum(shares, TINY_SHARE))[:, None]
+    odds = np.exp(logs - logs.max(axis=-2, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-2, keepdims=True))
+
+
+class Tally(NamedTuple):
+    """The votes of one fold's training rows on its held-out ones."""
+
+    votes: NDArray[Any]  # [width][class][row]
+    shares: Floats  # of the classes among the voters
+    rows: Indices
+    weights: Floats
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The way of counting votes that suits the held-out rows best, and how well it does on them."""
+
+    width: int  # its place among those that were tried
+    prior: float
+    power: float
+    gain: float
+    most_gain: float  # of perfect votes
+    lift: Floats  # [class][held-out row]
+    rows: "Calibrator"
+
+    @property
+    def proba(self) -> Floats:
+        return probabilities(self.lift, self.rows.shares, self.power)
+
+    @cached_property
+    def log_likelihoods(self) -> Floats:
+        return np.asarray(np.log(np.maximum(self.proba[self.rows.own], 1e-300)))
+
+    def error_against(self, other: "Calibration") -> float:
+        """The standard error of the difference of the two gains."""
+        differences, weights = self.log_likelihoods - other.log_likelihoods, self.rows.weights
+        return math.sqrt(weights @ (differences - (self.gain - other.gain) / max(weights.sum(), 1e-300)) ** 2)
+
+    @property
+    def auc(self) -> float:
+        """The mean over the folds, whose votes are not on one scale; of all rows if none has two classes."""
+        labels, weights, proba = self.rows.labels, self.rows.row_weights, self.proba.T
+        folds = [self.rows.folds == fold for fold in range(self.rows.folds[-1] + 1)]
+        scored: list[Any] = [rows for rows in folds if np.ptp(labels[rows])] or [slice(None)]
+        scores = [
+            roc_auc(labels[rows], proba[rows], labels=range(proba.shape[1]), sample_weight=weights[rows])
+            for rows in scored
+        ]
+        return float(np.mean(scores))
+
+
+class Calibrator:
+    """For the tallies of one set of folds, on any subset."""
+
+    def __init__(self, tallies: Sequence[Tally], labels: Ints, groups: Indices, shares: Floats) -> None:
+        """The labels, groups and class shares are the whole table's."""
+        rows, weights = (np.concatenate(parts) for parts in list(zip(*tallies, strict=True))[2:])
+        self.labels, self.shares = labels[rows], shares
+        self.folds = np.repeat(range(len(tallies)), [len(tally.rows) for tally in tallies])
+        self.voter_shares = np.array([tally.shares for tally in tallies])[self.folds].T
+        self.own = self.labels, np.arange(len(rows))
+        self.row_weights = weights
+        # No vote can be right about a class that has no voter.
+        self.weights = as_evidence(self.labels, weights * (self.voter_shares[self.own] > 0), groups[rows])
+
+    def fit(self, tallies: Sequence[Tally], priors: Sequence[float]) -> Calibration:
+        """Each prior takes the width that suits it best at the power 1. The best with its own power wins.
+
+        A higher power can sharpen wider votes, so the next two widths are tried too.
+        """
+        votes = np.concatenate([tally.votes for tally in tallies], axis=2)
+        totals, shares = votes.sum(axis=1, dtype=np.float64), np.maximum(self.voter_shares, TINY_SHARE)
+        own, by_prior = votes[:, *self.own] / shares[self.own], np.array(priors)[:, None, None]
+        widths = (np.log((own + by_prior) / (totals + by_prior)) @ self.weights).argmax(axis=1)
+        if len(votes) > 1:
+            usual = len(priors) // 2
+            widths = np.append(widths, np.minimum(widths[usual] + np.array([1, 2]), len(votes) - 1))
+            by_prior = by_prior[[*range(len(priors)), usual, usual]]
+        lift = lifts(votes[widths], shares, by_prior)
+        powers, proba = self._fit_powers(lift)
+        own_shares = np.maximum(self.shares, TINY_SHARE)[self.labels]
+        gains = np.log(np.maximum(proba[:, *self.own], 1e-300) / own_shares) @ self.weights
+        best, most_gain = int(gains.argmax()), float(-np.log(own_shares) @ self.weights)
+        chosen = int(widths[best]), by_prior[best].item(), float(powers[best]), float(gains[best]), most_gain
+        return Calibration(*chosen, lift[best].copy(), self)
+
+    def _fit_powers(self, lift: Floats) -> tuple[Floats, Floats]:
+        """For each of lift[way][class][row]. Half the power's square is a penalty, or it might never end."""
+        powers, own = np.ones(len(lift)), lift[:, *self.own] @ self.weights
+        for step in range(NEWTON_STEPS + 1):
+            proba = probabilities(lift, self.shares, powers[:, None, None])
+            weighted = proba * lift
+            means = weighted.sum(axis=1)
+            curvature = ((weighted * lift).sum(axis=1) - means**2) @ self.weights + 1
+            change = (own - means @ self.weights - powers) / curvature
+            new = np.clip(powers + change, np.maximum(powers / 4, LEAST_POWER), 2 * powers + 0.1)
+            if step == NEWTON_STEPS or (abs(new - powers) < 0.01).all():
+                break
+            powers = new
+        return powers, proba
+
+
+def as_evidence(labels: Ints, weights: Floats, groups: Indices) -> Floats:
+    """The weights, scaled to add up to the number of independent rows that these are worth.
+
+    It is Kish's design effect, for the labels: rows of one group that share theirs count as one.
+    """
+    if not weights.any():
+        return weights
+    weights = weights / weights.max()
+    shares = np.bincount(labels, weights) / weights.sum()
+    misfit = 1 - 2 * shares[labels] + shares @ shares  # the squared distance of a label from the shares
+    apart = weights**2 @ misfit
+    codes = np.unique(groups, return_inverse=True)[1]
+    cells = np.bincount(np.unique(codes * len(shares) + labels, return_inverse=True)[1], weights)
+    totals, expected = np.bincount(codes, weights), np.bincount(codes, weights * shares[labels])
+    together = cells @ cells - 2 * totals @ expected + (totals @ totals) * (shares @ shares)
+    return np.asarray(weights * (weights @ misfit) / max(apart, together, 1e-300))
+
+
+def can_be_checked(labels: Ints, weights: Floats, groups: Indices) -> bool:
+    """Whether these rows are enough for a column that decides the label to pass the gate."""
+    shares = np.bincount(labels, weights) / weights.sum()
+    return bool(-np.log(shares[labels]) @ as_evidence(labels, weights, groups) >= 1.5 * GATE)
