@@ -32,6 +32,7 @@ quality: build $(VENV)/.pandas $(VENV)/.peers
 	$(BIN)/python bench/quality.py $(DATA) $(ARGS)
 	$(BIN)/python bench/quality_large.py $(DATA)
 	$(BIN)/python bench/quality_model.py $(DATA) $(ARGS)
+	$(BIN)/python bench/quality_noise.py
 
 certainty: build $(VENV)/.pandas
 	$(BIN)/python bench/certainty.py $(ARGS)

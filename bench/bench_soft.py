@@ -36,6 +36,18 @@ def test_against_multisurf(race, interacting_set, size):
     )
 
 
+def test_its_own_size(race, shaped_set):
+    name, X, y = shaped_set
+    work = "soft, its own size with the folds, against 8 columns without"
+    race(
+        work,
+        name,
+        lambda: soft(X, y, n_features_to_select=None),
+        lambda: seconds_of(lambda: soft(X, y)),
+        rounds=3,
+    )
+
+
 def test_against_the_release(race, released, wide_set):
     name, X, y = wide_set
     job = partial(select_features_of, X, y, n_features_to_select=20)

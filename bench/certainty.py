@@ -43,12 +43,14 @@ def one_p_value(seed: int, method: str, kind: Kind) -> float:
     warnings.simplefilter("ignore")
     X, y, groups = draw(np.random.default_rng(seed), N_ROWS, kind, 0)
     options = {"method": method, "cv": 3, "max_features": 2, "n_permutations": N_PERMUTATIONS, "n_jobs": 1}
+    if method == "radius":  # tuning it in every shuffle would take hours
+        options["relative_radius"] = 0.1
     return evaluate(X[:, :5], y, groups=groups if kind[0] > 1 else None, **options).p_value
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=200, help="drawn for each figure")
+    parser.add_argument("--tables", type=int, default=100, help="drawn for each figure")
     seeds, run, rows = range(parser.parse_args().tables), Parallel(n_jobs=-1), {}
     for method, (title, kind) in product(("soft", "radius"), KINDS.items()):
         row = rows[f"{method}, {title}"] = {}

@@ -103,7 +103,7 @@ def _in_steps(cells: Floats, categorical: Bools, n_steps: int) -> Floats:
 
 
 def _equal_neighbors(keys: NDArray[np.int64], others: NDArray[np.int64]) -> Indices:
-    """A chain of pairs, [end][pair], through the rows of each key. Those equal in `others` too are adjacent."""
+    """A chain of pairs, [end][pair], through the rows of each key. Within it, they go by `others`."""
     if np.diff(np.sort(keys)).all():
         return np.empty((2, 0), np.intp)
     order = np.lexsort((others, keys))
@@ -139,7 +139,7 @@ def _are_surprising(bins: NDArray[np.int64], distinct: Bools, rows: Indices, dif
 def _of_oversampled_class(
     labels: Ints, distinct: Bools, pairs: Indices, are_equal: Bools, is_sample: bool
 ) -> Bools:
-    """Whether each pair is of a class whose rows repeat far more than the same columns make others' repeat."""
+    """Whether each pair is of a class whose rows repeat far more often than other classes' do."""
     sizes, first, second = np.bincount(labels), labels[pairs[0]], labels[pairs[1]]
     repeated = np.bincount(labels[np.unique(pairs[:, are_equal])], minlength=len(sizes))
     shares = repeated / np.maximum(sizes, 1)

@@ -79,8 +79,8 @@ def _find_order(texts: Sequence[str], where: Column) -> str | None:
     if doubt := next(((text, a, b) for text, a, b in pairs if a != b), None):
         text, first, second = doubt
         found = (
-            f" holds dates that can be read in two ways: {text!r} is {first:%Y-%m-%d} with the {ORDERS[one]}, "
-            f"and {second:%Y-%m-%d} with the {ORDERS[other]}; "
+            f" holds dates that can be read in two ways: {text!r} is {first:%Y-%m-%d} "
+            f"with the {ORDERS[one]}, and {second:%Y-%m-%d} with the {ORDERS[other]}; "
         )
         remedy = Remedy("dates", "convert it, as pandas.to_datetime does with dayfirst=True or False")
         raise ValueError(Message(where, found, remedy, OR_LIST_IT))

@@ -110,7 +110,7 @@ class Inspection:
         return bool(self.encoding.high[j] - self.encoding.low[j] + 1 == self._count_values(j))
 
     def _find_counters(self) -> list[int]:
-        """No two rows share a number, and the numbers are in order, or too close together for that to be luck."""
+        """No two rows share a number, and they are in order, or too close together for that to be luck."""
         n_rows, spans = len(self.labels), self.encoding.high - self.encoding.low + 1
         among = self._whole[spans[self._whole] >= n_rows]
         if n_rows < FEWEST_COUNTED or not among.size:
@@ -165,7 +165,7 @@ def is_quantity(classes: Labels, sizes: Indices) -> bool:
 
 
 def find_deciding(values: Floats, subset: Sequence[int], labels: Ints) -> list[int]:
-    """The columns that each tell the label of nearly every row: by their few values, or by a range a class."""
+    """The columns that each tell the label of nearly every row: by few values, or by a range a class."""
     if len(labels) < FEWEST_COUNTED or not subset:
         return []
     rows = scattered_rows(len(labels), 2048)

@@ -38,8 +38,8 @@ class NeighborhoodModel(Classifier, Selector):
     """Selects the columns that classify best, and classifies new rows by their neighbors on those.
 
     After `fit`, `selection_` is the subset, and `threshold_` is what `predict` goes by. If the subset is
-    empty, the probabilities are the class shares. Fitted on a frame, it needs only the selected columns of a new
-    frame, by name and in any order. It keeps training rows, on those columns.
+    empty, the probabilities are the class shares. Fitted on a frame, it needs only the selected columns of a
+    new frame, by name and in any order. It keeps training rows, on those columns.
 
     Parameters
     ----------

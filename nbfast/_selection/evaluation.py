@@ -71,9 +71,9 @@ def evaluate(
         Repeat everything on so many shuffles of the labels, for `p_value`. Groups that mostly have one
         label each trade them; otherwise groups of equal size do, and the labels also move within each group.
     estimator
-        A scikit-learn classifier that judges each subset of `select_features`, in place of the model. It gets the
-        columns as they are in X, so give it a pipeline if they need scaling or encoding. It gets the
-        weights too.
+        A scikit-learn classifier that judges each subset of `select_features`, in place of the model. It
+        gets the columns as they are in X, so give it a pipeline if they need scaling or encoding. It gets
+        the weights too.
     scoring
         The name of a scikit-learn score, or a scorer. None is the AUC, weighted by class.
     threshold

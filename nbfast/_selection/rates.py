@@ -20,7 +20,7 @@ class Rates(NamedTuple):
 def find_rates(
     labels: Ints, winners: Indices, proba: Floats | None, weights: Floats | None, positive: int | None
 ) -> Rates:
-    """With no positive class, the two rates are means over the classes that occur. NaN where there are no rows."""
+    """With no positive class, the two rates are means over the classes that occur."""
     weights = np.ones(len(labels)) if weights is None else weights
     n_classes = 1 + int(np.max([labels.max(), winners.max(), 1]))
     sizes, named = np.bincount(labels, weights, n_classes), np.bincount(winners, weights, n_classes)

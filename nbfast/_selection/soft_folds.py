@@ -63,7 +63,7 @@ class SoftJob:
 
     @cached_property
     def splits(self) -> list[tuple[Population, Population]]:
-        """Each fold's training and held-out rows. A fold whose training rows cannot be searched is dropped."""
+        """Each fold's training and held-out rows. A fold that cannot be searched is dropped."""
         table, everyone, groups = self.table, self.population, self.table.precautions.groups
         rows, folds = np.flatnonzero(everyone.weights), np.full(table.n_rows, -1)
         folds[rows] = deal(

@@ -74,7 +74,7 @@ class SoftSearch:
             yield self._path[i]
 
     def at(self, size: int) -> Position:
-        """With so many columns if groups allow it and there are enough; a long stride is partly taken back."""
+        """With so many columns, as far as the pool allows. A stride past them is partly taken back."""
         for here in self.positions():
             if here.size >= size:
                 break

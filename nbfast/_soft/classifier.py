@@ -64,6 +64,6 @@ class SoftClassifier:
         return make_panels(values, np.array(columns, np.intp), rows, self.scales, workers)
 
     def votes(self, queries: Singles, places: Sequence[int], widths: Floats, workers: Workers) -> Singles:
-        """[width][class][query], on the columns at these places among the voters'. The last queries are padding."""
+        """[width][class][query], on the columns at these places. The last queries are padding."""
         groups = np.full(len(queries) * PANEL_ROWS, NO_GROUP, np.float32)
         return self.voters.class_votes(queries, groups, places, widths, workers)

@@ -1,7 +1,6 @@
 """With no flags, the command tells the truth and destroys nothing."""
 
 import json
-import os
 import signal
 import sys
 from io import StringIO
@@ -119,7 +118,7 @@ def test_a_signal_during_a_write_leaves_no_draft(tmp_path, name):
         tmp_path / "p.png",
         prelude=prelude,
     )
-    assert done.status == -getattr(signal, name) and os.listdir(tmp_path) == ["table.csv"]
+    assert done.status == -getattr(signal, name) and list(tmp_path.iterdir()) == [tmp_path / "table.csv"]
 
 
 def test_the_model_remembers_how_its_file_was_read(tmp_path):

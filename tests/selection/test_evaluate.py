@@ -146,7 +146,7 @@ def test_groups_stay_together():
     X, y = graded(80)
     groups = np.arange(80) // 4
     folds = deal(y, groups, 4, np.random.RandomState(0).randint(2**31))
-    assert (folds.reshape(20, 4).T == folds[::4]).all()
+    assert (folds[::4] == folds.reshape(20, 4).T).all()
     splits = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(4)]
     check_against_plain_loop(search(X, y, cv=4, groups=groups), X, y, splits)
     result = search(X, y, cv=GroupKFold(3), groups=groups)

@@ -114,7 +114,7 @@ def _find_target(table: RawTable, fitted: FittedTable) -> int | None:
 
 def _check_kind(table: RawTable, index: int, column: Column, fitted: FittedTable, name: str) -> None:
     found, wanted = _KINDS[column.dtype.kind], fitted.times.get(name, "numbers")
-    # The library checks the rest, but a model that an earlier release's command fitted has its times only here.
+    # The library checks the rest. An earlier release's model knows its times only here.
     is_for_library = not fitted.widths or (found, wanted) == ("text", "dates")
     if found != wanted and not is_for_library and pd.notna(column).any():
         row = int(np.argmax(pd.notna(column)))

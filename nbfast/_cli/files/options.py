@@ -26,7 +26,7 @@ class ReadOptions:
     transpose: bool | None = None
     sheet: str | int | None = None
     variable: str | None = None
-    # No flags, but what a model knows: the names that show a header, and what to take where the file is unclear.
+    # No flags, but what a model knows: the names that show a header, and what an unclear file means.
     known_names: Sequence[str] = ()
     usual_decimal: str | None = None
     usual_encoding: str | None = None
