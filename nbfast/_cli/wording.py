@@ -6,7 +6,8 @@ from nbfast._cli.files.new_rows import UnlabelledRows
 from nbfast._cli.files.raw_table import column_title
 
 REMEDIES = {
-    "subject": "give --groups {first}, or --categorical {all} if it is a true predictor",
+    "subject": "give --groups {first}, or --drop {all} for select by radius; if it is a true predictor, "
+    "give --categorical {all} or --fixed-features {all}",
     "numbers": "write them as plain numbers",
     "dates": "write them as in 2024-01-31",
     "quantity": "cut it into a few ranges, or name it in --categorical if they are true classes",

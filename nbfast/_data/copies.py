@@ -77,8 +77,8 @@ def _find_links(
     pairs, differ, are_equal = pairs[:, near], differ[:, near], n_changes[near] == 0
     if not pairs.size:
         return pairs
-    labels, distinct = labels[rows], np.ones(len(rows), bool)
-    distinct[pairs[:, are_equal].max(axis=0)] = False
+    labels, distinct = labels[rows], np.zeros(len(rows), bool)
+    distinct[np.unique(connect(pairs, len(rows)), return_index=True)[1]] = True
     counts = _are_surprising(bins, distinct, pairs[0], differ)
     shares = np.bincount(labels) / len(labels)
     if np.sum(counts & (labels[pairs[0]] != labels[pairs[1]])) > counts.sum() * (1 - shares @ shares) / 2:
@@ -144,5 +144,11 @@ def _of_oversampled_class(
     repeated = np.bincount(labels[np.unique(pairs[:, are_equal])], minlength=len(sizes))
     shares = repeated / np.maximum(sizes, 1)
     is_oversampled = (shares > ONE_SIDED * shares[sizes > 0].min()) & (is_sample | (shares > MOSTLY))
-    is_oversampled &= np.bincount(labels[distinct], minlength=len(sizes)) >= FEWEST_ROWS
+    # Most of its kinds of row repeat, and not only one, such as that of no symptoms.
+    kinds = np.bincount(
+        labels[np.intersect1d(pairs[:, are_equal], np.flatnonzero(distinct))], minlength=len(sizes)
+    )
+    is_oversampled &= kinds >= np.maximum(
+        FEWEST_ROWS, np.bincount(labels[distinct], minlength=len(sizes)) / 2 * (not is_sample)
+    )
     return np.asarray(is_oversampled[first] & (first == second))

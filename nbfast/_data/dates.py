@@ -13,6 +13,7 @@ CENTURY_TURNS = 69  # of a year with two digits, as in POSIX
 
 DATE = re.compile(
     r"(?P<day>\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/])(?:\d\d?|[a-z]{3})\3(?:\d\d){1,2}|\d\d?\.\d\d?\.\d{4}"
+    r"|\d\d\.\d\d\.\d\d"
     r"|(?:\d\d?\.? [a-z]{3,9}\.?|[a-z]{3,9}\.? \d\d?),? \d{4})"
     r"(?:,?[ T](?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[ap]m)?"
     r" ?(?P<zone>Z|UTC|[-+]\d\d(?::?\d\d)?)?)?",

@@ -55,7 +55,8 @@ def take_precautions(
     if codes:
         remedy = Remedy(
             "subject",
-            "pass it as groups, or list it in categorical_features if it is a true predictor",
+            "leave it out, and pass it as groups to evaluate or the soft method; if it is a true "
+            "predictor, list it in categorical_features or fixed_features",
             codes,
         )
         raise ValueError(Message(each_of(list(map(columns.describe, codes))), SUBJECT, remedy))

@@ -12,6 +12,7 @@ FEWEST_ROWS = 20  # with fewer, a column may be all strange by chance
 # A column is in another unit if so large a share of its values lie so many old ranges outside the old one,
 # and all together span so many.
 FAR_SHARE, FAR, WIDER = 0.25, 2, 10
+NARROWER = 30  # or if many values all lie outside it, in so small a part of its width
 
 
 def encode_new_rows(encoding: Encoding, columns: Columns, refuse: bool) -> tuple[Floats, Bools]:
@@ -40,13 +41,15 @@ def _find_fault(encoding: Encoding, j: int, values: Floats, missing: Bools, unse
         known = ", ".join(map(repr, (encoding.categories | encoding.levels)[j][:5]))
         return f" has only values that fit never saw; spell them as fit had them, such as {known}"
     low, high, numbers = encoding.low[j], encoding.high[j], values[np.isfinite(values)]
-    if j in encoding.categories or len(numbers) < FEWEST_ROWS:
+    if j in encoding.categories or j in (encoding.times or ()) or len(numbers) < FEWEST_ROWS:
         return None
     lowest, highest = numbers.min(), numbers.max()
     with np.errstate(over="ignore"):
         is_wider = max(highest, high) - min(lowest, low) >= WIDER * (high - low)
         reach = FAR * (high - low)
-        if is_wider and np.mean((numbers < low - reach) | (numbers > high + reach)) >= FAR_SHARE:
+        is_wider &= np.mean((numbers < low - reach) | (numbers > high + reach)) >= FAR_SHARE
+        is_narrower = (highest < low or high < lowest) and NARROWER * (highest - lowest) <= high - low
+        if is_wider or (is_narrower and len(np.unique(numbers)) >= FEWEST_ROWS / 2):
             ranges = f"from {lowest:g} to {highest:g}, but in fit from {low:g} to {high:g}"
             return f" runs {ranges}; convert it to the unit of fit, or fit on rows like these"
     return None

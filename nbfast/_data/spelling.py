@@ -7,10 +7,10 @@ from typing import Any
 from nbfast._base.messages import Column, Message, Option, Remedy
 from nbfast._data.cells import Factor
 from nbfast._data.dates import DATE, ORDERS, parse_date, readings
-from nbfast._data.numerals import infer_decimal, is_code, parse_number
+from nbfast._data.numerals import infer_decimal, is_code, is_number, parse_number
 
 FEW = 10  # so many values are categories, whatever they look like
-NUMBER = re.compile(r"[-+\u2212$€£<>]{0,2}(?!0\d)[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?\s*(?:%|€| [^\d\s]{1,4})?")
+NUMBER = re.compile(r"[-+\u2212$€£<>]{0,2}(?!0\d)([.,]?\d[\d.,' ]*?(?:[eE][-+]?\d+)?)\s*(%|€| [^\d\s]{1,4})?")
 FRACTION = re.compile(r"[.,]0*[1-9]")
 OR_LIST_IT = Message(", or list it in ", Option("categorical_features"))
 # A column's *spelling* is its decimal mark, or the order of its dates' fields; "" for dates that need none.
@@ -35,10 +35,15 @@ def find_spelling(factor: Factor, where: Column, is_declared: bool) -> str | Non
     mark = infer_decimal(texts)
     if not (odd := [text for text in texts if parse_number(text, mark) is None]):
         return mark or "."
-    if are_many:
+    numerals, units = zip(
+        *(found.groups() for text in texts if (found := NUMBER.fullmatch(text))), strict=True
+    )
+    if (
+        are_many and all(map(is_number, numerals)) and len(set(units) - {None}) < 2
+    ):  # no version, no room number
         remedy = Remedy("numbers", "convert it to numbers")
-        found = f" holds numbers as text, but {odd[0]!r} has no one clear value; "
-        raise ValueError(Message(where, found, remedy, OR_LIST_IT))
+        doubt = f" holds numbers as text, but {odd[0]!r} has no one clear value; "
+        raise ValueError(Message(where, doubt, remedy, OR_LIST_IT))
     return None
 
 

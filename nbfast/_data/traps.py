@@ -8,22 +8,27 @@ from functools import cached_property
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Indices, Ints, Labels, scattered_rows
+from nbfast._base.arrays import Bools, Floats, Indices, Ints, Labels, scattered_rows
 from nbfast._data.cells import NUMERIC_KINDS
 from nbfast._data.encoding import Encoding
 from nbfast._data.spelling import FEW
 
 FEWEST_COUNTED = 20  # rows; with fewer, only its name tells a counter from a toy's column
 MOST_COUNTERS = 3  # more columns that each count the rows are ranks
+FLAWS = 0.02  # of a counter's rows, which may be missing or repeated
 MISSED_TIES = 15  # that chance would give a measurement of the same range
 # Of the disagreements that chance would give among the rows of one code; and if its name says what it is.
 STRAYS, NAMED_STRAYS = 0.05, 0.6
 SLIPS = 0.02  # of the rows outside the commonest class, which a column that decides the label may get wrong
 
-ID_NAME = re.compile(r"(?:^|[\W_])(?i:id)$|^(?i:(?:row.?)?index)$|[a-z]I[dD]$")
+ID_NAME = re.compile(
+    r"(?:^|[\W_])(?i:id)$|[a-z]I[dD]$"
+    r"|^(?i:(?:row.?)?index|mrn|(?:p|u|row|case|user|client|customer|person|sample|record|u?subj)id)$"
+)
 UNNAMED = ("column_1", "Unnamed: 0")  # as the command and pandas call a first column
+_SUBJECT = r"(?:patient|subject|participant|speaker|donor)"
 SUBJECT_NAME = re.compile(
-    r"(?i)(?:patient|subject|participant|speaker|donor)s?[\W_]*(?:id|n[bo]?r?|num(?:ber)?|code|key|name)?\W*$"
+    rf"(?i)(?:^{_SUBJECT}|{_SUBJECT}[\W_]*(?:id|n[bo]?r?|num(?:ber)?|code|key|name))\W*$"
 )
 
 
@@ -110,23 +115,35 @@ class Inspection:
         return bool(self.encoding.high[j] - self.encoding.low[j] + 1 == self._count_values(j))
 
     def _find_counters(self) -> list[int]:
-        """No two rows share a number, and they are in order, or too close together for that to be luck."""
         n_rows, spans = len(self.labels), self.encoding.high - self.encoding.low + 1
-        among = self._whole[spans[self._whole] >= n_rows]
+        among = self._whole[spans[self._whole] >= (1 - FLAWS) * n_rows]
         if n_rows < FEWEST_COUNTED or not among.size:
             return []
-        among = among[(np.diff(np.sort(self._sample(among))) > 0).all(axis=1)]
-        values = self.values[among]
-        steps = np.diff(values)
-        counts = (spans[among] == n_rows) | (n_rows**2 / (2 * spans[among]) >= MISSED_TIES)
-        counts |= (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
-        counts |= np.array([self.names[j] in UNNAMED for j in among], bool)
-        found = among[counts][(np.diff(np.sort(values[counts])) >= 1).all(axis=1)]
-        if not found.size:
+        n_ties = (np.diff(np.sort(self._sample(among))) == 0).sum(axis=1)
+        among = among[n_ties <= FLAWS * len(self._sampled)]
+        if not (found := among[self._count_rows(among)]).size:
             return []
-        are_ranks = abs(self.values.mean(axis=1) - (n_rows + 1) / 2) < 1e-6  # also those with ties
-        are_ranks[found] = True
-        return [] if are_ranks.sum() > min(MOST_COUNTERS, self.encoding.usable.sum() / 2) else found.tolist()
+        # Ranks look alike, but each column of them puts the rows in another order.
+        ranks = np.flatnonzero(abs(self.values.mean(axis=1) - (n_rows + 1) / 2) < 1e-6)  # also with ties
+        orders = self._sample(alike := np.union1d(found, ranks))[:, :FEWEST_COUNTED].argsort(axis=1).tolist()
+        n_orders, n_usable = (
+            len({tuple(min(order, order[::-1])) for order in orders}),
+            self.encoding.usable.sum(),
+        )
+        return [] if n_orders > min(MOST_COUNTERS, n_usable / 2) or len(alike) == n_usable else found.tolist()
+
+    def _count_rows(self, among: Indices) -> Bools:
+        """Whether its numbers lie too close together to be so distinct by luck, or follow the classes."""
+        values, n_rows = self.values[among], len(self.labels)
+        steps = np.diff(np.sort(values))
+        n_ties, least = (steps == 0).sum(axis=1), np.where(steps > 0, steps, np.inf).min(axis=1)
+        places = (self.encoding.high - self.encoding.low)[among] / least + 1
+        counts = (places <= n_rows) | (n_rows**2 / (2 * places) >= MISSED_TIES + n_ties / FLAWS / 4)
+        counts |= np.array([self.names[j] in UNNAMED for j in among], bool)
+        # With other steps it may be the measurement that the table is sorted by, unless that is the class.
+        if np.count_nonzero(np.diff(self.labels)) <= 2 * self.labels.max():
+            counts |= (np.diff(values) > 0).all(axis=1) | (np.diff(values) < 0).all(axis=1)
+        return np.asarray(counts & (least >= 1) & ((steps > 0).sum(axis=1) + 1 >= (1 - FLAWS) * n_rows))
 
     def _is_subject_code(self, j: int) -> bool:
         known = self.values[j] >= (0 if j in self.encoding.categories else -np.inf)
@@ -141,7 +158,7 @@ class Inspection:
         if chance * n_others < FEW / 2 or disagreement(codes, labels) > strays * chance:
             return False
         label_of = commonest_by_code(codes, labels)[0]
-        is_in_runs = np.count_nonzero(np.diff(codes)) < len(sizes)
+        is_in_runs = np.count_nonzero(np.diff(codes)) < len(sizes) and self._fills(j)
         # A measurement may decide the label too, but by its size: near values then have the same label.
         return bool(self._is_code(j) or is_in_runs or np.mean(np.diff(label_of) != 0) > chance / 2)
 
@@ -160,6 +177,8 @@ def is_quantity(classes: Labels, sizes: Indices) -> bool:
         return False
     # A few numbers may have no row.
     are_numbered = classes.dtype.kind != "m" and classes[0] in (0, 1) and classes[-1] <= 1.1 * len(classes)
+    if are_numbered and 1 < sizes.min() >= 0.8 * sizes.max():  # so even only by design
+        return False
     follow_a_curve = sizes.max() > 3 * sizes.min() and np.diff(sizes).var() < sizes.var()
     return bool(not are_numbered or follow_a_curve or len(classes) > FEW**2 or sizes.mean() < FEW / 2)
 

@@ -70,7 +70,7 @@ class NeighborhoodSelectorCV(Selector):
         tuning = Tuning.of(folds, [options.with_radius(option, radius) for radius in grid], longest)
         index = self.best_index_ = tuning.best
         best = replace(tuning.settings[index], n_features_to_select=int(tuning.sizes[index]))
-        self._keep(X, table, replace(select_in(table, best).selection, held_out_score=tuning.unbiased_score))
+        self._keep(X, table, tuning.report_on(select_in(table, best).selection))
         self.cv_results_ = {
             option: np.repeat(grid, longest),
             "n_features": tuning.sizes,

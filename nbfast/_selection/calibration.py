@@ -72,6 +72,8 @@ class Calibration:
         labels, weights, proba = self.rows.labels, self.rows.row_weights, self.proba.T
         folds = [self.rows.folds == fold for fold in range(self.rows.folds[-1] + 1)]
         scored: list[Any] = [rows for rows in folds if np.ptp(labels[rows])] or [slice(None)]
+        if not np.ptp(labels):
+            return 0.5
         scores = [
             roc_auc(labels[rows], proba[rows], labels=range(proba.shape[1]), sample_weight=weights[rows])
             for rows in scored

@@ -36,7 +36,7 @@ from nbfast.metrics._numbers import NumbersLike
 if TYPE_CHECKING:
     from distributed import Client
 
-UNCHECKED = "The rows are too few to check this on held-out ones, so it may be chance."
+UNCHECKED = "The rows, or the groups of a class, are too few to check this, so it may be chance."
 NO_BETTER = "As far as held-out rows can tell, this subset is no better than chance."
 DECIDES = " alone decides the label. Make sure that it is known before the label is."
 
@@ -104,7 +104,7 @@ def select_in(table: Table, options: Options, for_model: bool = False, keep_one:
 
 def with_held_out(selection: Selection, score: float | None, has_signal: bool | None) -> Selection:
     """`has_signal` is None where the rows are too few to tell."""
-    notes = {None: [UNCHECKED], False: [NO_BETTER] * bool(selection.features), True: []}[has_signal]
+    notes = {None: [UNCHECKED], False: [NO_BETTER], True: []}[has_signal]
     score = None if has_signal is None else score
     return replace(selection, held_out_score=score, notes=(*notes, *selection.notes))
 
@@ -145,7 +145,7 @@ def _search_softly(job: SoftJob, for_model: bool, keep_one: bool) -> Outcome:
         found, stop_reason = search.run(range(1, 2), callback)[0], NO_SIGNAL
     else:
         selection = _report_softly(job, search, Position((), 0.0, ()), NO_SIGNAL)
-        return Outcome(with_held_out(selection, 0.5, has_signal))
+        return Outcome(replace(selection, held_out_score=0.5))
 
     calibration = None
     if trial:

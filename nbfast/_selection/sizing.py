@@ -23,6 +23,7 @@ SMALL, FALLEN = 8, 5  # from this size on, where two in a row lie so many slacks
 LARGE, RISE = 32, 2  # and from this size on, unless the last two lie so many slacks over the two before.
 
 FEW_COLUMNS, LEVEL = 3, 0.025  # so few give a search no luck to speak of, and a test at this level will do
+FEW_GROUPS_GATE = 0.5  # of the most that could be gained
 BY_CHANCE = 0.2  # the columns of noise that may be expected to pass for predicting alone
 
 
@@ -118,7 +119,7 @@ def try_sizes(job: SoftJob) -> Verdict:
     search = job.search(everyone, most_rows, job.workers)
     if max(trial.gains) >= GATE:
         return Verdict(trial, search, True)
-    return Verdict(trial, search, _one_of_few_is_linked(job, search) if _could_pass(job) else None)
+    return Verdict(trial, search, _judge_small_gain(job, trial, search))
 
 
 def _sample_sizes(job: SoftJob, may_grow: bool) -> Iterator[int]:
@@ -135,11 +136,16 @@ def _one_of_few_is_linked(job: SoftJob, search: SoftSearch) -> bool:
     return min(p_values_alone(blocks, search.at(1).subset)) < LEVEL / len(usable)
 
 
-def _could_pass(job: SoftJob) -> bool:
-    """A class in a single group has no voter when it is held out."""
+def _judge_small_gain(job: SoftJob, trial: Trial, search: SoftSearch) -> bool | None:
     everyone = job.population
+    # A class in a single group has no voter when it is held out.
     spread = [rows for rows in everyone.members if len(rows) and np.ptp(everyone.groups[rows])]
     if len(spread) < 2:
-        return False
+        return None
     rows = np.concatenate(spread)
-    return can_be_checked(job.table.labels[rows], everyone.weights[rows], everyone.groups[rows])
+    labels, weights = job.table.labels[rows], everyone.weights[rows]
+    if can_be_checked(labels, weights, everyone.groups[rows]):
+        return _one_of_few_is_linked(job, search)
+    if can_be_checked(labels, weights, rows):  # no toy, but its groups are too few to reach the gate
+        return any(found.gain >= found.most_gain * FEW_GROUPS_GATE for found in trial.by_size.values())
+    return None

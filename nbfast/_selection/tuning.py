@@ -12,8 +12,9 @@ from nbfast._data.table import Table
 from nbfast._selection.folds import Fold, Folds, FoldScore, HeldOutScore
 from nbfast._selection.held_out import Predictions
 from nbfast._selection.options import Options
+from nbfast._selection.result import Selection
 from nbfast._selection.search import TIE
-from nbfast._selection.select import select_in
+from nbfast._selection.select import select_in, with_held_out
 from nbfast._selection.soft_folds import N_FOLDS
 from nbfast._selection.splits import split_rows
 
@@ -47,20 +48,24 @@ class Tuning(NamedTuple):
     def best(self) -> int:
         return _smallest_near_best(self.means, self.by_fold, self.sizes)
 
-    @property
-    def unbiased_score(self) -> float | None:
+    def report_on(self, selection: Selection) -> Selection:
         """The best setting's own score is the luckiest of many. Here each fold scores the others' choice."""
-        if self.by_fold.shape[1] < 2 or np.isnan(self.by_fold).any():
-            return None
-        others = (np.delete(self.by_fold, k, axis=1) for k in range(self.by_fold.shape[1]))
+        if (n_folds := self.by_fold.shape[1]) < 2 or np.isnan(self.by_fold).any():
+            return selection
+        others = (np.delete(self.by_fold, k, axis=1) for k in range(n_folds))
         chosen = [_smallest_near_best(scores.mean(axis=1), scores, self.sizes) for scores in others]
-        return float(self.by_fold[chosen, range(len(chosen))].mean())
+        scores = self.by_fold[chosen, range(n_folds)]
+        has_signal = scores.mean() - 2 * scores.std(ddof=1) / np.sqrt(n_folds) > 0.5
+        return with_held_out(selection, float(scores.mean()), bool(has_signal))
 
 
 def tune(X: TableLike, table: Table, options: Options, seed: Any, with_scale: bool) -> Options:
     """A model's relative radius; its size unless the options have a say in that; and perhaps its scale."""
     n_folds = max(2, min(N_FOLDS, len(np.unique(table.groups))))
-    folds = Folds(X, table, split_rows(X, table, n_folds, None, seed))
+    try:
+        folds = Folds(X, table, split_rows(X, table, n_folds, None, seed))
+    except ValueError:  # a class has too few rows or groups to be split, as the result will say
+        return options
     scales = [options.scale, *["rank"] * (with_scale and _has_squeezed_column(table))]
     grid = [
         replace(options, progress=False, callback=None, scale=scale).with_radius("relative_radius", radius)

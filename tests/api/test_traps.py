@@ -43,7 +43,9 @@ IDS = {
     "named digits": ("customerID", [str(i + 1) for i in SHUFFLE]),
     "category": ("who", pd.Categorical(SHUFFLE)),
     "counter": ("n", SHUFFLE + 1),
-    "rising": ("n", np.arange(N) ** 2),
+    "in tens": ("n", 10 * SHUFFLE),
+    "with a gap and a repeat": ("n", np.r_[np.nan, 7, np.arange(2, N)]),
+    "in one word": ("userid", SHUFFLE**2),
     "named": ("sample_id", SHUFFLE % 200 * 17),
     "saved index": ("Unnamed: 0", SHUFFLE * 17),
 }
@@ -73,9 +75,10 @@ def integers(counter):
         (noise().assign(n=1000 - 7 * np.arange(200)), np.arange(200)),
         (noise().assign(n=np.arange(200.0)), SHUFFLE[SHUFFLE < 200]),
         (noise().assign(n=np.arange(200)), SHUFFLE[SHUFFLE < 200][:140]),
+        (noise().assign(n=np.arange(200) ** 2), np.arange(200)),
         (integers(np.arange(200)), SHUFFLE[SHUFFLE < 200]),
     ],
-    ids=["rising", "falling", "shuffled", "a part", "amid integers"],
+    ids=["rising", "falling", "shuffled", "a part", "uneven", "amid integers"],
 )
 def test_a_counter_in_a_sorted_table_earns_nothing(X, rows, method):
     found = nbfast.evaluate(X.iloc[rows], rows < 100, method=method, max_features=2)
@@ -180,7 +183,15 @@ TEXTS = {
     "decimal commas": ([f" {value}".replace(".", ",") for value in STRONG], STRONG),
     **{
         form: (MOMENTS.strftime(form), MOMENTS)
-        for form in ("%Y-%m-%d", "%d.%m.%Y %H:%M", "%d/%m/%y", "%m/%d/%Y %I:%M %p", "%d %b %Y", "%B %d, %Y")
+        for form in (
+            "%Y-%m-%d",
+            "%d.%m.%Y %H:%M",
+            "%d/%m/%y",
+            "%d.%m.%y",
+            "%m/%d/%Y %I:%M %p",
+            "%d %b %Y",
+            "%B %d, %Y",
+        )
     },
 }
 
@@ -264,6 +275,11 @@ HARMLESS = {
     "patients whose labels vary": (PATIENT, SHUFFLE % 2),
     "a few kinds that decide the label": ([f"k{i % 6}" for i in SHUFFLE], SHUFFLE % 2),
     "distinct whole measurements": (SHUFFLE**2, Y),
+    "an income that the table is sorted by": (np.sort(SHUFFLE**2), SHUFFLE + 3 * np.arange(N) > 2 * N),
+    "a dose that decides, in a sorted table": (5 * (np.arange(N) // 12), np.arange(N) >= 120),
+    "versions": ([f"1.{i % 4}.{i % 5}" for i in SHUFFLE], Y),
+    "rooms": ([f"{i % 7 + 1} {'AB'[i % 2]}" for i in SHUFFLE], Y),
+    "120 even classes": (0, SHUFFLE // 2),
     "rising fractions": (np.linspace(0, 100, N), Y),
     "rising dates": (DAYS, Y),
     "a few codes as text": ((SHUFFLE % 4).astype(str), Y),
@@ -279,7 +295,7 @@ def test_no_false_alarm(column, y):
     assert select_with("x", column, y).left_out == {}
 
 
-@pytest.mark.parametrize("name", ["patient_age", "body_mass_index"])
+@pytest.mark.parametrize("name", ["patient_age", "body_mass_index", "days_inpatient", "visits_per_patient"])
 def test_names_that_only_resemble_those_of_codes(name):
     age = SHUFFLE % 200 + 20
     assert (
@@ -341,6 +357,7 @@ COPIES = {
         [X[:180], X[180::8], changed(np.repeat(X[180::8], 7, 0), np.arange(140) % 10)]
     ),
     "with their id": lambda X: np.column_stack([X, np.r_[np.arange(180), np.repeat(np.arange(180, 200), 8)]]),
+    "one of four columns differs": lambda X: changed(X[:, :4], 3),
     "two columns": lambda X: X[:, :2],
     "wide": lambda X: np.tile(X, 30),
     "binary": lambda X: np.column_stack([X > 0, X[:, :4] * X[:, 4:8] > 0]),
@@ -372,6 +389,18 @@ def test_copies_are_found_in_a_long_table():
     assert "Rows that copy another: 6,000" in repr(
         nbfast.select_features(X, rows >= 60_000, n_features_to_select=1)
     )
+
+
+def test_several_counters_are_no_ranks():
+    X = NOISE[["a"]].assign(**{f"n{step}": step * SHUFFLE for step in (1, -1, 2, 10)})
+    assert list(nbfast.select_features(X, Y).left_out) == [1, 2, 3, 4]
+
+
+def test_the_many_rows_with_no_symptom_are_no_copies():
+    healthy = np.arange(400) < 100
+    X = np.random.default_rng(0).random((400, 30)) < np.where(healthy, 0.003, 0.15)[:, None]
+    found = nbfast.evaluate(1 * X, healthy)
+    assert found.held_out_score > 0.9 and "copy" not in repr(found)
 
 
 def test_a_signal_survives_a_table_appended_to_itself():

@@ -138,9 +138,8 @@ def test_traps_name_the_files_columns_and_flags(tmp_path):
         patient=[f"p{i % 12}" for i in range(60)], day=[f"{i % 28 + 1}/1/2024" for i in range(60)]
     )
     arguments = save(tmp_path, table)[:3]
-    assert run("select", *arguments).error.endswith(
-        "give --groups 8, or --categorical 8 if it is a true predictor"
-    )
+    assert run("select", *arguments).error.endswith("give --categorical 8 or --fixed-features 8")
+    assert "give --groups 8, or --drop 8" in run("evaluate", *arguments).error
     for remedy in "--groups", "--categorical":
         result = run("evaluate", *arguments, remedy, 8)
         assert result.err == "" and "Text read as dates, day first: 'day'." in result.out

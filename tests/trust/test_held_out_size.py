@@ -25,8 +25,9 @@ def test_noise_gives_an_empty_subset(shape):
     assert sum(not select_features(*planted(*shape, seed=seed)).features for seed in range(20)) >= 17
 
 
-def test_noise_in_groups_of_like_rows_gives_an_empty_subset():
-    patient, empty = np.arange(160) // 8, 0
+@pytest.mark.parametrize("size", [8, 16])
+def test_noise_in_groups_of_like_rows_gives_an_empty_subset(size):
+    patient, empty = np.arange(160) // size, 0
     for seed in range(20):
         X = planted(20, 30, seed=seed)[0][patient] + 0.3 * planted(160, 30, seed=seed + 99)[0]
         empty += not select_features(X, patient % 2, groups=patient).features
@@ -112,6 +113,20 @@ def test_a_toy_keeps_its_size_and_says_that_it_could_not_be_checked(n_rows):
 def test_from_where_the_rows_count_as_enough_a_perfect_column_passes(share):
     for n_rows in range(12, 40, 2):
         assert 0 in select_features(*planted(n_rows, 5, 1, 30, share=share)).features, n_rows
+
+
+def test_a_strong_column_passes_among_few_groups():
+    patient = np.arange(120) // 12
+    X = planted(120, 10)[0] + 3 * np.outer(patient % 2, np.arange(10) == 4)
+    assert select_features(X, patient % 2, groups=patient).features == (4,)
+
+
+@pytest.mark.parametrize("method", ["soft", "radius"])
+@pytest.mark.parametrize(("n_rows", "n_rare", "size"), [(200, 1, 1), (200, 10, 10), (3, 1, 1)])
+def test_a_class_of_one_row_or_group_cannot_be_checked(n_rows, n_rare, size, method):
+    X, rows = planted(n_rows)[0], np.arange(n_rows)
+    model = NeighborhoodModel(method=method).fit(X, rows < n_rare, groups=rows // size)
+    assert "too few to check" in repr(model.selection_) and np.isfinite(model.predict_proba(X)).all()
 
 
 def test_the_sample_grows_for_five_faint_columns():

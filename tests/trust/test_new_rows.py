@@ -73,6 +73,7 @@ def test_scattered_gaps_cost_little(method):
         ("city", None, "is missing in all 20 rows"),
         ("city", "North", "has only values that fit never saw"),
         ("x1", 30 * X.x1, "convert it to the unit of fit"),
+        ("x1", 6 + X.x1 / 1000, "convert it to the unit of fit"),
         ("x1", X.x1 + 1000, "convert it to the unit of fit"),
     ],
 )
@@ -86,6 +87,7 @@ def test_a_column_that_cannot_be_meant_is_refused_from_twenty_rows_on(model, col
 def test_drift_a_wild_value_and_known_gaps_are_no_fault(model):
     for x1 in 3 * X.x1, X.x1 + 5, np.r_[1e9, X.x1[1:]]:
         assert len(model.predict(X.assign(x1=x1))) == 240
+    assert len(model.predict(X.assign(day=DAYS + pd.Timedelta(days=9000)))) == 240
     gapped = NeighborhoodModel(n_features_to_select=4).fit(X.assign(x0=X.x0.where(X.index > 5)), Y)
     assert len(gapped.predict(X.assign(x0=np.nan))) == 240
 

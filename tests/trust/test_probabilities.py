@@ -62,6 +62,7 @@ def test_rows_of_one_group_and_label_count_as_one():
 def test_the_tuned_selector_reports_no_luck_of_its_tuning():
     fitted = [NeighborhoodSelectorCV(max_features=8).fit(*planted(60, 30, seed=seed)) for seed in range(10)]
     assert np.mean([one.selection_.held_out_score for one in fitted]) == pytest.approx(0.5, abs=0.05)
+    assert sum("no better than chance" in repr(one.selection_) for one in fitted) >= 8
 
 
 RARE = {"n_columns": 6, "n_real": 3, "shift": 0.9, "share": 0.02}
