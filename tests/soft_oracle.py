@@ -18,7 +18,11 @@ def fill_for(column, y):
     if not gaps.any():
         return median
     test = chi2_contingency(crosstab(gaps, y).count, correction=False)
-    if chi_square_tail(test.statistic, test.dof) >= 0.001 and np.ptp(known):
+    signs, labels = np.sign(column - median)[~gaps], y[~gaps]
+    of_values = sum((signs[labels == label].mean() - signs.mean()) ** 2 for label in labels)
+    if (chi_square_tail(test.statistic, test.dof) >= 0.001 or test.statistic <= 3 * of_values) and np.ptp(
+        known
+    ):
         return median
     width = high - low or np.ptp(known) or max(abs(median), 1)
     excess = np.array([gaps[y == label].mean() - gaps.mean() for label in y])

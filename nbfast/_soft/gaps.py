@@ -6,6 +6,7 @@ from nbfast._base.arrays import Floats, Ints
 from nbfast._soft.alone import chi_square_tail
 
 LEVEL = 0.001  # of the test whether a column's gaps depend on the class
+TIMES = 3  # the chi-square of the column's values
 
 
 def find_fills(values: Floats, labels: Ints) -> Floats:
@@ -26,15 +27,18 @@ def find_fills(values: Floats, labels: Ints) -> Floats:
     def by_class(cells: Floats) -> Floats:
         return np.asarray(np.add.reduceat(cells, sizes.cumsum() - sizes, axis=1, dtype=np.float64))
 
-    rates = 1 - n_known[:, None] / len(labels)
-    excess = by_class(values != values) / sizes - rates
+    rates, n_gaps = 1 - n_known[:, None] / len(labels), by_class(values != values)
+    excess, whole_range = n_gaps / sizes - rates, quantile(1) - quantile(0)
     chi_squares = (excess**2 / np.maximum(rates * (1 - rates), 1e-12)) @ sizes
-    whole_range = quantile(1) - quantile(0)
     p_values = np.array([chi_square_tail(statistic, len(sizes) - 1) for statistic in chi_squares.tolist()])
-    tells = (p_values < LEVEL) | (whole_range == 0)
+    # A place apart squeezes the values together, so the gaps must tell far more than a median test of those.
+    sides = by_class(np.nan_to_num(np.sign(values - medians[:, None])))
+    of_values = (sides**2 / np.maximum(sizes - n_gaps, 1)).sum(axis=1) - sides.sum(axis=1) ** 2 / np.maximum(
+        n_known, 1
+    )
+    tells = ((p_values < LEVEL) & (chi_squares > TIMES * of_values)) | (whole_range == 0)
 
     # On the side of the classes that have the most gaps, and as far out as the column is wide.
-    sides = by_class(np.nan_to_num(np.sign(values - medians[:, None])))
     bulk = quantile(0.9) - quantile(0.1)
     width = np.where(bulk > 0, bulk, np.where(whole_range > 0, whole_range, np.maximum(abs(medians), 1)))
     with np.errstate(over="ignore"):
