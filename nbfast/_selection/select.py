@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 UNCHECKED = "The rows, or the groups of a class, are too few to check this, so it may be chance."
 NO_BETTER = "As far as held-out rows can tell, this subset is no better than chance."
-DECIDES = " alone decides the label. Make sure that it is known before the label is."
+DECIDES = "Note that {} alone decides the label. Make sure that it is known before the label is."
 
 
 @with_options_of(Options)
@@ -182,11 +182,9 @@ def _prefixes(subset: Subset) -> list[Subset]:
 def _report(
     table: Table, options: Options, found: Position, stop_reason: str, scores: list[float], **more: Any
 ) -> Selection:
-    left_out, deciding = (
-        table.precautions.left_out,
-        find_deciding(table.points.columns, found.subset, table.labels),
-    )
-    leak = [f"{each_of([repr(table.names[j]) for j in deciding])}{DECIDES}"] * bool(deciding)
+    left_out = table.precautions.left_out
+    deciding = [repr(table.names[j]) for j in find_deciding(table.points.columns, found.subset, table.labels)]
+    leak = [DECIDES.format(each_of(deciding))] * bool(deciding)
     return Selection(
         features=found.subset,
         names=tuple(table.names[j] for j in found.subset),
@@ -196,7 +194,7 @@ def _report(
         stop_reason=stop_reason,
         constant=tuple(j for j in np.flatnonzero(~table.encoding.usable).tolist() if j not in left_out),
         left_out=dict(left_out),
-        notes=(*(note[0].upper() + note[1:] for note in leak), *table.precautions.notes),
+        notes=(*leak, *table.precautions.notes),
         settings=options.settings(),
         **more,
     )
