@@ -191,9 +191,7 @@ def find_deciding(values: Floats, subset: Sequence[int], labels: Ints) -> list[i
     sample, sampled = np.fmin(values[np.array(subset)[:, None], rows], np.inf), labels[rows]  # gaps last
     changes = np.count_nonzero(np.diff(sampled[sample.argsort(axis=1)]), axis=1)
     n_values = 1 + np.count_nonzero((ordered := np.sort(sample))[:, 1:] > ordered[:, :-1], axis=1)
-    may_decide = changes <= np.where(n_values > len(labels) / 5, labels.max(), n_values) + 3 * SLIPS * len(
-        rows
-    )
+    may_decide = changes <= np.where(n_values > len(rows) / 5, labels.max(), n_values) + 3 * SLIPS * len(rows)
     return [
         j for j, may in zip(subset, may_decide.tolist(), strict=True) if may and _decides(values[j], labels)
     ]

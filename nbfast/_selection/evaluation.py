@@ -32,7 +32,7 @@ from nbfast._selection.result import Selection
 from nbfast._selection.search import TIE
 from nbfast._selection.select import select_features
 from nbfast._selection.splits import as_seed, split_rows
-from nbfast._selection.uncertainty import OF_ONE_CLASS, find_interval, shuffle_labels
+from nbfast._selection.uncertainty import OF_ONE_CLASS, find_interval, shuffle_labels, widen_to
 from nbfast.metrics._numbers import read_weights
 
 
@@ -163,6 +163,9 @@ class Evaluator:
             joined.scores if joined.are_proba else None,
             None if weights is None else weights[joined.rows],
         )
+        interval = find_interval(score, all_folds, made, table.groups, name)
+        if name == "AUC" and not (selection.features and all(subsets)):
+            interval = widen_to(interval, selection.held_out_score)
         return Evaluation(
             held_out_score=score,
             held_out_full_score=fmean(one.mean for one in everything),
@@ -174,7 +177,7 @@ class Evaluator:
             names=table.names,
             frequency=np.bincount(chosen, minlength=len(table.names)) / len(subsets),
             stability=fmean(overlaps) if overlaps else 1.0,
-            interval=find_interval(score, all_folds, made, table.groups, name),
+            interval=interval,
             p_value=(1 + n_as_good) / (1 + len(shuffled)) if shuffled else None,
             permutation_scores=tuple(shuffled),
             scoring=name,

@@ -26,7 +26,7 @@ LONG = 2560  # rows: a fold's search then has two blocks, and one fold may tell 
 FEWEST_HELD_OUT, MOST_VOTERS = 4096, 16_384  # of a fold that has more, while sizes are tried
 # Of a fold's search, in pairs of rows times columns. Under the first, threads would mostly wait for the GIL.
 # Over the second, Ctrl-C would wait too long for a whole fold, and the kernels' own threads do as well.
-THREADED_WORK = 1e6, 1e9
+THREADED_WORK = 5e6, 1e9
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,13 @@ def find_interval(
     return max(0.0, (middle - reach) / (1 + pull)), min(1.0, (middle + reach) / (1 + pull))
 
 
+def widen_to(interval: tuple[float, float], score: float | None) -> tuple[float, float]:
+    """Near the gate, the folds' models may be empty where that of all rows is not, or the reverse."""
+    if score is None or math.isnan(interval[0]):
+        return interval
+    return min(interval[0], score), max(interval[1], score)
+
+
 def _most_cases(truth: Truth, rows: Indices, groups: Indices, name: str) -> int:
     """The independent rows, or groups, that a share can rest on. Most rest on those of the rarer classes."""
     rows = np.unique(rows if truth.weights is None else rows[truth.weights[rows] > 0])

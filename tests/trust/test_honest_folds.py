@@ -110,6 +110,13 @@ def test_a_decision_for_each_pair_of_classes_is_not_taken_for_one_for_each_class
         evaluate(X, y, estimator=GridSearchCV(SVC(), {"decision_function_shape": ["ovo"]}))
 
 
+def test_the_interval_holds_the_final_model_where_the_gate_parts_it_from_the_folds():
+    found = [evaluate(*planted(100, 5, 3, 0.6, seed)) for seed in range(12)]
+    parted = [one for one in found if not all(fold.features for fold in (one.selection, *one.selections))]
+    assert len(parted) > 3
+    assert all(one.interval[0] <= one.selection.held_out_score <= one.interval[1] for one in parted)
+
+
 def test_the_row_of_all_attributes_names_its_model():
     X, y = planted(n_real=2)
     assert (
