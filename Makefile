@@ -12,8 +12,9 @@ demo: build $(VENV)/.pandas
 
 build: $(VENV)/.built
 
+# Outside the checkout's root, whose sources would hide an installed wheel.
 test: build $(VENV)/.extras
-	$(BIN)/python -m pytest -q
+	cd $(VENV) && $(BIN)/pytest -q -n auto --dist worksteal $(CURDIR)/tests
 
 lint: $(VENV)/.extras $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -65,8 +66,9 @@ $(VENV)/.created: pyproject.toml
 	$(PIP) --group build
 	touch $@
 
-$(VENV)/.built: $(VENV)/.created setup.py $(KERNELS)
-	$(PIP) --no-build-isolation --editable .
+# WHEEL=file installs that in place of the checkout.
+$(VENV)/.built: $(VENV)/.created setup.py $(KERNELS) $(WHEEL)
+	$(PIP) $(or $(WHEEL),--no-build-isolation --editable .)
 	touch $@
 
 $(VENV)/.pandas: $(VENV)/.created

@@ -9,6 +9,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 PACKAGE = Path("nbfast")
+SHARED = "nbfast._base._cython"  # memoryviews and other support code, which every kernel would repeat
 SIMD = PACKAGE / "_kernels" / "simd"
 PLATFORM = sysconfig.get_platform()
 MSVC = PLATFORM.startswith("win")
@@ -47,30 +48,40 @@ class BuildKernels(build_ext):
         if not MSVC:
             # Some interpreters pass on their own library folder, which no kernel needs.
             self.compiler.linker_so = [part for part in self.compiler.linker_so if "-rpath" not in part]
+        # The largest first, so that the cores finish together.
+        self.extensions.sort(key=lambda extension: -Path(extension.sources[0]).stat().st_size)
         super().build_extensions()
 
 
-def isa_of(source: Path) -> str:
-    return source.stem.rpartition("_")[2]
+def isa_of(name: str) -> str:
+    return name.rpartition("_")[2]
 
 
-def kernel(source: Path) -> Extension:
+def extension(name: str, sources: list[str]) -> Extension:
     return Extension(
-        ".".join(source.with_suffix("").parts),
-        [source.as_posix()],
+        name,
+        sources,
         depends=[header.as_posix() for header in SIMD.glob("*.h")],
         include_dirs=[SIMD.as_posix()],
         define_macros=[("Py_LIMITED_API", "0x030B0000")] if ABI3 else [],
         py_limited_api=ABI3,
-        extra_compile_args=FLAGS + ISA_FLAGS.get(isa_of(source), []),
+        extra_compile_args=FLAGS + ISA_FLAGS.get(isa_of(name), []),
         extra_link_args=LINK_FLAGS,
     )
 
 
-setup(
-    ext_modules=cythonize(
-        [kernel(path) for path in sorted(PACKAGE.rglob("*.pyx")) if X86 or isa_of(path) not in ISA_FLAGS],
+def extensions() -> list[Extension]:
+    sources = {
+        ".".join(path.with_suffix("").parts): path.as_posix() for path in sorted(PACKAGE.rglob("*.pyx"))
+    }
+    kernels = [
+        extension(name, [path]) for name, path in sources.items() if X86 or isa_of(name) not in ISA_FLAGS
+    ]
+    return cythonize(
+        [extension(SHARED, []), *kernels],
         build_dir="build/sanitize" if SANITIZE else "build/cython",
+        shared_utility_qualified_name=SHARED,
+        nthreads=os.cpu_count(),
         compiler_directives={
             "language_level": 3,
             "boundscheck": SANITIZE,
@@ -78,9 +89,15 @@ setup(
             "wraparound": False,
             "cdivision": True,
             "auto_pickle": False,
+            "binding": False,
             "show_performance_hints": not SANITIZE,
         },
-    ),
-    cmdclass={"build_ext": BuildKernels},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}} if ABI3 else {},
-)
+    )
+
+
+if __name__ == "__main__":  # Cython's worker processes may import this file
+    setup(
+        ext_modules=extensions(),
+        cmdclass={"build_ext": BuildKernels},
+        options={"bdist_wheel": {"py_limited_api": "cp311"}} if ABI3 else {},
+    )
