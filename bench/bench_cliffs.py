@@ -21,7 +21,6 @@ TABLES = {
     "categories of 3 values": (np.digitize(X, [0.43, 0.57]), {"categorical_features": range(32)}),
     "8 categories of 3,000 values": (np.c_[CODES[:, :8], X[:, 8:]], {"categorical_features": range(8)}),
     "32 categories of 3,000 values": (CODES, {"categorical_features": range(32)}),
-    "a text id": (WITH_ID, {}),
     "a text id, in fixed_features": (WITH_ID, {"fixed_features": ["id"]}),
     "1.7e9 added to one column": (X + 1.7e9 * (np.arange(32) == 0), {"scale": None}),
     "1.7e9 added to all": (X + 1.7e9, {"scale": None}),
