@@ -56,9 +56,7 @@ def test_json_is_the_librarys_selection(table, flags):
 @pytest.mark.parametrize("flag", ["--categorical", "--categorical-features"])
 def test_categorical_flag(table, flag):
     result = run("select", *table, "--json", flag, "6", "--n-features-to-select", "4")
-    expected = nbfast.select_features(
-        X, Y, method="radius", categorical_features=["ward"], n_features_to_select=4
-    )
+    expected = nbfast.select_features(X, Y, categorical_features=["ward"], n_features_to_select=4)
     assert nbfast.Selection.from_json(result.out).steps == expected.steps
 
 

@@ -104,8 +104,8 @@ def test_the_soft_method_spreads_its_blocks(client):
     X, y = graded(4200, 6)
     options = {"method": "soft", "max_features": 3, "groups": np.arange(len(y)) // 3}
     with recorded_tasks(client) as tasks:
-        found = select_features(X, y, client=client, method="radius", **options)
-    assert found == select_features(X, y, method="radius", **options)
+        found = select_features(X, y, client=client, **options)
+    assert found == select_features(X, y, **options)
     assert len({worker for _, worker in tasks}) > 1
     assert_left_clean(client)
 
