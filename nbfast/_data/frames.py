@@ -149,7 +149,7 @@ def levels_of(column: Any) -> list[Cell] | None:
     if getattr(dtype, "ordered", None) is True or _is_from("polars", dtype, "Enum"):
         return as_plain(list(column.dtype.categories))
     if getattr(kind := getattr(column, "type", getattr(dtype, "pyarrow_dtype", None)), "ordered", False):
-        whole = sys.modules["pyarrow"].chunked_array(column if hasattr(column, "chunks") else [column], kind)
+        whole = sys.modules["pyarrow"].chunked_array(getattr(column, "chunks", [column]), kind)
         return as_plain(whole.combine_chunks().dictionary.to_pylist())
     return None
 
