@@ -68,10 +68,9 @@ class Fold:
                 raise ValueError(Message("in one fold's training rows, ", *error.args)) from None
         return table, options
 
-    def new_rows(self, table: Table, options: Options, rows: TableLike | None = None) -> NewRows:
+    def new_rows(self, training: TrainingRows, options: Options, rows: TableLike | None = None) -> NewRows:
         """The held-out rows or others, for the radius method's votes."""
-        columns = Columns(take(self.X, self.test) if rows is None else rows)
-        return NewRows(TrainingRows.of(table, options.workers()), columns, options.metric)
+        return NewRows(training, Columns(take(self.X, self.test) if rows is None else rows), options.metric)
 
 
 class Folds:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from nbfast._base.threads import count_threads
 from nbfast._data.columns import Columns
 from nbfast._data.labels import for_sklearn
 from nbfast._data.table import Table
+from nbfast._radius.prediction import TrainingRows
 from nbfast._selection.containers import take
 from nbfast._selection.decision import decide
 from nbfast._selection.folds import Fold
@@ -28,7 +30,7 @@ from nbfast._selection.voters import Voters
 Predictor = Callable[[TableLike, Indices], Predictions]  # of some rows, and their numbers
 
 
-class Outcome(NamedTuple):
+class FoldResult(NamedTuple):
     selection: Selection
     made: Predictions
     with_all: Predictions | None
@@ -54,7 +56,7 @@ class Judging:
             else select_in(table, self.recipe.options).selection
         )
 
-    def __call__(self, fold: Fold, options: Options) -> Outcome:
+    def __call__(self, fold: Fold, options: Options) -> FoldResult:
         table, options = fold.read(options)
         if self.is_model:
             fitted = replace(self.recipe, options=options).fit(take(fold.X, fold.train), table)
@@ -62,16 +64,18 @@ class Judging:
         else:
             selection = select_in(table, options).selection
 
+        training = cache(lambda: TrainingRows.of(table, options.workers()))  # only plain votes need them
+
         def predict(subset: Subset | None) -> Predictions:
             if self.estimator is not None:
                 predictor = _fit_estimator(self.estimator, fold, table, options, subset)
             elif self.is_model:
                 predictor = self._model(fold, fitted, subset)
             else:
-                predictor = _plain_votes(fold, table, options, subset)
+                predictor = _plain_votes(fold, training(), options, subset)
             return hold_out(fold, predictor)
 
-        return Outcome(
+        return FoldResult(
             selection, predict(selection.features), predict(None) if self.with_all_attributes else None
         )
 
@@ -116,8 +120,10 @@ def _shift_of_shares(fold: Fold, options: Options) -> Floats:
     return np.where((own == 0) | is_balanced, 1, whole[: len(own)] / np.where(own, own, 1))[fold.trained]
 
 
-def _plain_votes(fold: Fold, table: Table, options: Options, subset: Subset | None) -> Predictor:
-    return lambda X, rows: Predictions.of_votes(rows, fold.new_rows(table, options, X).proba(options, subset))
+def _plain_votes(fold: Fold, training: TrainingRows, options: Options, subset: Subset | None) -> Predictor:
+    return lambda X, rows: Predictions.of_votes(
+        rows, fold.new_rows(training, options, X).proba(options, subset)
+    )
 
 
 def _fit_estimator(

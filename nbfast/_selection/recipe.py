@@ -9,6 +9,7 @@ import numpy as np
 
 from nbfast._base.arrays import TableLike
 from nbfast._data.table import Reading, Table
+from nbfast._radius.prediction import TrainingRows
 from nbfast._selection.calibration import GATE, LEAST_POWER, Calibration, Calibrator, Tally, can_be_checked
 from nbfast._selection.decision import Rule
 from nbfast._selection.folds import Fold, Folds
@@ -105,7 +106,8 @@ def vote_with_all(fitted: Fitted) -> Voters:
 
 def _tally_by_radius(fold: Fold, options: Options) -> Tally:
     table, options = fold.read(options)
-    counts = fold.new_rows(table, options).counts(options, select_in(table, options).selection.features)
+    held_out = fold.new_rows(TrainingRows.of(table, options.workers()), options)
+    counts = held_out.counts(options, select_in(table, options).selection.features)
     votes, shares = np.zeros((1, fold.n_classes, len(counts))), np.zeros(fold.n_classes)
     votes[0, fold.trained], shares[fold.trained] = counts.T, table.class_sizes / table.n_rows
     return Tally(votes, shares, fold.test, np.ones(len(counts)))

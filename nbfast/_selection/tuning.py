@@ -9,6 +9,7 @@ import numpy as np
 
 from nbfast._base.arrays import Floats, Indices, TableLike
 from nbfast._data.table import Table
+from nbfast._radius.prediction import TrainingRows
 from nbfast._selection.folds import Fold, Folds, FoldScore, HeldOutScore
 from nbfast._selection.held_out import Predictions
 from nbfast._selection.options import Options
@@ -95,8 +96,9 @@ def _has_squeezed_column(table: Table) -> bool:
 def _score_paths(fold: Fold, first: Options, grid: Sequence[Options], longest: int | None) -> list[FoldScore]:
     """The grid has one scale. A forward search may run out of columns before the longest size."""
     table, first = fold.read(first)
-    held_out, scores = fold.new_rows(table, first), []
-    reference = None if fold.reference is None else fold.new_rows(table, first, fold.reference)
+    training = TrainingRows.of(table, first.workers())
+    held_out, scores = fold.new_rows(training, first), []
+    reference = None if fold.reference is None else fold.new_rows(training, first, fold.reference)
     for options in grid:
         size = max(1, min(longest, len(table.usable))) if longest else options.n_features_to_select
         path = select_in(table, replace(options, n_features_to_select=size)).selection.features

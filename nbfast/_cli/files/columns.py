@@ -1,7 +1,6 @@
 """Cells to numeric or categorical columns."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from nbfast._data.matching import fold
 from nbfast._data.numerals import format_number, is_code, is_number, parse_number
 
 from .raw_table import SHEET_ERRORS, RawTable
@@ -161,7 +161,7 @@ def find_lookalikes(values: Iterable[str]) -> tuple[str, str] | None:
     """Two values that differ only in case, spacing, Unicode form or a final period."""
     seen: dict[str, str] = {}
     for value in values:
-        plain = "".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".")
+        plain = fold(value).replace(" ", "").removesuffix(".")
         if seen.setdefault(plain, value) != value:
             return seen[plain], value
     return None
