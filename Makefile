@@ -23,7 +23,7 @@ lint: $(VENV)/.extras $(VENV)/.lint
 	$(BIN)/mypy
 
 # DATA=folder runs these three on the CSV files in a folder. ARGS passes further arguments on.
-bench: build $(VENV)/.extras $(VENV)/.peers build/release
+bench: build $(VENV)/.extras $(VENV)/.peers
 	$(BIN)/python -m pytest -q bench $(if $(DATA),--data=$(DATA)) $(ARGS)
 
 experiment: build $(VENV)/.pandas
@@ -37,12 +37,6 @@ quality: build $(VENV)/.pandas $(VENV)/.peers
 
 certainty: build $(VENV)/.pandas
 	$(BIN)/python bench/certainty.py $(ARGS)
-
-# The first release, which some benchmarks race.
-build/release: | $(VENV)/.created
-	rm -rf $@.tmp && mkdir -p $@.tmp && git archive 697ec2c | tar -x -C $@.tmp
-	cd $@.tmp && $(BIN)/python setup.py --quiet build_ext --inplace
-	mv $@.tmp $@
 
 dist: $(VENV)/.dist
 	.ci/dist

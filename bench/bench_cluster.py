@@ -4,7 +4,7 @@ import pytest
 from datasets import gaussian
 from workloads import seconds_of, select
 
-from nbfast._base.threads import usable_cores
+from nbfast._base.workers import usable_cores
 
 distributed = pytest.importorskip("distributed")
 

@@ -11,12 +11,12 @@ from datasets import gaussian
 from workloads import RADII, STEPS, SampledSearch
 
 import nbfast
-from nbfast._base.threads import Workers
+from nbfast._base.workers import Workers
 from nbfast._kernels import dispatch
 from nbfast._kernels.simd._cpu import supported_isas
-from nbfast._radius.counter import NeighborCounter
-from nbfast._radius.counting import count_in_index
-from nbfast._radius.neighborhood import Neighborhood
+from nbfast._methods.radius.counter import NeighborCounter
+from nbfast._methods.radius.counting import count_in_index
+from nbfast._methods.radius.neighborhood import Neighborhood
 
 
 def in_own_process(benchmark, shape, options):
@@ -52,7 +52,7 @@ def test_inner_loop(benchmark, record, monkeypatch, isa):
     monkeypatch.setattr(dispatch, "pairs", dispatch.load("pairs", isa))
     X, y = gaussian(4096, 65)
     neighborhood = Neighborhood(radius=1.0)
-    counter = NeighborCounter(neighborhood.read(X, y), neighborhood.rule, Workers(1))
+    counter = NeighborCounter(neighborhood.read(X, y, {})[0], neighborhood.rule, Workers(1))
     index = counter.kept_index([0], range(1, 65))
     counts = benchmark.pedantic(count_in_index, (index,), rounds=10)
     assert (counts.in_row_order() == nbfast.neighbor_counts(X[:, :2], y, radius=1.0)).all()

@@ -6,7 +6,7 @@ from datasets import gaussian
 from workloads import RADII, SAMPLED_ROWS, SampledSearch, seconds_of, select
 
 import nbfast
-from nbfast._base.threads import usable_cores
+from nbfast._base.workers import usable_cores
 
 EXTRAPOLATED = f"baseline extrapolated from about {SAMPLED_ROWS} rows"
 SAMPLED_CANDIDATES = 6

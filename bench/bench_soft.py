@@ -1,13 +1,10 @@
 """The soft method, against what a user would run instead."""
 
-from functools import partial
-
 import pytest
-import release
 from datasets import gaussian
-from workloads import seconds_of, select, select_features_of, timed
+from workloads import seconds_of, select
 
-from nbfast._base.threads import usable_cores
+from nbfast._base.workers import usable_cores
 
 
 def soft(X, y, **options):
@@ -45,18 +42,6 @@ def test_its_own_size(race, shaped_set):
         lambda: soft(X, y, n_features_to_select=None),
         lambda: seconds_of(lambda: soft(X, y)),
         rounds=3,
-    )
-
-
-def test_against_the_release(race, released, wide_set):
-    name, X, y = wide_set
-    job = partial(select_features_of, X, y, n_features_to_select=20)
-    race(
-        f"soft, 20 columns, against select_features of {release.NAME}",
-        name,
-        lambda: soft(X, y, n_features_to_select=20),
-        lambda: released.submit(timed, job).result()[0],
-        rounds=2,
     )
 
 

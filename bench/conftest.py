@@ -5,11 +5,10 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import pytest
-import release
 from threadpoolctl import threadpool_limits
 from workloads import tables
 
-from nbfast._base.alerts import silenced
+from nbfast._base.messages import silenced
 from nbfast._base.text import format_table
 from nbfast._kernels.dispatch import ISA
 
@@ -50,15 +49,6 @@ def pytest_generate_tests(metafunc):
 def one_quiet_thread():
     with threadpool_limits(1), silenced():
         yield
-
-
-@pytest.fixture(scope="session")
-def released():
-    """The process that runs the first release."""
-    if not release.FOLDER.is_dir():
-        pytest.skip("needs the first release, which `make bench` builds")
-    with release.start_release() as process:
-        yield process
 
 
 @pytest.fixture

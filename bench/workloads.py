@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -50,25 +49,8 @@ def tables(folder: Path | None, named: frozenset[str]) -> dict[str, Table]:
 
 
 def select(X: np.ndarray, y: np.ndarray, **options: Any) -> nbfast.Selection:
-    # A default of the radius method chooses it, also in the first release, which had no other.
-    usual = {"n_features_to_select": STEPS, "n_jobs": 1, "metric": "euclidean"}
+    usual = {"n_features_to_select": STEPS, "n_jobs": 1, "method": "radius"}
     return nbfast.select_features(X, y, **usual | options)
-
-
-def select_features_of(X: np.ndarray, y: np.ndarray, **options: Any) -> tuple[Any, ...]:
-    found = select(X, y, **options)
-    return found.features, found.scores
-
-
-def full_score(X: np.ndarray, y: np.ndarray, **options: Any) -> float:
-    return nbfast.neighborhood_score(X, y, n_jobs=1, **options)
-
-
-def predict_one_row(X: np.ndarray, y: np.ndarray, **options: Any) -> tuple[float, list[Any]]:
-    """The median seconds over some new rows, and their probabilities."""
-    classifier = nbfast.NeighborhoodClassifier(n_jobs=1, **options).fit(X, y)
-    runs = [timed(partial(classifier.predict_proba, row[None])) for row in X[:11] + 0.1]
-    return median(seconds for seconds, _ in runs), [proba.tolist() for _, proba in runs]
 
 
 class SampledSearch:

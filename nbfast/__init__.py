@@ -4,23 +4,31 @@ import importlib
 import sys
 from typing import TYPE_CHECKING, Any
 
+from nbfast._stored.old_names import OldModules
 from nbfast._version import __version__
 
 if TYPE_CHECKING:
-    from nbfast._base.alerts import DataWarning
-    from nbfast._config import show_config
+    from nbfast._base.messages import DataWarning
     from nbfast._estimators.classifier import NeighborhoodClassifier
     from nbfast._estimators.model import NeighborhoodModel
     from nbfast._estimators.selector import NeighborhoodSelector
     from nbfast._estimators.selector_cv import NeighborhoodSelectorCV
-    from nbfast._geometry import pairwise_distances, radius_graph, radius_mask
-    from nbfast._radius.diagnosis import RadiusWarning
-    from nbfast._roughset import Approximations, approximations
-    from nbfast._scorer import SubsetScorer
-    from nbfast._selection.evaluation import Evaluation, evaluate
-    from nbfast._selection.result import Selection, Step
-    from nbfast._selection.select import select_features
-    from nbfast._voting import Votes, leave_one_out, neighbor_counts, neighborhood_score
+    from nbfast._evaluation.evaluate import evaluate
+    from nbfast._evaluation.findings import Evaluation
+    from nbfast._functions.config import show_config
+    from nbfast._functions.geometry import pairwise_distances, radius_graph, radius_mask
+    from nbfast._functions.scorer import SubsetScorer
+    from nbfast._functions.select import select_features
+    from nbfast._functions.voting import (
+        Approximations,
+        Votes,
+        approximations,
+        leave_one_out,
+        neighbor_counts,
+        neighborhood_score,
+    )
+    from nbfast._methods.radius.diagnosis import RadiusWarning
+    from nbfast._search.selection import Selection, Step
 
 __all__ = [
     "Approximations",
@@ -48,33 +56,21 @@ __all__ = [
     "show_config",
 ]
 
-_QUICK = {
-    "_base.alerts": ["DataWarning"],
-    "_config": ["show_config"],
-    "_geometry": ["pairwise_distances", "radius_graph", "radius_mask"],
-    "_radius.diagnosis": ["RadiusWarning"],
-    "_roughset": ["Approximations", "approximations"],
-    "_scorer": ["SubsetScorer"],
-    "_selection.result": ["Selection", "Step"],
-    "_selection.select": ["select_features"],
-    "_voting": ["Votes", "leave_one_out", "neighbor_counts", "neighborhood_score"],
-}
-# Loaded on first use, since importing scikit-learn takes longer than most selections.
-_SLOW = {
-    "_estimators.classifier": ["NeighborhoodClassifier"],
-    "_estimators.model": ["NeighborhoodModel"],
-    "_estimators.selector": ["NeighborhoodSelector"],
-    "_estimators.selector_cv": ["NeighborhoodSelectorCV"],
-    "_selection.evaluation": ["Evaluation", "evaluate"],
-}
+# Their modules. Those from `_evaluation` on load scikit-learn, which takes longer than most searches.
+_HOMES = (
+    *("_base.messages", "_search.selection", "_methods.radius.diagnosis", "_functions.config"),
+    *("_functions.select", "_functions.geometry", "_functions.scorer", "_functions.voting"),
+    *("_evaluation.evaluate", "_estimators.classifier", "_estimators.selector", "_estimators.selector_cv"),
+    "_estimators.model",
+)
 
 
 def __getattr__(name: str) -> Any:
     if name in ("metrics", "plot"):
         return importlib.import_module(f"nbfast.{name}")
-    for module, names in (_QUICK | _SLOW).items():
-        if name in names:
-            return getattr(importlib.import_module(f"nbfast.{module}"), name)
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := importlib.import_module(f"nbfast.{home}"), name):
+            return globals().setdefault(name, getattr(module, name))
     raise AttributeError(f"module 'nbfast' has no attribute {name!r}")
 
 
@@ -87,6 +83,6 @@ def _is_the_command() -> bool:
     return program.removesuffix(".exe").endswith("nbfast") or (program == "-m" and "nbfast" in sys.orig_argv)
 
 
-# The command loads these later, once it can answer Ctrl-C without a traceback.
-if not _is_the_command():
-    globals().update({name: __getattr__(name) for names in _QUICK.values() for name in names})
+sys.meta_path.append(OldModules())
+if not _is_the_command():  # which loads the kernels later, once it can answer Ctrl-C without a traceback
+    __getattr__("leave_one_out")

@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, settings
 
 from nbfast._kernels import dispatch
 from nbfast._kernels.simd._cpu import supported_isas
-from nbfast._radius import counter
+from nbfast._methods.radius import counter
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import chi2_contingency
 from scipy.stats.contingency import crosstab
 
-from nbfast._soft.alone import chi_square_tail  # which is tested against SciPy's
+from nbfast._methods.soft.alone import chi_square_tail  # which is tested against SciPy's
 
 ZOOMS = (0.25, 0.5, 1, 2)
 

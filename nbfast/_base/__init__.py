@@ -1,1 +1,1 @@
-"""What every layer uses: checks, messages, limits, threads and text. It knows nothing of neighborhoods."""
+"""What every layer uses: options, messages, limits, workers and text. It knows nothing of neighborhoods."""

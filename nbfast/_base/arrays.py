@@ -1,7 +1,9 @@
-"""Names for the arrays that pass between the layers."""
+"""Names for the arrays and lists that pass between the layers."""
 
 import math
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -16,9 +18,17 @@ Bools: TypeAlias = NDArray[np.bool_]
 Labels: TypeAlias = NDArray[Any]
 TableLike: TypeAlias = Any  # an array, nested list, DataFrame or SciPy sparse matrix
 LabelsLike: TypeAlias = Any  # an array, list or Series
+NumbersLike: TypeAlias = Any  # an array, list, Series or DataFrame
+ColumnKey: TypeAlias = int | str
+ColumnList: TypeAlias = Iterable[ColumnKey] | Iterable[bool]
+Subset: TypeAlias = tuple[int, ...]
 
 Number = TypeVar("Number", bound=np.generic)
 CACHE_LINE = 64
+
+
+def without(subset: Iterable[int], columns: Iterable[int]) -> Subset:
+    return tuple(filterfalse(set(columns).__contains__, subset))
 
 
 @lru_cache(4)

@@ -6,15 +6,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
+from nbfast._base.arrays import Subset
 from nbfast._base.messages import Column, Message, Option
-
-ColumnKey: TypeAlias = int | str
-ColumnList: TypeAlias = Iterable[ColumnKey] | Iterable[bool]
-Subset: TypeAlias = tuple[int, ...]
 
 
 def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self
 
-from nbfast._base.progress import Progress
+from nbfast._base.workers import Host, Workers
 
 try:
     from dask.sizeof import sizeof as sizeof
@@ -26,12 +26,12 @@ def _on_worker(plugin_name: str, task: Callable[..., Any], *arguments: Any) -> A
     return task(plugin.held, *arguments)
 
 
-class Cluster:
-    def __init__(self, client: Client, held: object, progress: Progress) -> None:
-        if not isinstance(client, Client) or client.asynchronous:
-            raise TypeError(f"client must be a synchronous dask.distributed.Client, not {client!r}")
-        self.client: Any = client  # most of its methods have no annotations
-        self.held, self.progress, self.name = held, progress, f"nbfast-{uuid.uuid4().hex}"
+class Cluster(Host):
+    def __init__(self, held: object, workers: Workers) -> None:
+        if not isinstance(workers.client, Client) or workers.client.asynchronous:
+            raise TypeError(f"client must be a synchronous dask.distributed.Client, not {workers.client!r}")
+        self.held, self.workers, self.name = held, workers, f"nbfast-{uuid.uuid4().hex}"
+        self.client: Any = workers.client  # most of its methods have no annotations
         self.pending: dict[Any, float] = {}  # each task's future, and the progress that it stands for
         self.awaited: list[Any] = []  # after an error, its traceback would keep these alive
 
@@ -51,16 +51,14 @@ class Cluster:
             self.client.unregister_worker_plugin(self.name)
 
     def submit(self, progress: float, task: Callable[..., Any], *arguments: Any) -> Any:
-        """The future of task(held, *arguments)."""
         key = f"nbfast{task.__name__}-{uuid.uuid4().hex}"
         future = self.client.submit(_on_worker, self.name, task, *arguments, key=key)
         self.pending[future] = progress
         return future
 
-    def collect(self, results: list[Any]) -> list[Any]:
-        """The lists that these futures give, joined."""
-        self.awaited[:] = results
+    def collect(self, submitted: list[Any]) -> list[Any]:
+        self.awaited[:] = submitted
         # Each future is let go as it ends, so that the workers can drop what no other task needs.
         for future in as_completed(list(self.pending), loop=self.client.loop):  # type: ignore[no-untyped-call]
-            self.progress.advance(self.pending.pop(future))
-        return [item for future in results for item in future.result()]
+            self.workers.advance(self.pending.pop(future))
+        return [future.result() for future in submitted]

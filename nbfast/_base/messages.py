@@ -1,7 +1,19 @@
-"""The text of errors and warnings, with the options, columns and rows in it kept as data."""
+"""Errors and warnings, with the options, columns and rows in their text kept as data."""
 
-from collections.abc import Sequence
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from types import FrameType
 from typing import NamedTuple, Self
+
+from nbfast._base.options import public
+
+SILENCED = ContextVar("silenced", default=False)
+PACKAGE = Path(__file__).parents[1]
+MOST_NAMED = 5
 
 
 class Option(NamedTuple):
@@ -54,3 +66,43 @@ class Message(str):
         message = super().__new__(cls, "".join(map(str, parts)))
         message.parts = sum((part.parts if isinstance(part, Message) else (part,) for part in parts), ())
         return message
+
+
+@public()
+class DataWarning(UserWarning):
+    """The data is probably not what it is taken for, so the result may mislead."""
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """For folds, which would repeat each warning. Unlike `warnings.catch_warnings`, it is for one thread."""
+    token = SILENCED.set(True)
+    try:
+        yield
+    finally:
+        SILENCED.reset(token)
+
+
+def warn_caller(warning: Warning) -> None:
+    """At the first line outside the package."""
+    if SILENCED.get():
+        return
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and Path(frame.f_code.co_filename).is_relative_to(PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)
+
+
+def warn_of_data(*parts: object) -> None:
+    warn_caller(DataWarning(Message(*parts)))
+
+
+def some_of(items: Sequence[object]) -> Message:
+    parts = [part for item in items[:MOST_NAMED] for part in (", ", item)][1:]
+    return Message(*parts, f" and {len(items) - MOST_NAMED:,} more" * (len(items) > MOST_NAMED))
+
+
+def each_of(columns: Sequence[object]) -> Message:
+    """The subject of one sentence for any number of columns."""
+    return Message("each of " * (len(columns) > 1), some_of(columns))

@@ -12,13 +12,12 @@ import numpy as np
 import pandas as pd
 
 import nbfast
-from nbfast._base.alerts import each_of
 from nbfast._base.files import writing_whole
-from nbfast._base.threads import count_threads
-from nbfast._data.columns import Columns
-from nbfast._data.encoding import Encoding
+from nbfast._base.messages import each_of
+from nbfast._base.workers import Threads
+from nbfast._data.encoding import RAW
 from nbfast._data.numerals import parse_number
-from nbfast._selection.options import method_of
+from nbfast._methods.choice import choose_method
 
 from . import console, drawing, report
 from .files import Dataset, ReadOptions, check_output, read_dataset, write_table
@@ -80,7 +79,7 @@ def evaluate(
 
 
 def fit(file: str, model: str, plot: str | None = None, force: bool = False, **flags: Any) -> None:
-    from nbfast._selection.evaluation import Evaluator
+    from nbfast._evaluation.evaluate import Evaluator
 
     check_output(model, file, suffixes=None, flag="--model", force=True)
     _refuse_other_file(model)
@@ -88,14 +87,12 @@ def fit(file: str, model: str, plot: str | None = None, force: bool = False, **f
         _refuse_same(plot, model, "--plot")
         check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot", force=force)
     dataset, options = _read(file, flags, console.say)
-    weights, seed = options.pop("sample_weight"), options.get("random_state", 0)
-    judging = {field.name: options.pop(field.name) for field in fields(Evaluator) if field.name in options}
     with _in_terms_of(dataset):
-        evaluator = Evaluator(**judging)
-        fitted = nbfast.NeighborhoodModel(**options, random_state=seed, pos_label=evaluator.pos_label)
-        fitted.fit(dataset.X, dataset.labels, weights, dataset.groups)
+        evaluator, fitted = Evaluator.of(options), nbfast.NeighborhoodModel()
+        fitted.set_params(**{name: options[name] for name in fitted.get_params().keys() & options.keys()})
+        fitted.fit(dataset.X, dataset.labels, dataset.weights, dataset.groups)
         fitted._file = describe_file(dataset, flags)
-        found = fitted._evaluate(dataset.X, dataset.labels, weights, evaluator)
+        found = evaluator.run(dataset.X, dataset.labels, options, fitted.selection_)
     try:
         with ExitStack() as stack:
             if plot is not None:
@@ -122,18 +119,16 @@ def predict(
     fitted = nbfast.NeighborhoodModel.load(model)
     names = fitted._column_names or [f"x{j}" for j in range(fitted.n_features_in_)]
     voters, features = fitted._voters, fitted.selection_.features
-    encoding = Encoding(**voters.encoding)
+    encoding = voters.encoding
     coded = encoding.categories | encoding.levels
     known = FittedTable(names, features, coded, encoding.spellings, fitted._target_name, **fitted._file)
     rows = read_new_rows(file, ReadOptions(**flags), known, keep)
     for warning in rows.table.warnings:
         console.warn(warning)
     with _in_terms_of(rows):
-        if features:
-            proba = voters.proba(Columns(rows.X), fitted.selection_.settings, count_threads(n_jobs))
-        else:
-            proba = voters.without_votes(len(rows.table.row_numbers))
-            console.note("The model has no column, as none beat chance, so every row gets the class shares.")
+        proba = voters.proba(rows.X, range(len(features)), Threads(n_jobs=n_jobs).workers())
+    if not features:
+        console.note("The model has no column, as none beat chance, so every row gets the class shares.")
     columns = [("predicted", fitted._decide(proba))]
     columns += [
         (f"p_{label}", column) for label, column in zip(fitted.classes_.tolist(), proba.T, strict=True)
@@ -194,7 +189,9 @@ def _read(file: str, flags: dict[str, Any], tell: Callable[[str], None]) -> tupl
     tell(dataset.describe())
     for warning in dataset.warnings:
         console.warn(warning)
-    if method_of(flags) == "radius":
+    with _in_terms_of(dataset):
+        method, _ = choose_method(flags, shared=["groups", "random_state"])
+    if method.geometry.scale != RAW:  # on which a gap is information
         _point_out_marks(dataset)
     return dataset, options
 

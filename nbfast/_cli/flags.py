@@ -6,10 +6,14 @@ from typing import Any, NoReturn
 
 from nbfast._data.encoding import SCALES
 from nbfast._kernels.pairs.index import METRICS
-from nbfast._radius.criteria import CRITERIA
-from nbfast._radius.neighborhood import DEFAULT_RELATIVE_RADIUS, ON_EMPTY
-from nbfast._selection.options import DIRECTIONS, METHODS, SOFT_CRITERION, STOPS, Options
-from nbfast._soft.sampling import DEFAULT_MAX_ROWS
+from nbfast._methods.choice import METHODS
+from nbfast._methods.interface import Running
+from nbfast._methods.radius.criteria import CRITERIA
+from nbfast._methods.radius.method import RadiusMethod
+from nbfast._methods.radius.neighborhood import DEFAULT_RELATIVE_RADIUS, ON_EMPTY
+from nbfast._methods.radius.search import DIRECTIONS, STOPS
+from nbfast._methods.soft.method import SoftMethod
+from nbfast._methods.soft.sampling import DEFAULT_MAX_ROWS
 from nbfast._version import __version__
 
 from . import console
@@ -63,7 +67,7 @@ def parse(argv: Sequence[str] | None) -> dict[str, Any]:
 
 
 def _default(option: str) -> str:
-    return f"(default: {getattr(Options, option)})"
+    return f"(default: {(RadiusMethod.defaults() | Running.defaults())[option]})"
 
 
 def _add_columns(parser: _Parser) -> None:
@@ -189,7 +193,7 @@ def _add_search(parser: _Parser) -> None:
 def _add_paper_search(parser: _Parser) -> None:
     add = parser.add_argument_group("the search of --method radius").add_argument
     criteria = f"{', '.join(CRITERIA)} (default: auc)"
-    add("--criterion", choices=[*CRITERIA, SOFT_CRITERION], metavar="NAME", help=criteria)
+    add("--criterion", choices=[*CRITERIA, SoftMethod.criterion], metavar="NAME", help=criteria)
     add("--on-empty", choices=ON_EMPTY, help=f"for a row with no neighbor {_default('on_empty')}")
     add("--stop", choices=STOPS, help=f"when no step gains, or on matching all attributes {_default('stop')}")
     add("--tol", type=float, metavar="T", help=f"the difference that --stop ignores {_default('tol')}")

@@ -8,8 +8,8 @@ import nbfast
 from nbfast._base.messages import Option
 from nbfast._cli.files import Dataset
 from nbfast._cli.files.raw_table import abridge
-from nbfast._selection.findings import describe_certainty, describe_decisions, describe_evaluation
-from nbfast._selection.result import STOP_REASONS, describe, remarks
+from nbfast._evaluation.findings import describe_certainty, describe_decisions, describe_evaluation
+from nbfast._search.selection import STOP_REASONS, describe, remarks
 
 from .wording import reword
 

@@ -5,10 +5,10 @@ import pandas as pd
 
 import nbfast
 from nbfast._base.arrays import Floats
-from nbfast._data.labels import as_list
 from nbfast._data.matching import UNSEEN, match_loosely
-from nbfast._selection.decision import decide
-from nbfast._selection.rates import describe_rates, find_rates
+from nbfast._data.target import as_list
+from nbfast._evaluation.decision import decide
+from nbfast._evaluation.rates import describe_rates, find_rates
 from nbfast.metrics import roc_auc
 
 

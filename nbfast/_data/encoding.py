@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from nbfast._base.alerts import each_of, some_of, warn_of_data
 from nbfast._base.arrays import Bools, Floats, Indices
-from nbfast._base.messages import Column, Message, Option, Row
+from nbfast._base.messages import Column, Message, Option, Row, each_of, some_of, warn_of_data
 from nbfast._data.cells import Cell, Factor
 from nbfast._data.columns import Columns, in_seconds
 from nbfast._data.matching import UNSEEN, Matcher, match_exactly
@@ -34,9 +33,7 @@ class Encoding:
     low: Floats  # of each column's known values; NaN where there are none
     high: Floats
     ranks: dict[int, Floats] = field(default_factory=dict)  # each distinct value, and its scaled rank
-    levels: dict[int, list[Cell]] = field(
-        default_factory=dict
-    )  # ordered categories, whose places are numbers
+    levels: dict[int, list[Cell]] = field(default_factory=dict)  # ordered categories, read as places
     spellings: dict[int, str] = field(default_factory=dict)  # of the numbers and dates that came as text
     # The next two are None in an estimator that was stored without them.
     times: dict[int, str] | None = None  # the axis of each column of times
@@ -55,10 +52,11 @@ class Encoding:
 
     def take(self, subset: Sequence[int]) -> "Encoding":
         """Of these columns alone."""
+        places = {j: place for place, j in enumerate(subset)}
 
         def part(whole: Any) -> Any:
             if isinstance(whole, dict):
-                return {i: whole[j] for i, j in enumerate(subset) if j in whole}
+                return {places[j]: value for j, value in whole.items() if j in places}
             return whole[list(subset)] if isinstance(whole, np.ndarray) else whole
 
         return Encoding(**{name: part(whole) for name, whole in vars(self).items()})

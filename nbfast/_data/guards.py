@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbfast._base.alerts import each_of, some_of, warn_of_data
-from nbfast._base.arrays import Floats, Indices, Labels
-from nbfast._base.messages import Message, Remedy, TableName
+from nbfast._base.arrays import Floats, Indices
+from nbfast._base.messages import Message, Remedy, TableName, each_of, some_of, warn_of_data
 from nbfast._data.columns import Columns
 from nbfast._data.copies import connect, find_copies
 from nbfast._data.dates import ORDERS
 from nbfast._data.encoding import Encoding
 from nbfast._data.spelling import DECIMAL_MARKS
+from nbfast._data.target import Target
 from nbfast._data.traps import Inspection, is_quantity
 
 SUBJECT = (
@@ -25,12 +25,9 @@ FEWEST_GROUPS = 5
 
 class Precautions(NamedTuple):
     left_out: dict[int, str]  # each column's reason
-    groups: Indices | None  # a code a row, for the caller's groups and the copies together
-    copies: Indices | None
-    notes: tuple[str, ...]
-
-
-NO_PRECAUTIONS = Precautions({}, None, None, ())
+    groups: Indices | None = None  # a code a row, for the caller's groups and the copies together
+    copies: Indices | None = None
+    notes: tuple[str, ...] = ()
 
 
 def take_precautions(
@@ -81,10 +78,10 @@ def warn_of_traps(columns: Columns, table: Inspection) -> None:
         warn_of_data(each_of(list(map(columns.describe, codes))), SUBJECT, "leave it out")
 
 
-def doubt_about_target(classes: Labels, sizes: Indices) -> Message | None:
-    if not is_quantity(classes, sizes):
+def doubt_about_target(target: Target) -> Message | None:
+    if not is_quantity(target.classes, target.sizes):
         return None
-    found = f" looks like a quantity: each of its {len(classes):,} numbers would be a class; "
+    found = f" looks like a quantity: each of its {target.n_classes:,} numbers would be a class; "
     advice = "cut it into a few ranges, as pandas.cut(y, 3, labels=False) does, or pass true classes as text"
     return Message(TableName("y"), found, Remedy("quantity", advice))
 

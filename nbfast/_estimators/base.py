@@ -1,8 +1,6 @@
 """What the estimators share: input tags, column checks, and a stored form that outlives the kernels."""
 
 import inspect
-import zlib
-from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -14,34 +12,22 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from nbfast._base.alerts import each_of, warn_of_data
 from nbfast._base.arrays import Bools, Indices, Labels, LabelsLike, TableLike
+from nbfast._base.messages import each_of, warn_of_data
 from nbfast._data.cells import NUMERIC_KINDS, TIME_KINDS
 from nbfast._data.columns import Columns
+from nbfast._data.containers import take
 from nbfast._data.frames import Frame, is_frame, labels_of
-from nbfast._data.labels import as_list, for_sklearn
 from nbfast._data.table import Table
-from nbfast._selection.containers import take
-from nbfast._selection.result import Selection
-from nbfast._selection.storage import check_version
+from nbfast._data.target import for_sklearn
+from nbfast._search.selection import Selection
+from nbfast._stored.estimators import FORMAT_VERSION, checksum_of, migrate
 from nbfast.metrics import accuracy
-
-FORMAT_VERSION = 2
 
 
 @cache
 def option_names(public: type) -> tuple[str, ...]:
     return tuple(inspect.signature(public).parameters)
-
-
-def checksum_of(arrays: Iterable[Any], encoding: dict[str, Any], classes: Labels) -> int:
-    """Stored pickles hold it, so it can never change. It takes only what every Python spells alike."""
-    lists = [as_list(classes), *encoding["categories"].values()]
-    plain = [[value for value in values if type(value) in (str, bytes, bool, int, float)] for values in lists]
-    checksum = zlib.crc32(ascii(plain).encode())
-    for array in (*arrays, encoding["low"], encoding["high"], *encoding["ranks"].values()):
-        checksum = zlib.crc32(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data, checksum)
-    return checksum
 
 
 def _as_sklearn_knows(X: TableLike) -> TableLike:
@@ -62,10 +48,10 @@ def _warn_of_lost_categories(kept: Columns) -> None:
 class Estimator(BaseEstimator):  # type: ignore[misc]
     scale: str | None
 
-    def _store_options(self, arguments: dict[str, Any]) -> None:
+    def __init__(self, **options: Any) -> None:
         """Unchecked, as scikit-learn asks of a constructor."""
-        for name in [name for name in arguments if name != "self"]:
-            setattr(self, name, arguments[name])
+        for name, value in options.items():
+            setattr(self, name, value)
 
     def _options_of(self, public: type) -> dict[str, Any]:
         """Only those of the public class: a subclass may use another option's name for its own ends."""
@@ -102,22 +88,19 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         state = {**vars(self), "format_version": FORMAT_VERSION}
         if "selection_" in state:
             state["selection_"] = state["selection_"].__getstate__()
-        if (checksum := self._checksum()) is not None:
-            state["checksum"] = checksum
+        if "_voters" in state:
+            state |= {"_voters": self._voters.stored(), "checksum": self._checksum()}
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        check_version(state.pop("format_version", None), FORMAT_VERSION, f"the pickled {type(self).__name__}")
+        state = migrate(state, type(self))
         checksum = state.pop("checksum", None)  # the first release wrote none
         if "selection_" in state:
             state["selection_"] = Selection._from_document(state["selection_"])
-        # An option that is newer than the pickle takes its default.
-        options = inspect.signature(type(self)).parameters.values()
-        self.__dict__.update({option.name: option.default for option in options}, **state)
+        self.__dict__.update(state)
         try:
             self._restore()
-            if checksum not in (None, self._checksum()):
+            if checksum is not None and checksum != self._checksum():
                 raise ValueError("its training rows or classes have changed")
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise ValueError(f"the stored {type(self).__name__} is damaged: {error}") from error
@@ -125,9 +108,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _restore(self) -> None:
         """Check what was unpickled, and rebuild what is not stored."""
 
-    def _checksum(self) -> int | None:
+    def _checksum(self) -> int:
         """Of the parts in which a changed bit would pass for data."""
-        return None
+        return checksum_of(self._voters.arrays.values(), self._voters.encoding, self.classes_)
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]

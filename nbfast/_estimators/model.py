@@ -1,39 +1,34 @@
 """One classifier that selects its columns and then votes on them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from nbfast._base.arrays import Floats, Labels, LabelsLike, TableLike
-from nbfast._base.checks import ColumnList, Subset
-from nbfast._base.docstrings import with_options_of
+from nbfast._base.arrays import Floats, Labels, LabelsLike, NumbersLike, TableLike
 from nbfast._base.files import FilePath
-from nbfast._base.threads import count_threads
-from nbfast._data.columns import Columns
+from nbfast._base.workers import Threads
+from nbfast._data.containers import take, with_row_access
 from nbfast._data.frames import is_frame, labels_of
 from nbfast._data.matching import find_names
 from nbfast._data.times import comparable
-from nbfast._estimators.base import Classifier, Selector, checksum_of, option_names
-from nbfast._estimators.model_file import damaged, read_model, write_model
-from nbfast._selection.containers import take, with_row_access
-from nbfast._selection.decision import decide, find_positive
-from nbfast._selection.evaluation import Evaluation, Evaluator, evaluate
-from nbfast._selection.options import Auto, Options
-from nbfast._selection.recipe import Recipe
-from nbfast._selection.voters import Voters
-from nbfast.metrics._numbers import NumbersLike
+from nbfast._estimators.base import Classifier, Selector, option_names
+from nbfast._evaluation.decision import Decision, decide
+from nbfast._methods.choice import METHODS, prepare, restore_predictor, takes_a_method
+from nbfast._stored.model_file import damaged, read_model, write_model
 
 FITTED = (
     *("selection_", "classes_", "threshold_", "n_features_in_", "feature_names_in_"),
     *("_column_names", "_target_name", "_positive", "_voters", "_file"),
 )
+NOT_OFFERED = ("sample_weight", "groups", "callback", "client")
 
 
-@with_options_of(evaluate, Options)
+@takes_a_method(
+    Decision, omit=[*NOT_OFFERED, *(name for kind in METHODS.values() for name in kind.model_lacks)]
+)
 class NeighborhoodModel(Classifier, Selector):
     """Selects the columns that classify best, and classifies new rows by their neighbors on those.
 
@@ -59,60 +54,23 @@ class NeighborhoodModel(Classifier, Selector):
         Seeds the folds inside `fit`, and the sample of a long table.
     """
 
-    __module__ = "nbfast"  # pickles name the public path
-
-    def __init__(
-        self,
-        *,
-        method: str | None = None,
-        n_features_to_select: int | None = None,
-        max_features: int | None = None,
-        fixed_features: ColumnList | None = None,
-        feature_groups: Iterable[ColumnList] | None = None,
-        categorical_features: ColumnList | None = None,
-        class_weight: str | Mapping[Any, float] | None = None,
-        max_rows: int | None = None,
-        radius: float | Auto | None = "auto",
-        relative_radius: float | Auto | None = "auto",
-        metric: str = "auto",
-        scale: str | None = "auto",
-        threshold: float | str | Mapping[str, float] | None = None,
-        pos_label: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        progress: bool = False,
-    ) -> None:
-        self._store_options(locals())
-
     def fit(
-        self,
-        X: TableLike,
-        y: LabelsLike,
-        sample_weight: NumbersLike | None = None,
-        groups: LabelsLike | None = None,
+        self, X: TableLike, y: LabelsLike, sample_weight: NumbersLike | None = None, groups: LabelsLike = None
     ) -> Self:
         """Rows of one of `groups` never share a fold, and with the soft method never vote for each other."""
-        recipe = self._recipe(sample_weight, groups)
-        table = recipe.options.read_guarded(X, y, groups, for_folds=True)
+        options = self._options_of(NeighborhoodModel) | {"sample_weight": sample_weight, "groups": groups}
+        plan, table = prepare(X, y, options, for_folds=True)
         if getattr(y, "ndim", 1) == 2:
             column_or_1d(y, warn=True)
-        positive = find_positive(table.classes, table.class_sizes, self.pos_label)
-        fitted = replace(recipe, positive=positive).fit(X, table)
-        self._keep(X, table, fitted.selection)
-        self.classes_, self.threshold_ = table.classes, fitted.threshold
-        self._voters, self._positive = fitted.voters, positive
+        decision = Decision.of(options)
+        positive = decision.positive(table.target)
+        fit = plan.fit(X, table)
+        self.threshold_ = decision.settle(fit, positive)
+        self._keep(X, table, fit.selection)
+        self.classes_, self._voters, self._positive = table.target.classes, fit.predictor, positive
         self._target_name = name if isinstance(name := getattr(y, "name", None), str) else None
         self._file: dict[str, Any] = {}  # what the command knows of the table's file, to read the next one by
         return self
-
-    def _recipe(self, sample_weight: NumbersLike | None, groups: LabelsLike | None) -> Recipe:
-        return Recipe.of(
-            self._options_of(NeighborhoodModel) | {"sample_weight": sample_weight, "groups": groups}
-        )
-
-    def _evaluate(self, X: TableLike, y: LabelsLike, sample_weight: Any, evaluator: Evaluator) -> Evaluation:
-        """The held-out score of all that `fit` did."""
-        return evaluator.run(X, y, self._recipe(sample_weight, evaluator.groups), True, self.selection_)
 
     def predict(self, X: TableLike) -> Labels:
         """The most probable class, or the one that `threshold` calls for."""
@@ -123,39 +81,34 @@ class NeighborhoodModel(Classifier, Selector):
 
     def predict_proba(self, X: TableLike) -> Floats:
         """Each class's probability, in the order of `classes_`. None is exactly 0 or 1."""
-        check_is_fitted(self)
-        kept = self._take(X, features := self.selection_.features)
-        if not features:
-            return self._voters.without_votes(with_row_access(X).shape[0])
-        columns = Columns(kept, taken=features)
-        return self._voters.proba(columns, self.selection_.settings, count_threads(self.n_jobs))
+        places = self._find(X)
+        return self._voters.proba(with_row_access(X), places, Threads(n_jobs=self.n_jobs).workers())
 
     def transform(self, X: TableLike) -> Any:
         """The selected columns of X, in their order in `fit`, with their values unchanged."""
-        check_is_fitted(self)
-        kept = self._take(X, tuple(sorted(self.selection_.features)))
+        found = dict(zip(self._find(X), self.selection_.features, strict=True))
+        kept = take(with_row_access(X), sorted(found, key=found.__getitem__), axis=1)
         return self._output(kept) if is_frame(kept) and kept.shape[1] else kept
 
-    def _take(self, X: TableLike, subset: Subset) -> TableLike:
-        """By name, if both X and the table of `fit` have names."""
-        if self._column_names is None or (labels := labels_of(X)) is None:
+    def _find(self, X: TableLike) -> Sequence[int]:
+        """Where X has the selected columns: by name, if both it and the table of `fit` have names."""
+        check_is_fitted(self)
+        features, fitted = self.selection_.features, self._column_names
+        if fitted is None or (labels := labels_of(X)) is None:
             self._check_columns(X)
-            return take(with_row_access(X), list(subset), axis=1)
+            return features
         given = list(map(str, labels))
-        if given == self._column_names:  # which may hold a name twice
-            return take(X, list(subset), axis=1)
-        names = [self._column_names[j] for j in subset]
-        found, before = (
-            dict(zip(names, find_names(names, self._column_names, given), strict=True)),
-            Counter(self._column_names),
-        )
+        if given == fitted:  # which may hold a name twice
+            return features
+        names, before = [fitted[j] for j in features], Counter(fitted)
+        found = dict(zip(names, find_names(names, fitted, given), strict=True))
         if absent := [name for name in names if not found[name]]:
             raise ValueError(f"X lacks the column(s) {', '.join(map(repr, absent))}, which the model needs")
         if twice := [name for name in names if max(len(found[name]), before[name]) > 1]:
             raise ValueError(
                 f"more than one column is named {twice[0]!r}, so X needs the columns of fit, in order"
             )
-        return take(X, [found[name][0] for name in names], axis=1)
+        return [found[name][0] for name in names]
 
     def save(self, path: FilePath) -> None:
         """Write one file, whole or not at all, which `load` of this and every later release reads.
@@ -187,29 +140,17 @@ class NeighborhoodModel(Classifier, Selector):
             raise damaged(path, error) from error
         return model
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        return state | {"_voters": self._voters.stored()} if "_voters" in state else state
-
     def _restore(self) -> None:
         super()._restore()
         if stored := vars(self).get("_voters"):
-            self._voters = voters = Voters(**stored)
-            # Format 1 has none of these.
-            later = {"threshold_": None, "_positive": None, "_target_name": None}
-            self.__dict__ = later | self.__dict__
-            if np.shape(self.threshold_) != (
-                () if self.threshold_ is None or self._positive in (0, 1) else (voters.n_classes,)
-            ):
+            self._voters = voters = restore_predictor(stored, self.selection_.settings)
+            is_one_number = self.threshold_ is None or self._positive in (0, 1)
+            if np.shape(self.threshold_) != (() if is_one_number else (voters.n_classes,)):
                 raise ValueError("its threshold does not fit its classes")
             n_names = len(self._column_names or range(self.n_features_in_))
             sizes = len(self.selection_.features), len(self.classes_), n_names
             if sizes != (voters.n_columns, voters.n_classes, self.n_features_in_):
                 raise ValueError("its parts do not fit together")
-
-    def _checksum(self) -> int | None:
-        voters = vars(self).get("_voters")
-        return voters and checksum_of(voters.arrays.values(), voters.encoding, self.classes_)
 
 
 def _saved_part(state: dict[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from nbfast._base.arrays import Bools, Indices, Labels, LabelsLike
 from nbfast._base.limits import MAX_CLASSES
 from nbfast._data.cells import is_missing
 from nbfast._data.columns import as_array, is_sparse
-from nbfast._data.labels import as_list, kind_of_label, read_labels
+from nbfast._data.target import as_list, kind_of_label, read_target
 from nbfast._data.times import comparable, kind_of_time
 
 Label: TypeAlias = Any  # text, a whole number, a bool or a time
@@ -23,7 +23,7 @@ MAX_LISTED = 6
 
 
 @dataclass(frozen=True)
-class Target:
+class Coded:
     """A vector of labels, as its sorted classes and each row's index among them."""
 
     classes: list[Label]
@@ -43,7 +43,7 @@ class Target:
         return np.array([places[label] for label in self.classes], np.intp)[self.codes]
 
 
-def read_target(y: LabelsLike, name: str) -> Target:
+def read_labels(y: LabelsLike, name: str) -> Coded:
     if y is not None and not is_sparse(y):
         y = as_array(y, name)
         if y.size == 0:
@@ -55,11 +55,11 @@ def read_target(y: LabelsLike, name: str) -> Target:
             target = _read_two_values(y.ravel()) or _read_small_integers(y.ravel())
             if target is not None:
                 return target
-    classes, codes = read_labels(y, name)
-    return Target(as_list(classes), codes)
+    found = read_target(y, name)
+    return Coded(as_list(found.classes), found.labels)
 
 
-def _read_two_values(y: Labels) -> Target | None:
+def _read_two_values(y: Labels) -> Coded | None:
     """None where there are more, or where a label is bad: the full reader then names its row."""
     with suppress(TypeError, ValueError):
         differs = y != y[:1]
@@ -67,12 +67,12 @@ def _read_two_values(y: Labels) -> Target | None:
         if other == 0 and differs[0]:  # NaN
             return None
         if other == 0 or np.array_equal(differs, y == y[other : other + 1]):
-            classes, order = read_labels(y[[0, other]])
-            return Target(as_list(classes), (~differs if order[0] else differs).view(np.uint8))
+            pair = read_target(y[[0, other]])
+            return Coded(as_list(pair.classes), (~differs if pair.labels[0] else differs).view(np.uint8))
     return None
 
 
-def _read_small_integers(y: Labels) -> Target | None:
+def _read_small_integers(y: Labels) -> Coded | None:
     if not np.can_cast(y.dtype, np.intp):
         return None
     low = int(y.min())
@@ -80,12 +80,12 @@ def _read_small_integers(y: Labels) -> Target | None:
         return None
     offsets = np.subtract(y, low, dtype=np.intp)
     present = np.bincount(offsets) > 0
-    return Target((np.flatnonzero(present) + low).tolist(), (np.cumsum(present) - 1)[offsets])
+    return Coded((np.flatnonzero(present) + low).tolist(), (np.cumsum(present) - 1)[offsets])
 
 
-def read_class_list(labels: LabelsLike, truth: Target) -> list[Label]:
+def read_class_list(labels: LabelsLike, truth: Coded) -> list[Label]:
     """The `labels` option, in the caller's order."""
-    listed = read_target(labels, "labels")
+    listed = read_labels(labels, "labels")
     classes = [listed.classes[code] for code in listed.codes]
     if len(classes) > len(listed.classes):
         raise ValueError(f"labels holds {Counter(classes).most_common(1)[0][0]!r} more than once")

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nbfast._base.arrays import LabelsLike
-from nbfast._base.docstrings import with_options_of
+from nbfast._base.arrays import LabelsLike, NumbersLike
 from nbfast._base.limits import require_memory
+from nbfast._base.options import public
 from nbfast.metrics._classes import Label, find_positive
-from nbfast.metrics._numbers import NumbersLike
 from nbfast.metrics._predictions import Predictions
 
 
+@public()
 class BinaryCounts(NamedTuple):
     """True and false positives (tp, fp) and negatives (tn, fn): integers, or sums of weights."""
 
@@ -22,7 +22,7 @@ class BinaryCounts(NamedTuple):
     tn: float
 
 
-@with_options_of(Predictions)
+@public(Predictions)
 def confusion_matrix(
     y_true: LabelsLike,
     y_pred: LabelsLike,
@@ -46,7 +46,7 @@ def confusion_matrix(
     return np.bincount(cells, weights, size * size + 1)[:-1].reshape(size, size)
 
 
-@with_options_of(Predictions)
+@public(Predictions)
 def binary_counts(
     y_true: LabelsLike,
     y_pred: LabelsLike,
@@ -59,7 +59,7 @@ def binary_counts(
     return BinaryCounts(*predictions.count_pairs(find_positive(pos_label, predictions.classes)).tolist())
 
 
-@with_options_of(Predictions)
+@public(Predictions)
 def accuracy(y_true: LabelsLike, y_pred: LabelsLike, *, sample_weight: NumbersLike | None = None) -> float:
     """The share of rows whose predicted label is right."""
     return Predictions(y_true, y_pred, None, sample_weight).accuracy()

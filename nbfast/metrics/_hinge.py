@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from nbfast._base.arrays import LabelsLike
-from nbfast._base.docstrings import with_options_of
+from nbfast._base.arrays import LabelsLike, NumbersLike
+from nbfast._base.options import public
 from nbfast._data.frames import levels_of
-from nbfast.metrics._classes import Label, find_positive, read_target
-from nbfast.metrics._numbers import NumbersLike, read_weights, refuse_cells
+from nbfast._data.numbers import read_weights, refuse_cells
+from nbfast.metrics._classes import Label, find_positive, read_labels
 from nbfast.metrics._predictions import Predictions
 from nbfast.metrics._scores import read_scores, refuse_vector_for_many
 
 
-@with_options_of(Predictions)
+@public(Predictions)
 def hinge_loss(
     y_true: LabelsLike,
     decision: NumbersLike,
@@ -31,7 +31,7 @@ def hinge_loss(
         The class of each column of a matrix, in order. By default, a frame's own names if they are the
         classes, and else the classes of `y_true`, sorted.
     """
-    truth = read_target(y_true, "y_true")
+    truth = read_labels(y_true, "y_true")
     if levels_of(decision):
         raise TypeError("decision must hold distances from a boundary, which ordered categories are not")
     values, classes = read_scores(truth, decision, labels, "decision")

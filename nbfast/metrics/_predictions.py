@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nbfast._base.arrays import Floats, LabelsLike
-from nbfast.metrics._classes import Label, check_comparable, list_classes, read_class_list, read_target
-from nbfast.metrics._numbers import NumbersLike, check_length, read_weights
+from nbfast._base.arrays import Floats, LabelsLike, NumbersLike
+from nbfast._data.numbers import check_length, read_weights
+from nbfast.metrics._classes import Label, check_comparable, list_classes, read_class_list, read_labels
 
 
 class Outcomes(NamedTuple):
@@ -61,8 +61,8 @@ class Predictions:
         labels: LabelsLike | None,
         sample_weight: NumbersLike | None,
     ) -> None:
-        self.truth = read_target(y_true, "y_true")
-        self.predicted = read_target(y_pred, "y_pred")
+        self.truth = read_labels(y_true, "y_true")
+        self.predicted = read_labels(y_pred, "y_pred")
         check_length("y_pred", len(self.predicted), len(self.truth))
         check_comparable("y_pred", self.predicted.classes[0], self.truth.classes[0])
         self.weights = read_weights(sample_weight, len(self.truth))

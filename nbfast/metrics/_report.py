@@ -2,20 +2,19 @@
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, LabelsLike
-from nbfast._base.docstrings import with_options_of
+from nbfast._base.arrays import Floats, LabelsLike, NumbersLike
+from nbfast._base.checks import check_number
+from nbfast._base.options import public
 from nbfast._base.text import format_table
-from nbfast.metrics import _formulas
-from nbfast.metrics._averaging import average_classes
+from nbfast._data.numbers import read_ranks
 from nbfast.metrics._classes import Label
-from nbfast.metrics._formulas import check_zero_division, evaluate
-from nbfast.metrics._numbers import NumbersLike, read_ranks
 from nbfast.metrics._predictions import Predictions
+from nbfast.metrics._rates import FORMULAS, average_classes, check_zero_division, divide, make_f_measure
 from nbfast.metrics._roc import roc_auc
 from nbfast.metrics._scores import classes_named
 
 
-@with_options_of(Predictions)
+@public(Predictions)
 def report(
     y_true: LabelsLike,
     y_pred: LabelsLike,
@@ -37,18 +36,11 @@ def report(
         The class that a vector of scores is for.
     """
     zero_division = check_zero_division(zero_division)
-    f_measure = _formulas.make_f_measure(beta)
-    formulas = {
-        "precision": _formulas.precision,
-        "recall": _formulas.recall,
-        "specificity": _formulas.specificity,
-        "FPR": _formulas.false_positive_rate,
-        f"F{float(beta):g}": f_measure,
-    }
+    formulas = FORMULAS | {f"F{check_number('beta', beta):g}": make_f_measure(beta)}
     predictions = Predictions(y_true, y_pred, labels, sample_weight)
     counts = predictions.outcomes()
     support = counts.support
-    columns = {name: evaluate(formula, counts, zero_division) for name, formula in formulas.items()}
+    columns = {name: divide(formula, counts, zero_division) for name, formula in formulas.items()}
     values = None if scores is None else read_ranks(scores, "scores", len(predictions.truth))
     if pos_label is not None and (values is None or values.ndim != 1):
         raise ValueError("pos_label names the class of a vector of scores; the report shows every class")

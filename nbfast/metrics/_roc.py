@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from nbfast._base.arrays import Bools, Floats, LabelsLike
+from nbfast._base.arrays import Bools, Floats, LabelsLike, NumbersLike
 from nbfast._base.checks import check_choice
-from nbfast._base.docstrings import with_options_of
+from nbfast._base.options import public
+from nbfast._data.numbers import read_ranks, read_weights
 from nbfast._kernels.scores._area import sorted_auc
-from nbfast.metrics._averaging import AVERAGES, Averaged, average_classes, check_average
-from nbfast.metrics._classes import Label, Target, find_positive, read_target
-from nbfast.metrics._numbers import NumbersLike, read_ranks, read_weights
+from nbfast.metrics._classes import Coded, Label, find_positive, read_labels
 from nbfast.metrics._predictions import Predictions
+from nbfast.metrics._rates import AVERAGES, Averaged, average_classes, check_average
 from nbfast.metrics._scores import read_scores, refuse_vector_for_many
 
 
-@with_options_of(Predictions)
+@public(Predictions)
 def roc_curve(
     y_true: LabelsLike,
     scores: NumbersLike,
@@ -31,7 +31,7 @@ def roc_curve(
     scores
         One for each row, higher for the positive class.
     """
-    truth = read_target(y_true, "y_true")
+    truth = read_labels(y_true, "y_true")
     values = read_ranks(scores, "scores", len(truth))
     weights = read_weights(sample_weight, len(truth))
     if values.ndim != 1:
@@ -53,7 +53,7 @@ def roc_curve(
     return np.append(0.0, fp / fp[-1]), np.append(0.0, tp / tp[-1]), np.append(np.inf, values[last_of_tie])
 
 
-@with_options_of(Predictions)
+@public(Predictions)
 def roc_auc(
     y_true: LabelsLike,
     scores: NumbersLike,
@@ -83,7 +83,7 @@ def roc_auc(
     sample_weight
         A weight for each row, none negative. A pair weighs the product of its two rows' weights.
     """
-    truth = read_target(y_true, "y_true")
+    truth = read_labels(y_true, "y_true")
     weights = read_weights(sample_weight, len(truth))
     present = _present_classes(truth, weights)
     values, classes = read_scores(truth, scores, labels, "scores")
@@ -100,7 +100,7 @@ def roc_auc(
     return _area(_positive_rows(truth, positive, present), column, weights)
 
 
-def _present_classes(truth: Target, weights: Floats | None) -> list[Label]:
+def _present_classes(truth: Coded, weights: Floats | None) -> list[Label]:
     """The classes that have any weight, of which there must be two."""
     present = truth.classes
     if weights is not None and not weights.all():
@@ -113,7 +113,7 @@ def _present_classes(truth: Target, weights: Floats | None) -> list[Label]:
     return present
 
 
-def _positive_rows(truth: Target, positive: Label, present: list[Label]) -> Bools:
+def _positive_rows(truth: Coded, positive: Label, present: list[Label]) -> Bools:
     if positive not in present:
         with_weight = " with a weight above zero" if positive in truth.classes else ""
         raise ValueError(f"y_true has no row of the positive class {positive!r}{with_weight}")
@@ -121,7 +121,7 @@ def _positive_rows(truth: Target, positive: Label, present: list[Label]) -> Bool
 
 
 def _areas_by_column(
-    truth: Target, scores: Floats, classes: list[Label], weights: Floats | None
+    truth: Coded, scores: Floats, classes: list[Label], weights: Floats | None
 ) -> tuple[Floats, Floats]:
     """Each column's AUC, and the total weight of its class."""
     columns = truth.indices_in(classes)

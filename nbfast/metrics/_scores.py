@@ -4,15 +4,15 @@ import re
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, LabelsLike
+from nbfast._base.arrays import Floats, LabelsLike, NumbersLike
 from nbfast._data.frames import labels_of
+from nbfast._data.numbers import read_ranks
 from nbfast._data.times import comparable
-from nbfast.metrics._classes import Label, Target, list_classes, read_class_list
-from nbfast.metrics._numbers import NumbersLike, read_ranks
+from nbfast.metrics._classes import Coded, Label, list_classes, read_class_list
 
 
 def read_scores(
-    truth: Target, scores: NumbersLike, labels: LabelsLike | None, name: str
+    truth: Coded, scores: NumbersLike, labels: LabelsLike | None, name: str
 ) -> tuple[Floats, list[Label]]:
     """The scores, and every class of the problem. For a matrix, those are in the order of its columns."""
     values = read_ranks(scores, name, len(truth))
@@ -46,7 +46,7 @@ def _spelled(label: object) -> str:
     return text.removesuffix(".0").removesuffix(" 00:00:00")
 
 
-def _find_scored_classes(truth: Target, scores: Floats, labels: LabelsLike | None, name: str) -> list[Label]:
+def _find_scored_classes(truth: Coded, scores: Floats, labels: LabelsLike | None, name: str) -> list[Label]:
     classes = truth.classes
     if labels is not None:
         classes = read_class_list(labels, truth)

@@ -72,10 +72,8 @@ def class_style(k: int) -> tuple[str, int]:
 
 
 def add_legend(ax: Axes, handles: Sequence[Artist], texts: Sequence[str], **options: Any) -> None:
-    # Blank at first, as matplotlib before 3.10 drops an entry that starts with an underscore.
-    legend = ax.legend(handles, [" "] * len(texts), **options)
-    for entry, text in zip(legend.get_texts(), texts, strict=True):
-        entry.set(text=text, **AS_TYPED)
+    for entry in ax.legend(handles, texts, **options).get_texts():
+        entry.set(**AS_TYPED)
 
 
 def side_legend_size(texts: Sequence[str]) -> tuple[float, float]:

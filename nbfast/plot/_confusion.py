@@ -9,9 +9,8 @@ from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
 from nbfast import metrics
-from nbfast._base.arrays import Floats, LabelsLike
-from nbfast._base.docstrings import with_options_of
-from nbfast.metrics._numbers import NumbersLike
+from nbfast._base.arrays import Floats, LabelsLike, NumbersLike
+from nbfast._base.options import public
 from nbfast.metrics._predictions import Predictions
 from nbfast.plot._canvas import (
     CHARACTER_INCHES,
@@ -30,7 +29,7 @@ SMALLEST_COUNT_FONT = 5.0
 DARK = 0.55  # the share from which white text reads better than black
 
 
-@with_options_of(Predictions, get_axes)
+@public(Predictions, get_axes)
 def confusion_matrix(
     y_true: LabelsLike,
     y_pred: LabelsLike,

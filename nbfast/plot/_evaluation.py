@@ -8,8 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from nbfast._selection.decision import find_positive
-from nbfast._selection.findings import MOST_SHOWN, Evaluation, describe_certainty
+from nbfast._base.options import public
+from nbfast._data.target import read_target
+from nbfast._evaluation.decision import find_positive
+from nbfast._evaluation.findings import MOST_SHOWN, Evaluation, describe_certainty
 from nbfast.plot._canvas import (
     CHARACTER_INCHES,
     add_legend,
@@ -24,6 +26,7 @@ from nbfast.plot._roc import INSIDE_CURVES, roc_curves
 FINAL, OTHER = "C0", "0.72"
 
 
+@public()
 def evaluation(result: Evaluation, *, figure: Figure | None = None) -> Figure:
     """The held-out ROC curve and confusion matrix, and how often each column was chosen.
 
@@ -56,8 +59,7 @@ def evaluation(result: Evaluation, *, figure: Figure | None = None) -> Figure:
         "labels": result.classes,
         "sample_weight": None if result.weights is None else result.weights[rows],
     }
-    sizes = np.unique(result.labels, return_counts=True)[1]
-    place = find_positive(result.classes, sizes, result.pos_label)
+    place = find_positive(read_target(result.labels), result.pos_label)
     positive = None if place is None else result.classes[place]
     roc_curves(result.labels[rows], scores[rows], **given, pos_label=positive, ax=left)
     left.set_title("ROC of all held-out rows together")

@@ -1,17 +1,22 @@
 """The rough-set regions of a table with two attributes."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from nbfast._base.arrays import Floats, LabelsLike, TableLike
-from nbfast._base.checks import ColumnFinder, ColumnList
-from nbfast._base.docstrings import with_options_of
+from nbfast._base.checks import ColumnFinder
+from nbfast._base.options import public, takes
+from nbfast._base.workers import Threads
 from nbfast._data.columns import Columns
 from nbfast._data.encoding import fit_encoding
-from nbfast._data.labels import read_labels
 from nbfast._data.matching import match_exactly
-from nbfast._roughset import approximations
+from nbfast._data.table import Input
+from nbfast._data.target import read_target
+from nbfast._functions.voting import approximations
+from nbfast._methods.radius.neighborhood import Neighborhood
 from nbfast.plot._canvas import (
     NEUTRAL,
     add_side_legend,
@@ -29,38 +34,19 @@ FEW_VALUES = 20
 TITLE_WIDTH = 44
 
 
-@with_options_of(approximations, get_axes)
+@public(approximations, get_axes)
+@takes(Neighborhood, Input, Threads, omit=["on_empty"])
 def regions(
-    X: TableLike,
-    y: LabelsLike,
-    *,
-    beta: float = 1.0,
-    radius: float | None = None,
-    relative_radius: float | None = None,
-    metric: str = "euclidean",
-    scale: str | None = "minmax",
-    categorical_features: ColumnList | None = None,
-    n_jobs: int | None = -1,
-    ax: Axes | None = None,
+    X: TableLike, y: LabelsLike, *, beta: float = 1.0, ax: Axes | None = None, **options: Any
 ) -> Axes:
     """The rows of a two-column X by class: filled in the positive region, and hollow in the boundary."""
     columns = Columns(X)
     if columns.n_columns != 2:
         raise ValueError(f"X must have the two columns to draw, but has {columns.n_columns}")
-    listed = ColumnFinder(columns.names).find("categorical_features", categorical_features)
-    found = approximations(
-        X,
-        y,
-        beta=beta,
-        radius=radius,
-        relative_radius=relative_radius,
-        metric=metric,
-        scale=scale,
-        categorical_features=listed,
-        n_jobs=n_jobs,
-    )
-    labels, positive = read_labels(y)[1], found.positive_region
-    encoding, values = fit_encoding(columns, scale, listed)
+    listed = ColumnFinder(columns.names).find("categorical_features", options["categorical_features"])
+    found = approximations(X, y, beta=beta, **options | {"categorical_features": listed})
+    labels, positive = read_target(y).labels, found.positive_region
+    encoding, values = fit_encoding(columns, options["scale"], listed)
     categories = dict(encoding.levels)
     for j, known in encoding.categories.items():
         categories[j] = sorted(

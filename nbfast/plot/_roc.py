@@ -3,11 +3,10 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from nbfast._base.arrays import LabelsLike
-from nbfast._base.docstrings import with_options_of
+from nbfast._base.arrays import LabelsLike, NumbersLike
+from nbfast._base.options import public
 from nbfast.metrics import roc_auc, roc_curve
-from nbfast.metrics._classes import Label, find_positive, read_target
-from nbfast.metrics._numbers import NumbersLike
+from nbfast.metrics._classes import Label, find_positive, read_labels
 from nbfast.metrics._scores import read_scores
 from nbfast.plot._canvas import NEUTRAL, add_legend, add_side_legend, class_style, get_axes, side_legend_size
 from nbfast.plot._names import longest_line, shorten_apart
@@ -16,7 +15,7 @@ LINE_STYLES = ("-", "--", ":", "-.")
 INSIDE_CURVES, INSIDE_CHARACTERS = 6, 24  # the largest legend that fits under the curves
 
 
-@with_options_of(roc_auc, get_axes)
+@public(roc_auc, get_axes)
 def roc_curves(
     y_true: LabelsLike,
     scores: NumbersLike,
@@ -31,7 +30,7 @@ def roc_curves(
     Two classes, a vector of scores, or `pos_label` give one curve; by default, that of the later class.
     A class that is absent from `y_true` has none.
     """
-    truth = read_target(y_true, "y_true")
+    truth = read_labels(y_true, "y_true")
     values, classes = read_scores(truth, scores, labels, "scores")
     if values.ndim == 2 and len(classes) == 2 and pos_label is None:
         pos_label = max(classes)  # the other class's curve would only mirror this one

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from nbfast._base.docstrings import with_options_of
-from nbfast._selection.result import NO_SIGNAL, Selection
+from nbfast._base.options import public
+from nbfast._search.selection import NO_SIGNAL, Selection
 from nbfast.plot._canvas import (
     CHARACTER_INCHES,
     MOST_INCHES,
@@ -30,7 +30,7 @@ MOST_RADIUS_TICKS = 8
 ONE_ROW_LEGEND = 340  # the width in points that it needs
 
 
-@with_options_of(get_axes)
+@public(get_axes)
 def selection_path(selection: Selection, *, ax: Axes | None = None) -> Axes:
     """The score as each selected attribute joins those above it, against the score of all attributes.
 
@@ -67,7 +67,7 @@ def selection_path(selection: Selection, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-@with_options_of(get_axes)
+@public(get_axes)
 def radius_sweep(selections: Iterable[Selection], *, ax: Axes | None = None) -> Axes:
     """The score and the attribute count of selections made at different radii.
 

@@ -1,7 +1,6 @@
 """Forks, Ctrl-C, threads, imports and the environment."""
 
 import _thread
-import os
 import signal
 import subprocess
 import threading
@@ -15,7 +14,7 @@ from api_helpers import child_environment, linux_only, python_command, run_pytho
 from numpy.testing import assert_array_equal
 
 import nbfast
-from nbfast._base import threads
+from nbfast._base.workers import Threads
 from nbfast._kernels import dispatch
 from nbfast._kernels.simd._cpu import supported_isas
 
@@ -38,6 +37,10 @@ def results(seed, n_jobs):
         nbfast.radius_graph(X, radius=0.3, n_jobs=n_jobs).indices,
         nbfast.pairwise_distances(X[:200], X, n_jobs=n_jobs),
     ]
+
+
+def count_threads(n_jobs):
+    return Threads(n_jobs=n_jobs).workers().n_threads
 
 
 def assert_same(found, expected):
@@ -128,7 +131,7 @@ def test_ctrl_c_stops_a_long_job_and_the_next_one_works(job):
 def test_interrupts_at_random_moments_leave_no_thread_and_no_other_error():
     done = run_python("""
         import _thread, random, signal, time
-        from nbfast._base.threads import LONGEST_CHUNK, Workers
+        from nbfast._base.workers import LONGEST_CHUNK, Workers
 
         # An alarm can be set to the microsecond, and this handler makes it a Ctrl-C.
         signal.signal(signal.SIGALRM, signal.default_int_handler)
@@ -170,10 +173,9 @@ def test_any_n_jobs_gives_the_same_and_leaves_no_thread(n_jobs):
     [("", 99, 8), ("3", 99, 3), ("2,4", 99, 2), ("64", 99, 8), ("0", 99, 8), ("many", 99, 8), ("6", 4, 4)],
 )
 def test_negative_n_jobs_counts_back_from_the_usable_cores(monkeypatch, omp, quota, cores):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
-    monkeypatch.setattr(threads, "_container_quota", lambda: quota)
+    monkeypatch.setattr(joblib, "cpu_count", lambda: min(8, quota))
     monkeypatch.setenv("OMP_NUM_THREADS", omp)
-    found = [threads.count_threads(n_jobs) for n_jobs in (-1, -2, -100, None, 12)]
+    found = [count_threads(n_jobs) for n_jobs in (-1, -2, -100, None, 12)]
     assert found == [cores, cores - 1, 1, 1, 12]
 
 
@@ -221,9 +223,9 @@ def test_a_build_without_the_vector_kernels_uses_the_baseline():
 
 def test_n_jobs_none_follows_joblib():
     with joblib.parallel_config(n_jobs=2):
-        assert [threads.count_threads(n_jobs) for n_jobs in (None, 1)] == [2, 1]
+        assert [count_threads(n_jobs) for n_jobs in (None, 1)] == [2, 1]
     with joblib.parallel_config(backend="threading"):
-        assert threads.count_threads(None) == joblib.effective_n_jobs(None)
+        assert count_threads(None) == joblib.effective_n_jobs(None)
 
 
 def test_an_instruction_set_that_the_cpu_lacks_is_refused(monkeypatch):

@@ -10,7 +10,7 @@ from shared import SHARED, needs_shared
 from sklearn.model_selection import GroupKFold, KFold
 
 import nbfast
-from nbfast._selection.options import Options
+from nbfast._methods.choice import prepare
 
 N = 240
 RANDOM = np.random.default_rng(0)
@@ -452,7 +452,5 @@ def test_no_public_set_is_refused_or_loses_a_column():
     for path in paths:
         X = pd.read_csv(path, low_memory=False)
         y = X.pop(X.columns[-1])
-        table = Options(method="soft").read_guarded(
-            X, y if path.parent.name == "data" else y > y.median(), None, True
-        )
+        _, table = prepare(X, y if path.parent.name == "data" else y > y.median(), {})
         assert table.precautions.left_out == {}, path.name

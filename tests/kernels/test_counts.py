@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nbfast
-from nbfast._data.columns import Columns
-from nbfast._radius import counter
-from nbfast._radius.neighborhood import Neighborhood
-from nbfast._radius.prediction import NewRows, TrainingRows
+from nbfast._methods.radius import counter
+from nbfast._methods.radius.neighborhood import Neighborhood
+from nbfast._methods.radius.predictor import PlainPredictor
 
 CRITERIA = ["auc", "pooled_auc", "accuracy", "dependency", "mutual_information", "discrimination"]
 
@@ -92,10 +91,11 @@ def test_removals_by_subtraction(isa, monkeypatch, problem, n_jobs):
 @given(problems(), THREADS)
 def test_votes_on_new_rows(isa, problem, n_jobs):
     X, y, new, options = problem
-    neighborhood = Neighborhood(n_jobs=n_jobs, **options)
-    training = TrainingRows.of(neighborhood.read(X, y), neighborhood.workers())
+    neighborhood = Neighborhood.of(options)
+    table, workers = neighborhood.read(X, y, {**options, "n_jobs": n_jobs})
+    predictor = PlainPredictor.fit(table, range(X.shape[1]), neighborhood, workers)
     for rows in (new[:1], new, X[:3]):  # the first builds the index that the others use
-        found = NewRows(training, Columns(rows), neighborhood.metric).proba(neighborhood)
+        found = predictor.proba(rows, range(X.shape[1]), workers)
         assert_array_equal(found, oracle.proba(oracle.counts(X, y, queries=rows, **options), y))
 
 

@@ -7,14 +7,15 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from nbfast._base.threads import Workers
+from nbfast._base.workers import Workers
 from nbfast._data.columns import Columns
-from nbfast._data.encoding import RAW
-from nbfast._data.table import read_table
-from nbfast._selection.options import Options
-from nbfast._soft import classifier
-from nbfast._soft.blocks import make_blocks
-from nbfast._soft.engine import BLOCK_ROWS, LocalBackend, SoftEngine
+from nbfast._data.guards import Precautions
+from nbfast._data.table import Input, read_table
+from nbfast._methods.choice import prepare
+from nbfast._methods.soft.blocks import make_blocks
+from nbfast._methods.soft.engine import BLOCK_ROWS, SoftEngine
+from nbfast._methods.soft.method import SoftMethod
+from nbfast._methods.soft.predictor import ZOOMS, Voters
 
 
 class Problem:
@@ -31,23 +32,18 @@ class Problem:
             self.X[self.y == 0, 0] = np.nan
         self.weights = random.exponential(size=n_rows) + 0.01 if random.random() < 0.5 else np.ones(n_rows)
         self.groups = np.arange(n_rows) % random.choice([2, 5, n_rows])
-        self.options = Options(
-            method="soft",
-            categorical_features=self.categorical,
-            sample_weight=self.weights,
-            groups=self.groups,
-        )
-        table = read_table(self.X, self.y, "chebyshev", RAW, self.categorical)  # with no guard against traps
-        self.table = replace(table, precautions=table.precautions._replace(groups=self.groups))
+        given = Input(categorical_features=self.categorical)
+        table = read_table(self.X, self.y, given, SoftMethod().geometry)  # with no guard against traps
+        self.table = replace(table, weights=self.weights, precautions=Precautions({}, self.groups))
         self.terms, self.rows = (
             oracle.terms(self.X, self.y, self.categorical),
             (self.y, self.weights, self.groups),
         )
 
     def engine(self, n_jobs):
-        sample, workers = self.options.population(self.table).draw(BLOCK_ROWS, 10**6), Workers(n_jobs)
+        sample, workers = SoftMethod().population(self.table).draw(BLOCK_ROWS, 10**6), Workers(n_jobs)
         blocks, _ = make_blocks(self.table, range(self.X.shape[1]), sample, workers)
-        return SoftEngine(LocalBackend(blocks, workers))
+        return SoftEngine(blocks, workers)
 
 
 PROBLEMS = st.builds(
@@ -78,10 +74,9 @@ def test_scores_over_several_blocks_and_the_race_among_candidates(isa):
     random = np.random.default_rng(0)
     X, y = random.normal(size=(400, 14)), np.arange(400) % 2
     X += np.outer(y, np.linspace(0, 1.5, 14))
-    options = Options(method="soft")
-    table = options.read_guarded(X, y, None, False)
-    sample = options.population(table).draw(50, 400)
-    engine = SoftEngine(LocalBackend(make_blocks(table, range(14), sample, Workers(1))[0], Workers(1)))
+    plan, table = prepare(X, y, {})
+    sample = plan.method.population(table).draw(50, 400)
+    engine = SoftEngine(make_blocks(table, range(14), sample, Workers(1))[0], Workers(1))
     terms = oracle.terms(X, y, ())
     by_block = [
         [oracle.score(terms[:, rows][:, :, rows], [j], y[rows], np.ones(50), rows, [1]) for j in range(14)]
@@ -121,14 +116,14 @@ def test_the_gradient_against_finite_differences(isa, problem, seed, n_jobs):
 def test_votes_on_new_rows(isa, problem, n_jobs):
     subset, (y, weights, _), workers = list(problem.table.usable), problem.rows, Workers(n_jobs)
     assume(subset)
-    sample = problem.options.population(problem.table).draw(None, 10**6)
-    fitted = classifier.SoftClassifier.fit(problem.table, subset, sample, workers)
-    values, widths = problem.table.encoding.apply(Columns(problem.new)), classifier.ZOOMS[2:] * len(subset)
+    sample = SoftMethod().population(problem.table).draw(None, 10**6)
+    fitted = Voters.fit(problem.table, subset, sample, workers)
+    values, widths = problem.table.encoding.apply(Columns(problem.new)), ZOOMS[2:] * len(subset)
     queries = fitted.queries(values, subset, np.arange(20), workers)
     terms = oracle.terms(problem.X, y, problem.categorical, problem.new)[subset]
     for places in range(len(subset)), range(0, len(subset), 2):
         for width, votes in zip(
             widths, fitted.votes(queries, places, widths, workers)[:, :, :20], strict=True
         ):
-            found = (votes.T + fitted.voters.class_shares) / (votes.sum(axis=0)[:, None] + 1)
+            found = (votes.T + fitted.block.class_shares) / (votes.sum(axis=0)[:, None] + 1)
             assert_allclose(found, oracle.shares(terms[places].sum(axis=0), y, weights, width, 1), 0, 1e-3)

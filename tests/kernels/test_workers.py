@@ -5,14 +5,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from nbfast._base.threads import LONGEST_CHUNK, Workers
+from nbfast._base.workers import LONGEST_CHUNK, Workers
 
 
 @pytest.mark.parametrize("n_threads", [1, 2, 7])
 @pytest.mark.parametrize("n_items", [0, 1, 100])
 def test_each_item_is_done_once_and_no_thread_remains(n_threads, n_items):
     before, times_done, progress = _thread._count(), np.zeros(n_items, int), []
-    workers = Workers(n_threads, SimpleNamespace(advance=progress.append))
+    workers = Workers(n_threads)
+    workers.bar = SimpleNamespace(update=progress.append, total=n_items, n=0)
 
     def task(start, stop):
         times_done[start:stop] += 1

@@ -13,8 +13,8 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from nbfast import metrics
-from nbfast._data.labels import read_labels
-from nbfast.metrics._classes import read_target
+from nbfast._data.target import read_target
+from nbfast.metrics._classes import read_labels
 
 RATES = [
     metrics.precision,
@@ -98,10 +98,9 @@ def test_decimal_scores():
 )
 def test_quick_label_readers_agree_with_the_full_one(pool, picks):
     y = pool.take(picks, mode="wrap")
-    classes, codes = read_labels(y)
-    target = read_target(y, "y")
-    assert target.classes == classes.tolist()
-    assert_array_equal(target.codes, codes)
+    full, quick = read_target(y), read_labels(y, "y")
+    assert quick.classes == full.classes.tolist()
+    assert_array_equal(quick.codes, full.labels)
 
 
 @pytest.mark.parametrize("metric", EVERY_METRIC)

@@ -1,12 +1,19 @@
-"""Opens the fixtures that hold NumPy's own pickles."""
+"""Opens the fixtures of earlier releases."""
 
 import pickle
 
-import numpy as np
-import pytest
-
 
 def unpickle(path):
-    if np.lib.NumpyVersion(np.__version__) < "2.0.0":
-        pytest.skip("needs NumPy 2, which wrote the pickle")
     return pickle.loads(path.read_bytes())
+
+
+def assert_keeps(written, stored):
+    """A selection is written in today's format, which has more keys."""
+    if isinstance(stored, dict):
+        for key in stored.keys() - {"format_version"}:
+            assert_keeps(written[key], stored[key])
+    elif isinstance(stored, list):
+        for pair in zip(written, stored, strict=True):
+            assert_keeps(*pair)
+    else:
+        assert written == stored

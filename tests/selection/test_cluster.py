@@ -14,7 +14,7 @@ from selection_tables import graded, mixed
 
 from nbfast import RadiusWarning, evaluate, select_features
 from nbfast._base import progress
-from nbfast._radius.counter import NeighborCounter
+from nbfast._methods.radius.counter import NeighborCounter
 
 distributed = pytest.importorskip("distributed")
 

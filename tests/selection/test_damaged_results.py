@@ -24,7 +24,7 @@ def restored(estimator, **changes):
 @pytest.mark.parametrize("kind", [nbfast.NeighborhoodClassifier, nbfast.NeighborhoodModel])
 def test_a_flipped_bit_in_the_training_rows(kind, part, bit):
     fitted = kind().fit(X, Y)
-    array = fitted._voters.arrays[part] if hasattr(fitted, "_voters") else getattr(fitted, f"_{part}")
+    array = fitted._voters.arrays[part]
     content = bytearray(pickle.dumps(fitted))
     assert pickle.loads(content).predict(X).tolist() == fitted.predict(X).tolist()
     content[content.index(array.tobytes("A")) + bit // 8] ^= 1 << bit % 8
@@ -35,10 +35,9 @@ def test_a_flipped_bit_in_the_training_rows(kind, part, bit):
 @pytest.mark.parametrize("kind", [nbfast.NeighborhoodClassifier, nbfast.NeighborhoodModel])
 def test_a_flipped_bit_in_a_class_or_a_scale(kind):
     fitted = kind().fit(X, np.array(["sound", "faulty"], object)[Y])
-    encoding = fitted._voters.encoding if hasattr(fitted, "_voters") else fitted._encoding
     for part in (
         "sound".encode("utf-32-le" if fitted.classes_.dtype.kind == "U" else "ascii"),
-        encoding["high"].tobytes(),
+        fitted._voters.encoding.high.tobytes(),
     ):
         content = bytearray(pickle.dumps(fitted))
         content[content.index(part)] ^= 1
@@ -49,13 +48,15 @@ def test_a_flipped_bit_in_a_class_or_a_scale(kind):
 def test_parts_that_do_not_fit_are_refused_without_a_checksum():
     fitted = nbfast.NeighborhoodClassifier().fit(X, Y)
     restored(fitted)
+    stored = fitted._voters.stored()
+    labels, values = stored["arrays"]["labels"], stored["arrays"]["values"]
     for changes in (
-        {"_labels": fitted._labels | np.intc(64)},
-        {"_labels": fitted._labels[1:]},
-        {"_values": fitted._values[1:]},
+        {"_voters": stored | {"arrays": {"values": values, "labels": labels | np.intc(64)}}},
+        {"_voters": stored | {"arrays": {"values": values, "labels": labels[1:]}}},
+        {"_voters": stored | {"arrays": {"values": values[1:], "labels": labels}}},
         {"classes_": fitted.classes_[1:]},
         {"n_features_in_": 99},
-        {"_encoding": {}},
+        {"_voters": stored | {"encoding": {}}},
     ):
         with pytest.raises(ValueError, match="is damaged"):
             restored(fitted, **changes)

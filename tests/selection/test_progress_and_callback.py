@@ -4,7 +4,7 @@ import pytest
 from selection_tables import graded, xor
 
 from nbfast import Step, select_features
-from nbfast._base import progress, threads
+from nbfast._base import progress, workers
 
 
 def shares_by_label(text):
@@ -23,7 +23,7 @@ def shares_by_label(text):
 def test_the_bar_moves_within_each_step(capsys, monkeypatch, options, n_jobs):
     # Short chunks make these steps long ones.
     monkeypatch.setattr(progress, "REDRAW_SECONDS", 0)
-    monkeypatch.setattr(threads, "LONGEST_CHUNK", 1)
+    monkeypatch.setattr(workers, "LONGEST_CHUNK", 1)
     X, y = graded(400)
     found = select_features(X, y, progress=True, n_jobs=n_jobs, method="radius", **options)
     printed = capsys.readouterr()

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from selection_tables import graded, mixed
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from stored_pickles import unpickle
+from stored_pickles import assert_keeps, unpickle
 
 from nbfast import Evaluation, NeighborhoodModel
 
@@ -152,4 +152,5 @@ def test_an_evaluation_with_an_interval_opens():
     found = unpickle(STORED / "evaluation.pickle")
     assert isinstance(found, Evaluation)
     stored = json.loads((STORED / "evaluation.json").read_text())
-    assert stored.items() <= json.loads(found.to_json()).items() and stored["p_value"] == found.p_value
+    assert_keeps(json.loads(found.to_json()), stored)
+    assert stored["p_value"] == found.p_value

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from stored_pickles import unpickle
+from stored_pickles import assert_keeps, unpickle
 
 from nbfast import NeighborhoodModel, Selection
 from nbfast._cli import main
@@ -23,12 +23,10 @@ each_method = pytest.mark.parametrize("method", ["radius", "soft"])
 def test_results(method):
     text = (STORED / f"selection_{method}.json").read_text()
     for selection in Selection.from_json(text), unpickle(STORED / f"selection_{method}.pickle"):
-        assert json.loads(selection.to_json()) == json.loads(text) and "in-sample" in repr(selection)
+        assert_keeps(json.loads(selection.to_json()), json.loads(text))
+        assert "in-sample" in repr(selection)
     found = unpickle(STORED / f"evaluation_{method}.pickle")
-    assert (
-        json.loads((STORED / f"evaluation_{method}.json").read_text()).items()
-        <= json.loads(found.to_json()).items()
-    )
+    assert_keeps(json.loads(found.to_json()), json.loads((STORED / f"evaluation_{method}.json").read_text()))
     assert f"{found.held_out_score:.4f}" in repr(found) and "nan" not in repr(found)
 
 

@@ -18,13 +18,14 @@ from sklearn.pipeline import make_pipeline
 from stored_pickles import unpickle
 
 from nbfast import NeighborhoodSelector, Selection, evaluate, select_features
-from nbfast._selection.options import Options
+from nbfast._methods.choice import prepare
 
 FORMAT_2 = Path(__file__).parent / "fixtures" / "format_2"
 
 
 def draw(options, X, y):
-    everyone = options.population(options.read_guarded(X, y, None, False))
+    plan, table = prepare(X, y, options)
+    everyone = plan.method.population(table)
     return everyone.draw(1024, everyone.limit())
 
 
@@ -129,7 +130,7 @@ def test_a_few_heavy_rows_among_many_light_ones_decide():
 def test_a_sample_by_weight_has_the_weighted_mean_of_the_table():
     random = np.random.default_rng(0)
     weights, y = random.lognormal(0, 2, 60_000), np.arange(60_000) % 2
-    options, values = Options(method="soft", sample_weight=weights), np.log(weights) + y
+    options, values = {"sample_weight": weights}, np.log(weights) + y
     rows, drawn, _ = draw(options, values[:, None], y)
     assert all(len(set(block)) == len(block) for block in rows)
     assert np.average(values[rows], weights=drawn) == pytest.approx(np.average(values, weights=weights), 0.01)
@@ -169,7 +170,7 @@ def test_evaluate_names_a_fold_that_is_at_fault():
 @pytest.mark.parametrize("max_rows", [None, 40, 700, 2500, 10**9])
 def test_blocks_hold_every_class_and_no_row_twice(max_rows):
     y = np.repeat([0, 1, 2, 3], [30_000, 5000, 40, 1])
-    options = Options(method="soft", max_rows=max_rows)
+    options = {"max_rows": max_rows}
     rows = draw(options, np.arange(len(y))[:, None], y).rows
     assert 0.9 * min(max_rows or 16_384, len(y)) < rows.size <= (max_rows or 16_384)
     for block in rows:

@@ -87,8 +87,8 @@ def test_round_trips(options):
     frame, _, y = mixed()
     found = select_features(frame, y, method="radius", **options)
     document = json.loads(found.to_json(), parse_constant=pytest.fail)
-    assert list(document) == ["format_version", *(field.name for field in dataclasses.fields(Selection))][:-5]
-    assert document["format_version"] == 1
+    assert list(document) == ["format_version", *(field.name for field in dataclasses.fields(Selection))]
+    assert document["format_version"] == 3
     assert document["steps"][0]["candidate_scores"][5] is None
     assert document["settings"]["criterion"] == ("own_votes" if "criterion" in options else "auc")
     assert Selection.from_json(found.to_json()) == found
@@ -134,21 +134,21 @@ def test_a_newer_version_says_to_upgrade():
         (changed(format_version="1"), "format_version"),
         (changed(format_version=True), "format_version"),
         (changed(format_version=0), "format_version"),
-        (changed(features="20"), "'features' that is not a list"),
-        (changed(features=[2, -1]), "'features'.*not a column index"),
-        (changed(features=[2, 0.5]), "'features'.*not a column index"),
+        (changed(features="20"), "Expected `array`.*features"),
+        (changed(features=[2, -1]), r"Expected `int` >= 0.*features\[1\]"),
+        (changed(features=[2, 0.5]), r"Expected `int`.*features\[1\]"),
         (changed(features=[2, 2]), "do not pair up"),
         (changed(features=[], names=[], scores=[]), "do not pair up"),
         (changed(names=["a"]), "do not pair up"),
-        (changed(names=["a", 1]), "'names'.*not text"),
-        (changed(score=None), "'score'.*not a finite number"),
-        (changed(score=NAN), "'score'.*not a finite number"),
-        (changed(score=10**400), "'score'.*not a finite number"),
-        (changed(settings=[]), "'settings'.*not an object"),
-        (changed(steps=[3]), "'steps'.*not an object"),
-        (changed(steps=[{}]), "'steps'.*lacks the key 'action'"),
-        (with_step(action="swap"), "'action'"),
-        (with_step(candidate_scores=["0.5"]), "'candidate_scores'"),
+        (changed(names=["a", 1]), r"Expected `str`.*names\[1\]"),
+        (changed(score=None), "Expected `float`.*score"),
+        (changed(score=NAN), "Expected `float`.*score"),
+        (changed(score=10**400), "score"),
+        (changed(settings=[]), "Expected `object`.*settings"),
+        (changed(steps=[3]), "Expected `object`.*steps"),
+        (changed(steps=[{}]), "missing required field `action`.*steps"),
+        (with_step(action="swap"), "action"),
+        (with_step(candidate_scores=["0.5"]), "candidate_scores"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -161,5 +161,5 @@ def test_a_damaged_file_is_refused(text, message):
 def test_a_missing_key_is_named(key):
     document = json.loads(select_features(*graded(), method="soft").to_json())
     del document[key]
-    with pytest.raises(ValueError, match=f"damaged: it lacks the key '{key}'"):
+    with pytest.raises(ValueError, match=f"damaged.*missing required field `{key}`"):
         Selection.from_json(json.dumps(document))

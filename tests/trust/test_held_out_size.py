@@ -14,8 +14,8 @@ from trust_tables import frame, planted
 
 import nbfast
 from nbfast import NeighborhoodModel, NeighborhoodSelector, Selection, evaluate, select_features
-from nbfast._selection import soft_folds
-from nbfast._soft.alone import chi_square_tail
+from nbfast._methods.soft import folds as soft_folds
+from nbfast._methods.soft.alone import chi_square_tail
 
 NOISE, Y = planted(90, 300, share=1 / 3)
 

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from trust_tables import frame, planted
 
 from nbfast import evaluate, metrics
-from nbfast._selection.dealing import deal
+from nbfast._held_out.dealing import deal
 
 PATIENT = np.arange(48) // 4
 

@@ -7,7 +7,7 @@ from scipy.optimize import minimize_scalar
 from trust_tables import log_loss, planted
 
 from nbfast import NeighborhoodModel, NeighborhoodSelectorCV, evaluate
-from nbfast._selection.calibration import Calibrator, Tally, as_evidence
+from nbfast._held_out.calibration import Calibrator, Tally, as_evidence
 
 METHODS = [
     {},

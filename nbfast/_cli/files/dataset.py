@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nbfast._base.alerts import each_of
+from nbfast._base.messages import each_of
 
 from .columns import Column, convert, find_lookalikes, is_padded, is_time, with_missing_as_category
 from .formats import read_raw_table

@@ -97,7 +97,9 @@ def read_new_rows(
         )
     kept = [(table.names[i], table.columns[i]) for i in table.find_all(keep, "--keep")]
     target = _find_target(table, fitted) if options.target is None else table.find(options.target, "--target")
-    return UnlabelledRows(pd.DataFrame(dict(enumerate(columns))), kept, table, indices, target)
+    return UnlabelledRows(
+        pd.DataFrame(dict(enumerate(columns)), range(len(table.row_numbers))), kept, table, indices, target
+    )
 
 
 def _find_target(table: RawTable, fitted: FittedTable) -> int | None:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from nbfast._base.arrays import Indices, Ints, aligned_empty
-from nbfast._base.threads import Workers
+from nbfast._base.workers import Workers
 from nbfast._kernels import dispatch
 from nbfast._kernels.pairs.index import Rule, own_time
 from nbfast._kernels.tree._tree import BLOCK_ROWS, ROUGH_RANGE

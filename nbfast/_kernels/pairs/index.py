@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nbfast._base.arrays import Floats, Indices, Ints, Longs, aligned_empty
-from nbfast._base.threads import Workers
+from nbfast._base.workers import Workers
 from nbfast._kernels import dispatch
 from nbfast._kernels.pairs._edges import place_edges
 from nbfast._kernels.tree._tree import BLOCK_ROWS, class_totals

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nbfast._base.arrays import Bools, Floats, Indices, Ints, Singles, aligned_empty
 from nbfast._base.limits import require_memory
-from nbfast._base.threads import Workers
+from nbfast._base.workers import Workers
 from nbfast._kernels import dispatch
 from nbfast._kernels.soft._standardise import fill_panels
 

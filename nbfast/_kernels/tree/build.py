@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from nbfast._base.arrays import Floats, Indices, Ints, Singles, aligned_empty
-from nbfast._base.threads import LONGEST_CHUNK, WORTH_A_THREAD, Workers
+from nbfast._base.workers import LONGEST_CHUNK, WORTH_A_THREAD, Workers
 from nbfast._kernels.tree import _tree
 from nbfast._kernels.tree._tree import BLOCK_ROWS
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nbfast._base.arrays import Indices, Ints, Singles
-from nbfast._base.threads import Workers
+from nbfast._base.workers import Workers
 from nbfast._kernels.tree._tree import BLOCK_ROWS, distances_from
 from nbfast._kernels.tree.build import Tree, copy_blocks, count_blocks
 

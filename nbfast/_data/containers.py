@@ -1,0 +1,36 @@
+"""Picks rows and columns of X, and keeps its kind of container."""
+
+from typing import Any
+
+import numpy as np
+
+from nbfast._data.columns import Columns, is_sparse
+from nbfast._data.frames import is_arrow, is_pandas, labels_of
+
+SCRAMBLED_ROWS = 512
+
+
+def with_row_access(X: Any) -> Any:
+    if is_sparse(X):
+        return X.tocsr()
+    return Columns(X).source if labels_of(X) is None or is_arrow(X) else X
+
+
+def take(X: Any, indices: Any, axis: int = 0) -> Any:
+    from sklearn.utils import _safe_indexing  # documented, despite its name; and slow to import
+
+    return _safe_indexing(X, indices, axis=axis)
+
+
+def scramble(X: Any) -> Any:
+    """Rows whose cells come each from another row of X, so that none is a row that a model was fitted on."""
+    every = range(X.shape[1])
+    rows = np.random.default_rng(0).integers(X.shape[0], size=(len(every), SCRAMBLED_ROWS))
+    if is_pandas(X):
+        return type(X)({j: X.iloc[rows[j], j].array for j in every}).set_axis(X.columns, axis=1)
+    if is_arrow(X):
+        return type(X).from_arrays([X.column(j).take(rows[j]) for j in every], schema=X.schema)
+    if labels_of(X) is not None:
+        return type(X)([X.to_series(j).gather(rows[j]) for j in every])
+    cells = X[rows.T, np.tile(every, (SCRAMBLED_ROWS, 1))]
+    return cells.tocsr() if is_sparse(cells) else cells

@@ -1,0 +1,205 @@
+"""An honest estimate of how well a selection classifies rows that it has not seen."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+from numbers import Integral
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.utils import check_random_state
+
+from nbfast._base.arrays import LabelsLike, TableLike
+from nbfast._base.checks import check_count
+from nbfast._base.messages import Message, Option, warn_caller
+from nbfast._base.options import Options
+from nbfast._data.table import Table
+from nbfast._data.target import as_list
+from nbfast._evaluation.decision import Decision
+from nbfast._evaluation.findings import Evaluation
+from nbfast._evaluation.judging import Judging, gives, weight_keyword
+from nbfast._evaluation.rates import find_rates
+from nbfast._evaluation.uncertainty import OF_ONE_CLASS, find_interval, shuffle_labels, widen_to
+from nbfast._held_out.dealing import as_seed
+from nbfast._held_out.folds import Folds
+from nbfast._held_out.predictions import Predictions, Truth
+from nbfast._held_out.splits import split_rows
+from nbfast._methods.choice import prepare, takes_a_method
+from nbfast._methods.radius.criteria import name_of
+from nbfast._search.selection import TIE, Selection
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluator(Options):
+    """How the rows are split, and what is scored.
+
+    Parameters
+    ----------
+    cv
+        A number of shuffled, stratified folds, a scikit-learn splitter, or a list of (train, test) indices.
+    groups
+        A label for each row. With a number of folds, rows with the same label stay in one fold.
+        A soft search gets them too.
+    random_state
+        Seeds the shuffle of the folds, the permutations, and a soft search.
+    repeats
+        Split the rows so many times, which steadies the score. It needs a number of folds.
+    n_permutations
+        Repeat everything on so many shuffles of the labels, for `p_value`. Groups that mostly have one
+        label each trade them; otherwise groups of equal size do, and the labels also move within each group.
+    estimator
+        A scikit-learn classifier that judges each subset of `select_features`, in place of the model. It
+        gets the columns as they are in X, so give it a pipeline if they need scaling or encoding. It gets
+        the weights too.
+    scoring
+        The name of a scikit-learn score, or a scorer. None is the AUC, weighted by class.
+    """
+
+    cv: Any = 5
+    groups: LabelsLike | None = None
+    random_state: Any = 0
+    repeats: int = 1
+    n_permutations: int = 0
+    estimator: Any = None
+    scoring: Any = None
+
+    def __post_init__(self) -> None:
+        self._check("repeats", check_count, 1)
+        self._check("n_permutations", check_count, 0)
+        vars(self)["random_state"] = as_seed(self.random_state)
+        if isinstance(self.cv, Iterator):  # the permutations read it again
+            vars(self)["cv"] = list(self.cv)
+        if self.repeats > 1 and not isinstance(self.cv, Integral | None):
+            raise ValueError("repeats needs a number of folds as cv; a splitter has to do its own repeating")
+        if isinstance(self.scoring, str) and self.scoring not in get_scorer_names():
+            such_as = "such as accuracy, balanced_accuracy, f1_macro or neg_log_loss"
+            raise ValueError(
+                Message(Option("scoring", self.scoring), f" is no scikit-learn score, {such_as}")
+            )
+        if not (self.scoring is None or isinstance(self.scoring, str) or callable(self.scoring)):
+            raise TypeError(f"scoring must be the name of one score, or a scorer, not {self.scoring!r}")
+        if self.estimator is None:
+            return
+        if isinstance(self.estimator, type) or not hasattr(self.estimator, "fit"):
+            such_as = "such as sklearn.neighbors.KNeighborsClassifier()"
+            raise TypeError(f"estimator must be a scikit-learn classifier, {such_as}, not {self.estimator!r}")
+        if not (gives(self.estimator, "predict_proba") or gives(self.estimator, "decision_function")):
+            raise TypeError(
+                f"estimator needs predict_proba or decision_function; {self.estimator!r} lacks both"
+            )
+
+    def run(self, X: TableLike, y: LabelsLike, options: Mapping[str, Any], final: Any = None) -> Evaluation:
+        """`options` are those of the fit, and `final` is its selection on all rows, if there is one."""
+        plan, table = prepare(X, y, {**options, **vars(self)}, for_folds=True)
+        decision, target, weights = Decision.of(options), table.target, table.weights
+        positive = decision.positive(target)
+        if decision.threshold is not None and (plan.model_lacks or self.estimator is not None):
+            other = Option(plan.model_lacks[0] if self.estimator is None else "estimator")
+            raise ValueError(Message(Option("threshold"), " is the model's, and so cannot go with ", other))
+        is_weighted = plan.method.weigh(table) is not None
+        if self.estimator is not None and is_weighted and not weight_keyword(self.estimator):
+            warn_caller(
+                UserWarning(Message(Option("estimator"), " takes no weights, so it is fitted without"))
+            )
+        truth, name = self._describe_score(table, positive)
+        all_folds, judging = self._split(X, table, truth), Judging(plan, decision, positive, self.estimator)
+        selection: Selection = final or judging.select(X, table)
+        selections, made, full = zip(*(_run(folds, judging) for folds in all_folds), strict=True)
+        selected, everything = (list(map(Folds.score, all_folds, each)) for each in (made, full))
+        score, joined = fmean(one.mean for one in selected), Predictions.join(sum(made, ()))
+
+        shuffled = self._shuffled_scores(X, table, truth, judging)
+        n_as_good = sum(value >= score - TIE for value in shuffled)
+        subsets = [set(fold.features) for repeat in selections for fold in repeat]
+        overlaps = [len(a & b) / len(a | b) if a | b else 1.0 for a, b in combinations(subsets, 2)]
+        chosen = np.array([j for subset in subsets for j in subset], np.intp)
+        proba = joined.scores if joined.are_proba else None
+        row_weights = None if weights is None else weights[joined.rows]
+        interval = find_interval(score, all_folds, made, table.groups, name)
+        if name == "AUC" and not (selection.features and all(subsets)):
+            interval = widen_to(interval, selection.held_out_score)
+        return Evaluation(
+            held_out_score=score,
+            held_out_full_score=fmean(one.mean for one in everything),
+            in_sample_score=selection.score,
+            fold_scores=sum((one.by_fold for one in selected), ()),
+            fold_full_scores=sum((one.by_fold for one in everything), ()),
+            selections=sum(selections, ()),
+            selection=selection,
+            names=table.names,
+            frequency=np.bincount(chosen, minlength=len(table.names)) / len(subsets),
+            stability=fmean(overlaps) if overlaps else 1.0,
+            interval=interval,
+            p_value=(1 + n_as_good) / (1 + len(shuffled)) if shuffled else None,
+            permutation_scores=tuple(shuffled),
+            scoring=name,
+            repeats=self.repeats,
+            judge=judging.name,
+            pos_label=None if positive is None else as_list(target.classes)[positive],
+            **find_rates(target.labels[joined.rows], joined.winners, proba, row_weights, positive)._asdict(),
+            **_by_row(truth, joined),
+        )
+
+    def _shuffled_scores(self, X: TableLike, table: Table, truth: Truth, judging: Judging) -> list[float]:
+        if not self.n_permutations:  # a RandomState of the caller's must not move on for nothing
+            return []
+        judging = replace(judging, plan=judging.plan.changed(callback=None), with_all_attributes=False)
+        scores, random = [], np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        for _ in range(self.n_permutations):
+            target = replace(table.target, labels=shuffle_labels(table.target.labels, table.groups, random))
+            all_folds = self._split(X, replace(table, target=target), replace(truth, target=target))
+            scores.append(fmean(folds.score(_run(folds, judging)[1]).mean for folds in all_folds))
+        return scores
+
+    def _split(self, X: TableLike, table: Table, truth: Truth) -> list[Folds]:
+        """The folds of each repeat."""
+        later = check_random_state(self.random_state).randint(2**31, size=self.repeats - 1)
+        splits = (split_rows(X, table, self.cv, self.groups, seed) for seed in (self.random_state, *later))
+        return [Folds(X, table, one, truth) for one in splits]
+
+    def _describe_score(self, table: Table, positive: int | None) -> tuple[Truth, str]:
+        """What it is taken against, and its name."""
+        scoring, classes = self.scoring, table.target.classes
+        if scoring is None:
+            return Truth(table.target, table.weights), "AUC"
+        name = "neg_" * (getattr(scoring, "_sign", 1) < 0) + name_of(getattr(scoring, "_score_func", scoring))
+        positive = positive if isinstance(scoring, str) else None  # a scorer says itself which is positive
+        if positive is not None and scoring in OF_ONE_CLASS:
+            name += f" of {classes[positive]}"
+        needs_every_class = len(classes) > 2 and not name.startswith("accuracy")
+        by_order = name.startswith(("roc_auc", "average_precision"))
+        scorer = get_scorer(scoring)
+        return Truth(table.target, table.weights, scorer, positive, needs_every_class, by_order), name
+
+
+@takes_a_method(Evaluator, Decision)
+def evaluate(X: TableLike, y: LabelsLike, **options: Any) -> Evaluation:
+    """Fit a `NeighborhoodModel` inside each fold, and score the held-out rows, on joblib's active backend.
+
+    Given options of a search that the model lacks, such as `stop`, it scores that search's plain votes.
+    """
+    return Evaluator.of(options).run(X, y, options)
+
+
+def _run(folds: Folds, judging: Judging) -> tuple[tuple[Any, ...], ...]:
+    """By fold: the selections, their predictions, and those of all attributes."""
+    return tuple(zip(*folds.map(judging, here=judging.plan.uses_cluster), strict=True))
+
+
+def _by_row(truth: Truth, made: Predictions) -> dict[str, Any]:
+    sums, wins = np.zeros((2, len(truth.target.labels), len(truth.target.classes)))
+    np.add.at(sums, made.rows, made.scores)
+    np.add.at(wins, (made.rows, made.winners), 1)
+    times = wins.sum(axis=1, keepdims=True)
+    predicted = truth.target.classes[wins.argmax(axis=1)]
+    if not times.all():
+        predicted = np.where(times[:, 0], np.array(as_list(predicted), object), np.array(None))
+    return {
+        "classes": truth.target.classes,
+        "labels": truth.target.classes[truth.target.labels],
+        "weights": None if truth.weights is None else truth.weights.copy(),
+        "held_out_proba" if made.are_proba else "held_out_decision": sums / np.where(times, times, np.nan),
+        "held_out_labels": predicted,
+    }

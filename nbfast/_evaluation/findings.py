@@ -1,0 +1,144 @@
+"""What `evaluate` returns."""
+
+import math
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from nbfast._base.arrays import Floats, Labels
+from nbfast._base.options import public
+from nbfast._base.text import format_table, printable
+from nbfast._data.target import as_list
+from nbfast._evaluation.rates import Rates, describe_rates
+from nbfast._search.selection import Selection, remarks
+from nbfast._stored.selection import plain, to_json
+
+MOST_SHOWN = 20
+
+
+@public()
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation:
+    """What `evaluate` found. The held-out scores are by `scoring`, whatever the criterion.
+
+    Attributes
+    ----------
+    held_out_score, held_out_full_score
+        The mean over the folds, with each fold's subset and with all attributes.
+    judge
+        Whose predictions those are. Votes drown in many columns, so with them the difference between the
+        two scores is not what selecting gains.
+    sensitivity, specificity, log_loss, pos_label
+        Of all held-out predictions together. The two rates are for the positive class, `pos_label`; with
+        more than two classes that is None, and they are means over the classes.
+    in_sample_score
+        The score of `selection`, which is optimistic.
+    fold_scores, fold_full_scores
+        Each fold's held-out scores; NaN where a fold holds out too few classes.
+    selections, selection
+        Each fold's `Selection`, and the one made on all rows, which is the one to use.
+    names, frequency
+        For each column, its name and the share of folds that selected it.
+    stability
+        The mean Jaccard index of two folds' subsets.
+    interval
+        A 95% interval for `held_out_score`; NaN with a single fold.
+    p_value, permutation_scores
+        How often shuffled labels score as well, and their scores. None and () without `n_permutations`.
+    scoring, repeats
+        The name of the score, and the number of times that the rows were split into folds.
+    classes, labels, weights
+        The classes in sorted order, and each row's label and `sample_weight`.
+    held_out_proba, held_out_decision, held_out_labels
+        For each row, when it was held out: its probabilities, or the decision function of an `estimator` that
+        has none, as the mean over the repeats; and its commonest predicted label. A row that no fold holds
+        out has NaN, and its predicted label is None.
+    """
+
+    held_out_score: float
+    held_out_full_score: float
+    in_sample_score: float
+    fold_scores: tuple[float, ...]
+    fold_full_scores: tuple[float, ...]
+    selections: tuple[Selection, ...]
+    selection: Selection
+    names: tuple[str, ...]
+    frequency: Floats
+    stability: float
+    # A pickle of an earlier release may lack the fields from here on, and then takes these values.
+    interval: tuple[float, float] = (math.nan, math.nan)
+    p_value: float | None = None
+    permutation_scores: tuple[float, ...] = ()
+    scoring: str = "AUC"
+    repeats: int = 1
+    classes: Labels | None = None
+    labels: Labels | None = None
+    weights: Floats | None = None
+    held_out_proba: Floats | None = None
+    held_out_decision: Floats | None = None
+    held_out_labels: Labels | None = None
+    judge: str = "votes"
+    sensitivity: float = math.nan
+    specificity: float = math.nan
+    log_loss: float = math.nan
+    pos_label: Any = None
+
+    def to_json(self) -> str:
+        """Strict JSON with every field, and null for NaN. A selection is as its own `to_json` has it."""
+        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        fields |= {name: as_list(value) for name, value in fields.items() if isinstance(value, np.ndarray)}
+        fields["selection"] = self.selection.__getstate__()
+        fields["selections"] = [selection.__getstate__() for selection in self.selections]
+        return to_json({"format_version": 1, **plain(fields)})
+
+    def __repr__(self) -> str:
+        return "\n".join([*describe_evaluation(self), *remarks(self.selection)])
+
+
+def describe_evaluation(found: Evaluation) -> list[str]:
+    n_folds, final = len(found.selections), found.selection
+    mean_size = fmean(len(selection.features) for selection in found.selections)
+    held_out, n_used = f"held-out {found.scoring}", len(found.names) - len(final.left_out)
+    in_sample = f"in-sample {final.settings['criterion']} (optimistic)"
+    scores = [
+        [f"{held_out}, selected", f"{found.held_out_score:.4f}", f"{mean_size:.1f}"],
+        [f"{held_out}, {found.judge} on all attributes", f"{found.held_out_full_score:.4f}", str(n_used)],
+        [in_sample, f"{found.in_sample_score:.4f}", str(len(final.features))],
+    ]
+    folds = f"{found.repeats} x " * (found.repeats > 1) + f"{n_folds // found.repeats} folds"
+    lines = [format_table([folds, "score", "attributes"], scores)]
+    lines += describe_certainty(found) + describe_decisions(found)
+    if found.judge.endswith("votes"):
+        lines.append("Votes drown in many columns, so the second row is no measure of what selecting gains.")
+    subset = ", ".join(printable(found.names[j]) for j in final.features)
+    lines.append(f"Final subset: {subset or 'none, as no column predicts better than the class shares do'}")
+    if chosen := [j for j in np.argsort(-found.frequency, kind="stable") if found.frequency[j]]:
+        often = [
+            [found.names[j], f"{round(found.frequency[j] * n_folds)} of {n_folds}"]
+            for j in chosen[:MOST_SHOWN]
+        ]
+        lines += ["", format_table(["attribute", "folds"], often)]
+        lines += [f"and {len(chosen) - MOST_SHOWN} more"] * (len(chosen) > MOST_SHOWN)
+        lines.append(f"Stability (mean Jaccard index): {found.stability:.2f}")
+        lines.append(
+            "The folds share most of their rows, so a column that they all chose may still be chance."
+        )
+    return lines
+
+
+def describe_decisions(found: Evaluation) -> list[str]:
+    rates = Rates(found.sensitivity, found.specificity, found.log_loss)
+    return [] if math.isnan(found.sensitivity) else [f"Held-out {describe_rates(rates, found.pos_label)}"]
+
+
+def describe_certainty(found: Evaluation) -> list[str]:
+    (low, high), lines = found.interval, []
+    if not math.isnan(low):
+        lines.append(f"95% interval of the held-out {found.scoring}: {low:.3f} to {high:.3f}")
+    if found.p_value is not None:
+        lines.append(
+            f"p = {found.p_value:.3g}, against {len(found.permutation_scores)} shuffles of the labels"
+        )
+    return lines

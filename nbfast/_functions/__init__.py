@@ -1,0 +1,1 @@
+"""The public functions that need no scikit-learn."""

@@ -1,0 +1,1 @@
+"""The methods, each behind the one `interface`. `choice` lists them, and picks one from the arguments."""

@@ -1,0 +1,96 @@
+"""From a public function's arguments to a method, a plan and a table."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nbfast._base.arrays import LabelsLike, TableLike
+from nbfast._base.checks import check_choice
+from nbfast._base.messages import Message, Option
+from nbfast._base.options import Options, Public, takes
+from nbfast._data.encoding import Encoding
+from nbfast._data.table import Guard, Input, Table, read_table
+from nbfast._held_out.dealing import as_seed
+from nbfast._methods.interface import Method, Plan, Running
+from nbfast._methods.predictor import Predictor
+from nbfast._methods.radius.method import RadiusMethod
+from nbfast._methods.soft.method import SoftMethod
+from nbfast._search.sizes import Sizes
+
+METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (RadiusMethod, SoftMethod)}
+# The default of each option that only the radius method takes. Any other value chooses that method.
+AUTO = dict.fromkeys(RadiusMethod.defaults().keys() - SoftMethod.defaults().keys(), "auto")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(Options):
+    """Which method runs.
+
+    Parameters
+    ----------
+    method
+        "soft" lets near rows vote by their distance, and needs no tuning. "radius" is the paper's method:
+        the rows within a radius vote. None is "soft", unless an option is given that only "radius" takes:
+        one of its criteria, or any of those that default to "auto".
+    """
+
+    method: str | None = None
+
+
+def takes_a_method(*groups: type[Options], omit: Collection[str] = ()) -> Callable[[Public], Public]:
+    """`takes`, with all the options of a search."""
+    return takes(*groups, Choice, Sizes, Input, *METHODS.values(), Running, omit=omit, criterion=None, **AUTO)
+
+
+def choose_method(arguments: Mapping[str, Any], shared: Collection[str] = ()) -> tuple[Method, list[str]]:
+    """And the options that ask for the radius method. The caller has its own use for the `shared` ones."""
+    unset = {**AUTO, "criterion": None}
+    given = {name: v for name, v in arguments.items() if name not in unset or not _equals(v, unset[name])}
+    named = [name for name in RadiusMethod.defaults() if name in given]
+    if _equals(given.get("criterion"), SoftMethod.criterion):
+        named.remove("criterion")
+    is_open = given.get("method") is None
+    name = ("radius" if named else "soft") if is_open else given["method"]
+    check_choice("method", name, METHODS)
+    own = {*METHODS[name].defaults(), *shared}
+    for other in METHODS.values():
+        for option, default in other.defaults().items():
+            if option in own or _equals(given.get(option, default), default):
+                continue
+            if is_open:
+                clash = f" is for the {other.name} method, and ", Option(named[0]), f" for the {name} method"
+                raise ValueError(Message(Option(option), *clash))
+            raise ValueError(Message(Option(option), " does not apply to ", Option("method", name)))
+    return METHODS[name].of(given), named
+
+
+def prepare(
+    X: TableLike,
+    y: LabelsLike,
+    arguments: Mapping[str, Any],
+    for_folds: bool = False,
+    shared: Sequence[str] = (),
+) -> tuple[Plan, Table]:
+    """The table is without its ids. Folds take the groups and the seed, whichever method runs."""
+    seed = as_seed(arguments["random_state"]) if for_folds else 0
+    method, named = choose_method(arguments, ("groups", "random_state") if for_folds else shared)
+    sizes, running = Sizes.of(arguments), Running.of(arguments)
+    method.check(sizes)
+    per_row = arguments.get("groups"), arguments.get("sample_weight")
+    guard = Guard(sizes.fixed_features, *per_row, for_folds or method.heeds_copies)
+    table = read_table(X, y, Input.of(arguments), method.geometry, guard)
+    return Plan(method, sizes.with_positions(table.names), running, tuple(named), seed), table
+
+
+def restore_predictor(stored: Mapping[str, Any], settings: Mapping[str, Any]) -> Predictor:
+    """From what `Predictor.stored` gave, and the settings of its selection."""
+    make = METHODS[settings.get("method", "radius")].of(settings).predictor
+    encoding = Encoding(**stored["encoding"])
+    parts = encoding, stored["arrays"], stored["n_classes"], stored.get("power", 1.0)
+    return make(*parts) if len(encoding.low) else Predictor(*parts)
+
+
+def _equals(value: Any, default: object) -> bool:
+    return value is default or bool(np.isscalar(value) and value == default)

@@ -1,0 +1,88 @@
+"""The options that everything with labels and a radius takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nbfast._base.arrays import Floats, Ints, LabelsLike, TableLike
+from nbfast._base.checks import check_choice, check_number
+from nbfast._base.messages import Message, Option
+from nbfast._base.options import Options
+from nbfast._base.workers import Threads, Workers
+from nbfast._data.encoding import SCALES
+from nbfast._data.table import Geometry, Input, Table, read_table
+from nbfast._kernels.pairs.index import METRICS, Rule
+
+ON_EMPTY = ("prior", "nearest", "error")
+NEAREST = Option("on_empty", "nearest")
+DEFAULT_RELATIVE_RADIUS = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Neighborhood(Options):
+    """Which rows are a row's neighbors.
+
+    Parameters
+    ----------
+    on_empty
+        What a row with no neighbor gets: the class shares of all rows ("prior"), the votes of its nearest
+        rows ("nearest"), or a ValueError ("error").
+    radius
+        Rows within this distance are neighbors. Not with `relative_radius`.
+    relative_radius
+        Gives each row its own radius, from the distance to its nearest other row (0) to that to its
+        farthest (1). With neither radius given, it is 0.1.
+    metric
+        "euclidean", "manhattan" or "chebyshev".
+    scale
+        How numeric columns are brought to [0, 1]: "minmax", or "rank", which resists outliers. None leaves
+        them as they are.
+    """
+
+    on_empty: str = "prior"
+    radius: float | None = None
+    relative_radius: float | None = None
+    metric: str = "euclidean"
+    scale: str | None = "minmax"
+
+    def __post_init__(self) -> None:
+        for name, choices in (("on_empty", ON_EMPTY), ("metric", METRICS), ("scale", SCALES)):
+            check_choice(name, getattr(self, name), choices)
+        if self.radius is None:
+            share = DEFAULT_RELATIVE_RADIUS if self.relative_radius is None else self.relative_radius
+            vars(self)["relative_radius"] = check_number("relative_radius", share, 1)
+        elif self.relative_radius is None:
+            self._check("radius", check_number)
+        else:
+            raise ValueError("give radius or relative_radius, not both")
+
+    @property
+    def geometry(self) -> Geometry:
+        return Geometry(self.metric, self.scale)
+
+    @property
+    def rule(self) -> Rule:
+        relative, metric = self.radius is None, METRICS.index(self.metric)
+        reach_nearest = self.on_empty == "nearest" and not relative
+        return Rule(self.radius or self.relative_radius or 0.0, relative, metric, reach_nearest)
+
+    def read(self, X: TableLike, y: LabelsLike, arguments: Mapping[str, Any]) -> tuple[Table, Workers]:
+        """With all its columns, whatever they are; and the workers that the arguments ask for."""
+        threads = Threads.of(arguments)
+        return read_table(X, y, Input.of(arguments), self.geometry), threads.workers()
+
+    def class_shares(self, counts: Ints, shares: Floats) -> Floats:
+        """Each class's share of a row's votes, or of all training rows where it has none."""
+        totals = counts.sum(axis=1, keepdims=True)
+        self.check_empty(int(np.sum(totals == 0)), len(counts))
+        return np.where(totals, counts / np.maximum(totals, 1), shares)
+
+    def check_empty(self, n_empty: int, n_rows: int, where: str = "") -> None:
+        if n_empty and self.on_empty == "error":
+            found = Message(f"{n_empty} of {n_rows} rows have no neighbor", where)
+            others = Message(Option("relative_radius"), ", or ", Option("on_empty", "prior"), " or ", NEAREST)
+            raise ValueError(
+                Message(found, ", and ", Option("on_empty", "error"), ". Use a larger radius, ", others)
+            )

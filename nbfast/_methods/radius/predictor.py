@@ -1,0 +1,113 @@
+"""Votes on new rows, by their neighbors among the training rows."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from nbfast._base.arrays import Bools, Floats, Ints, TableLike
+from nbfast._base.workers import Workers
+from nbfast._data.columns import Columns
+from nbfast._data.containers import take
+from nbfast._data.encoding import SCALES
+from nbfast._data.points import Bounds, as_points
+from nbfast._data.table import Table
+from nbfast._kernels.pairs.index import Index
+from nbfast._kernels.tree.build import arrange_queries, build_tree, order_rows
+from nbfast._methods.predictor import Layout, Predictor
+from nbfast._methods.radius.counting import count_in_index
+from nbfast._methods.radius.neighborhood import Neighborhood
+
+PRIOR = 1.0  # one more vote, split as the classes are
+
+
+@dataclass
+class RadiusPredictor(Predictor):
+    """What it works out for one prediction, it keeps for the next. Threads may race to, and get the same."""
+
+    neighborhood: Neighborhood = field(default_factory=Neighborhood)
+    indexes: dict[tuple[bool, int], Index] = field(default_factory=dict)  # on all columns
+
+    @classmethod
+    def fit(
+        cls,
+        table: Table,
+        subset: Sequence[int],
+        neighborhood: Neighborhood,
+        workers: Workers,
+        power: float = 1,
+    ) -> Self:
+        """With the rows in tree order, which saves each vote the sorting.
+
+        Any other order gives the same votes, so a stored one stays valid whatever the kernels become.
+        """
+        encoding, columns = table.encoding.take(subset), np.array(subset, np.intp)
+        order = order_rows(table.points, columns[encoding.usable].tolist() or [0], workers)
+        arrays = {
+            "values": table.points.columns[columns[:, None], order],
+            "labels": table.target.labels[order],
+        }
+        return cls(encoding, arrays, table.target.n_classes, power, neighborhood)
+
+    @cached_property
+    def shares(self) -> Floats:
+        return np.bincount(self.arrays["labels"]) / len(self.arrays["labels"])
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        return Bounds.of(self.arrays["values"])
+
+    def _layout(self) -> Layout:
+        n_rows = len(self.arrays["labels"])
+        return {"values": ((self.n_columns, n_rows), "f8"), "labels": ((n_rows,), "i4")}
+
+    def _is_sound(self) -> bool:
+        labels = self.arrays["labels"]
+        return self.encoding.scale in SCALES and bool(0 <= labels.min() <= labels.max() == self.n_classes - 1)
+
+    def _vote(self, columns: Columns, values: Floats, unknown: Bools, workers: Workers) -> tuple[Any, float]:
+        new = NewRows(self, columns, self.neighborhood.metric, workers, values)
+        return new.counts(self.neighborhood).T, PRIOR
+
+
+class PlainPredictor(RadiusPredictor):
+    """The paper's classifier: each class's share of the votes, with no calibration and no guard."""
+
+    is_calibrated = False
+
+    def proba(self, X: TableLike, places: Sequence[int], workers: Workers, in_fold: bool = False) -> Floats:
+        columns = Columns(take(X, list(places), axis=1))
+        return NewRows(self, columns, self.neighborhood.metric, workers).proba(self.neighborhood)
+
+
+class NewRows:
+    """Encoded once, to be voted on with any subset of the columns and any radius."""
+
+    def __init__(
+        self, training: RadiusPredictor, columns: Columns, metric: str, workers: Workers, values: Any = None
+    ) -> None:
+        """`values` are the columns' encoded ones, if those are at hand."""
+        self.training, self.workers, encoding = training, workers, training.encoding
+        tables = [training.arrays["values"], encoding.apply(columns) if values is None else values]
+        self.points, self.queries = as_points(tables, encoding.categorical, metric, columns, training.bounds)
+
+    def proba(self, neighborhood: Neighborhood, subset: Sequence[int] | None = None) -> Floats:
+        return neighborhood.class_shares(self.counts(neighborhood, subset), self.training.shares)
+
+    def counts(self, neighborhood: Neighborhood, subset: Sequence[int] | None = None) -> Ints:
+        rule, workers, usable = neighborhood.rule, self.workers, self.training.encoding.usable
+        given = range(len(usable)) if subset is None else subset
+        # Constant columns are encoded as zeros, so one of them can stand for an empty subset.
+        columns = [j for j in given if usable[j]] or [given[0]]
+        kept, key = self.training.indexes if subset is None else {}, (rule.relative, rule.metric)
+        if key not in kept:
+            order = np.arange(self.points.n_rows, dtype=np.intc) if subset is None else None
+            tree = build_tree(self.points, columns, workers, order=order)
+            kept[key] = Index(tree, self.training.arrays["labels"], self.training.n_classes, rule, workers)
+        index = copy(kept[key])
+        # These new rows may have gaps, or wild values, where the first had none.
+        index.tree, index.rule, index.workers = replace(index.tree, points=self.points), rule, workers
+        return count_in_index(index, arrange_queries(self.queries, columns, workers)).in_row_order()

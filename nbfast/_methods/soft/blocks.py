@@ -1,0 +1,37 @@
+"""A sample of a table's rows, standardised, as the kernels' blocks."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from nbfast._base.arrays import Floats, Indices
+from nbfast._base.workers import Workers
+from nbfast._data.table import Table
+from nbfast._kernels.soft._standardise import fit_scales
+from nbfast._kernels.soft.block import Block, make_panels, pad
+from nbfast._methods.soft.gaps import find_fills
+from nbfast._methods.soft.sampling import Sample
+
+
+def find_scales(table: Table, columns: Indices, rows: Indices, fill_all: bool, workers: Workers) -> Floats:
+    """For each column: the value for a missing one, the bounds to clip at, the center and the spread."""
+    values, scales = table.points.columns, np.zeros((len(columns), 5))
+    filled = np.flatnonzero(fill_all | (table.points.caps[columns] == np.inf))  # that cap marks gaps
+    if filled.size:
+        scales[filled, 0] = find_fills(values[columns[filled, None], rows], table.target.labels[rows])
+    categorical = table.encoding.categorical[columns].view(np.uint8)
+    workers.run(partial(fit_scales, values, columns, rows, categorical, scales), len(columns), 6 * len(rows))
+    return scales
+
+
+def make_blocks(
+    table: Table, subset: Sequence[int], sample: Sample, workers: Workers, for_new_rows: bool = False
+) -> tuple[list[Block], Floats]:
+    """The blocks, and the scales of their columns. New rows may have gaps in any column."""
+    columns, labels = np.array(subset, np.intp), table.target.labels[sample.rows[0]]
+    scales = find_scales(table, columns, sample.rows.ravel(), for_new_rows, workers)
+    panels = make_panels(table.points.columns, columns, pad(sample.rows.T).T.ravel(), scales, workers)
+    by_block = zip(np.split(panels, len(sample.rows)), sample.weights, sample.groups, strict=True)
+    shared = table.encoding.categorical[columns], labels, table.target.n_classes
+    return [Block.of(values, *shared, weights, groups) for values, weights, groups in by_block], scales

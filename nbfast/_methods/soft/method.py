@@ -1,0 +1,211 @@
+"""The soft method: near rows vote by their distance, and held-out rows choose the size."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nbfast._base.arrays import Floats, LabelsLike, NumbersLike, Subset, TableLike
+from nbfast._base.checks import check_choice, check_count, check_number
+from nbfast._base.messages import Message, Option
+from nbfast._data.encoding import RAW, Encoding
+from nbfast._data.table import Geometry, Reading, Table
+from nbfast._data.target import as_list
+from nbfast._data.times import comparable
+from nbfast._held_out.calibration import Calibration
+from nbfast._held_out.dealing import N_FOLDS
+from nbfast._methods.interface import Fit, Job, Method, Plan
+from nbfast._methods.predictor import Predictor
+from nbfast._methods.soft.folds import SoftFolds, SoftJob
+from nbfast._methods.soft.predictor import ZOOMS, SoftPredictor, Voters, most_voters, usual_width
+from nbfast._methods.soft.sampling import Population
+from nbfast._methods.soft.search import SoftSearch
+from nbfast._methods.soft.sizing import try_sizes
+from nbfast._search.selection import NO_SIGNAL, Position, Selection, with_held_out
+
+CLASS_WEIGHT = Option("class_weight")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SoftMethod(Method):
+    """The table keeps the first option and the third, so that a fold has those of its own rows.
+
+    Parameters
+    ----------
+    sample_weight
+        Soft method. A weight for each row, on its votes and on its part of the score. 0 leaves it out.
+    class_weight
+        Soft method. "balanced" gives every class the same total weight; a dict multiplies the weights of the
+        classes that it names.
+    groups
+        Soft method. A label for each row, such as its patient. Rows of one group never vote for each other.
+    max_rows
+        Soft method. Of a longer table, a sample of at most so many rows is searched. If not given, 16,384,
+        and up to 262,144 where the size is to be chosen and the signal is faint.
+    random_state
+        Soft method. Seeds the folds that choose the size, and the sample and blocks of a long table.
+    """
+
+    name = "soft"
+    heeds_copies = True
+    model_lacks = ("criterion",)
+
+    sample_weight: NumbersLike | None = None
+    class_weight: str | Mapping[Any, float] | list[Any] | None = None
+    groups: LabelsLike | None = None
+    max_rows: int | None = None
+    random_state: Any = 0
+    criterion: Any = "log_score"
+
+    def __post_init__(self) -> None:
+        check_choice("criterion", self.criterion, [SoftMethod.criterion])
+        if self.max_rows is not None:
+            self._check("max_rows", check_count, 4)
+        if isinstance(self.random_state, np.random.RandomState | np.random.Generator):
+            vars(self)["random_state"] = int.from_bytes(self.random_state.bytes(4))
+        elif self.random_state is not None:
+            self._check("random_state", check_count, 0)
+        self._check("class_weight", _as_pairs)
+
+    @property
+    def geometry(self) -> Geometry:
+        return Geometry("chebyshev", RAW)  # every column is clipped, so only a range can overflow
+
+    def settings(self) -> dict[str, Any]:
+        names = [name for name in self.defaults() if name not in ("sample_weight", "groups")]
+        return {"method": self.name, **{name: getattr(self, name) for name in names}}
+
+    def weigh(self, reading: Reading) -> Floats | None:
+        weights, given = self.population(reading).weights, reading.weights
+        if given is None and self.class_weight is None:
+            return None
+        return np.asarray(weights * (len(weights) if given is None else given.sum()) / weights.sum())
+
+    def population(self, reading: Reading) -> Population:
+        target, weights, groups = reading.target, self._weights(reading), reading.groups
+        by_class = np.split(np.argsort(target.labels, kind="stable"), target.sizes.cumsum()[:-1])
+        members, has_weights = [rows[weights[rows] > 0] for rows in by_class], self.class_weight is not None
+        population = Population(members, weights, groups, self.max_rows, self.random_state, has_weights)
+        if not population.can_vote:
+            raise ValueError(
+                Message(Option("groups"), " has only one group, so no row could vote for another")
+            )
+        return population
+
+    def select(self, job: Job, keep_one: bool) -> Selection:
+        return _search(self._with_rows(job), keep_one, for_model=False)[0]
+
+    def fit(self, plan: Plan, X: TableLike, table: Table) -> Fit:
+        with plan.running.start() as workers:
+            job = self._with_rows(plan.job(table, workers))
+            selection, calibration = _search(job, keep_one=False, for_model=True)
+        job = replace(job, workers=plan.running.workers())  # with no bar, and in this process
+
+        def with_all() -> Predictor:
+            n_voters, found = most_voters(job.population, len(table.usable)), None
+            if job.splits:
+                folds = SoftFolds(job, 1 if job.is_long else N_FOLDS, job.population.limit())
+                found = folds.at_subset(table.usable, n_voters)
+            return _make_predictor(job, table.usable, found)
+
+        return Fit(selection, _make_predictor(job, selection.features, calibration), calibration, with_all)
+
+    def predictor(
+        self, encoding: Encoding, arrays: dict[str, Any], n_classes: int, power: float
+    ) -> Predictor:
+        return SoftPredictor(encoding, arrays, n_classes, power)
+
+    def _with_rows(self, job: Job) -> SoftJob:
+        return SoftJob(**vars(job), population=self.population(job.table))
+
+    def _weights(self, reading: Reading) -> Floats:
+        target, given = reading.target, reading.weights
+        weights = np.ones(len(target.labels)) if given is None else given / (given.max() or 1)
+        if isinstance(self.class_weight, list):
+            named, classes = dict(self.class_weight), as_list(target.classes)
+            # As in scikit-learn, it may name more than it needs to, as it does for the rows of a fold.
+            unknown = [label for label in named if label not in (*classes, *target.absent)]
+            if unknown and not named.keys() >= set(classes):
+                known = ", ".join(map(repr, classes[:10]))
+                raise ValueError(Message(CLASS_WEIGHT, f" names {unknown[0]!r}; the classes include {known}"))
+            weights *= np.array([named.get(label, 1.0) for label in classes])[target.labels]
+        elif self.class_weight:
+            totals = np.bincount(target.labels, weights)[target.labels]
+            weights = np.divide(weights, totals, out=weights, where=totals > 0)
+        if np.count_nonzero(np.bincount(target.labels, weights > 0)) < 2:
+            raise ValueError("at most one class has rows with a weight above zero; at least two are needed")
+        return np.asarray(weights / weights.max())
+
+
+def _as_pairs(name: str, weights: Any) -> Any:
+    """Pairs keep the types of a dict's keys in JSON."""
+    pairs = list(weights.items()) if isinstance(weights, Mapping) else weights
+    if isinstance(pairs, list) and all(isinstance(p, list | tuple) and len(p) == 2 for p in pairs):
+        return [[comparable(key), check_number(name, weight)] for key, weight in pairs]
+    if not (weights is None or (isinstance(weights, str) and weights == "balanced")):
+        raise ValueError(Message(CLASS_WEIGHT, f' must be "balanced", a dict or None, not {weights!r}'))
+    return weights
+
+
+def _search(job: SoftJob, keep_one: bool, for_model: bool) -> tuple[Selection, Calibration | None]:
+    """A model has its votes calibrated even at a given size."""
+    everyone, target, callback = (
+        job.population,
+        job.plan.sizes.n_features_to_select,
+        job.plan.running.callback,
+    )
+    if target and not for_model:
+        search = job.search(everyone, everyone.limit(), job.workers)
+        return _report(job, search, *search.run(None, callback)), None
+
+    trial, search, has_signal = try_sizes(job)
+    if target or trial is None or has_signal is None:
+        found, stop_reason = search.run(None, callback)
+    elif has_signal:
+        found, stop_reason = search.run(trial.choose(search), callback)
+    elif keep_one or job.pool.fixed:
+        found, stop_reason = search.run(range(1, 2), callback)[0], NO_SIGNAL
+    else:
+        selection = _report(job, search, Position((), 0.0, ()), NO_SIGNAL)
+        return replace(selection, held_out_score=0.5), None
+
+    calibration = None
+    if trial:
+        size = min((k for k in trial.by_size if k >= found.size), default=max(trial.by_size))
+        calibration, n_voters = trial.by_size[size], most_voters(everyone, found.size)
+    selection = _report(job, search, found, stop_reason)
+    selection = with_held_out(selection, calibration.auc if calibration else None, has_signal)
+    if trial and for_model and (size != found.size or trial.folds.would_gain_voters(n_voters)):
+        calibration = trial.folds.at_size(found.size, n_voters)[0]
+    return selection, calibration
+
+
+def _report(job: SoftJob, search: SoftSearch, found: Position, stop_reason: str) -> Selection:
+    engine, table = search.engine, job.table
+    job.workers.begin("scoring the result", 1)
+    return job.report(
+        found,
+        stop_reason,
+        [engine.score(prefix).score for prefix in found.prefixes],
+        full_score=engine.score(table.usable).score,
+        empty_share=0.0,
+        full_empty_share=0.0,
+        ranking=tuple(dict.fromkeys([*found.subset, *search.ranking, *range(len(table.names))])),
+        auc=engine.auc(found.subset) if found.subset else 0.5,
+    )
+
+
+def _make_predictor(job: SoftJob, subset: Subset, calibration: Calibration | None) -> Predictor:
+    everyone, encoding, n_classes = (
+        job.population,
+        job.table.encoding.take(subset),
+        job.table.target.n_classes,
+    )
+    if not subset:
+        return Predictor(encoding, {"shares": everyone.shares}, n_classes)
+    sample = everyone.draw(None, most_voters(everyone, len(subset)))
+    arrays = Voters.fit(job.table, subset, sample, job.workers).to_arrays()
+    zoom, prior = (ZOOMS[calibration.width], calibration.prior) if calibration else (1, 1)
+    arrays["smoothing"] = np.array([zoom * usual_width(len(subset)), prior])
+    return SoftPredictor(encoding, arrays, n_classes, calibration.power if calibration else 1.0)

@@ -1,0 +1,103 @@
+"""Soft votes on rows that are not among the voters."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from nbfast._base.arrays import Bools, Floats, Indices, Singles
+from nbfast._base.workers import Workers
+from nbfast._data.columns import Columns
+from nbfast._data.encoding import RAW
+from nbfast._data.table import Table
+from nbfast._kernels.soft.block import NO_GROUP, PANEL_ROWS, Block, from_panels, make_panels
+from nbfast._methods.predictor import Layout, Predictor
+from nbfast._methods.soft.blocks import make_blocks
+from nbfast._methods.soft.sampling import Population, Sample
+
+# Held-out rows choose among these.
+ZOOMS = 2.0 ** np.arange(-6, 4)  # of the usual width
+PRIORS = (0.1, 1.0, 10.0)  # in votes
+# More columns need more rows to fill them, and a tree would be no quicker among those.
+VOTERS_A_COLUMN, MOST_COLUMNS = 8192, 16
+
+
+def usual_width(n_columns: int) -> float:
+    return 2 * math.sqrt(n_columns)
+
+
+def most_voters(population: Population, n_columns: int) -> int:
+    return population.limit(VOTERS_A_COLUMN * min(n_columns, MOST_COLUMNS))
+
+
+@dataclass(frozen=True)
+class Voters:
+    scales: Floats
+    block: Block
+
+    @classmethod
+    def fit(cls, table: Table, subset: Sequence[int], sample: Sample, workers: Workers) -> Self:
+        (voters,), scales = make_blocks(table, subset, sample, workers, for_new_rows=True)
+        return cls(scales, voters)
+
+    def to_arrays(self) -> dict[str, Any]:
+        """A form that does not depend on how the kernels lay their rows out."""
+        n_rows = self.block.n_rows
+        return {
+            "values": from_panels(self.block.values, n_rows).copy(),
+            "labels": self.block.labels[:n_rows].astype(np.intc),
+            "weights": self.block.weights[:n_rows].astype(np.float64),
+            "scales": self.scales,
+        }
+
+    def queries(self, values: Floats, columns: Sequence[int], rows: Indices, workers: Workers) -> Singles:
+        """These of values[column][row], standardised as the voters are."""
+        return make_panels(values, np.array(columns, np.intp), rows, self.scales, workers)
+
+    def votes(self, queries: Singles, places: Sequence[int], widths: Floats, workers: Workers) -> Singles:
+        """[width][class][query], on the columns at these places. The last queries are padding."""
+        groups = np.full(len(queries) * PANEL_ROWS, NO_GROUP, np.float32)
+        return self.block.class_votes(queries, groups, places, widths, workers)
+
+
+class SoftPredictor(Predictor):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        arrays, columns, rows = self.arrays, np.arange(self.n_columns), np.arange(len(self.arrays["labels"]))
+        as_they_are = np.tile([0, -np.inf, np.inf, 0, 1], (self.n_columns, 1))
+        panels = make_panels(arrays["values"].astype(np.float64), columns, rows, as_they_are, Workers(1))
+        block = Block.of(
+            panels, self.encoding.categorical, arrays["labels"], self.n_classes, arrays["weights"], rows
+        )
+        self._voters = Voters(np.array(arrays["scales"], order="C"), block)
+
+    @property
+    def shares(self) -> Floats:
+        return self._voters.block.class_shares
+
+    def _layout(self) -> Layout:
+        rows = (len(self.arrays["labels"]),)
+        return {
+            "values": ((self.n_columns, *rows), "f4"),
+            "labels": (rows, "i4"),
+            "weights": (rows, "f8"),
+            "scales": ((self.n_columns, 5), "f8"),
+            "smoothing": ((2,), "f8"),  # the width and the prior
+        }
+
+    def _is_sound(self) -> bool:
+        in_order = (np.diff(self.arrays["labels"], prepend=0, append=self.n_classes - 1) >= 0).all()
+        are_positive = self.arrays["weights"].min() > 0 and self.arrays["smoothing"].min() > 0
+        return self.encoding.scale == RAW and bool(in_order and are_positive)
+
+    def _vote(self, columns: Columns, values: Floats, unknown: Bools, workers: Workers) -> tuple[Any, float]:
+        """A row goes by the columns in which it has a value."""
+        votes, smoothing = np.zeros((self.n_classes, values.shape[1])), self.arrays["smoothing"]
+        order = np.lexsort(np.packbits(unknown, axis=0)) if unknown.any() else np.arange(values.shape[1])
+        for rows in np.split(order, np.flatnonzero(np.diff(unknown[:, order]).any(axis=0)) + 1):
+            if known := np.flatnonzero(~unknown[:, rows[0]]).tolist():
+                queries = self._voters.queries(values, range(self.n_columns), rows, workers)
+                votes[:, rows] = self._voters.votes(queries, known, smoothing[:1], workers)[0, :, : len(rows)]
+        return votes, smoothing[1]

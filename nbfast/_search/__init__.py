@@ -1,0 +1,1 @@
+"""What the searches of all methods share: the sizes, the columns that they move, and their result."""

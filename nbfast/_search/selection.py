@@ -1,0 +1,211 @@
+"""What a search returns: small plain data, with no training rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from nbfast._base.arrays import Subset
+from nbfast._base.messages import Message, Option
+from nbfast._base.options import public
+from nbfast._base.text import format_table, printable
+from nbfast._stored import selection as storage
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TIE = 1e-12  # scores this close count as equal
+UNCHECKED = "The rows, or the groups of a class, are too few to check this, so it may be chance."
+NO_BETTER = "As far as held-out rows can tell, this subset is no better than chance."
+NO_SIGNAL = "no_signal"
+STOP_REASONS = {
+    "no_gain": "no further step gains",
+    "matched_full": "it matches all attributes",
+    "n_features": "it has the size asked for",
+    "max_features": Message("it has reached ", Option("max_features")),
+    "exhausted": "no candidate is left",
+    "callback": "the callback said so",
+    NO_SIGNAL: "no subset beats chance on held-out rows",
+}
+
+
+@public()
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One move of a search.
+
+    Attributes
+    ----------
+    action, columns
+        "add" or "remove", and the positions of the columns moved.
+    score
+        The score after the move.
+    candidate_scores
+        For each column of X, the score had it moved instead; NaN where it was no candidate.
+    """
+
+    action: str
+    columns: tuple[int, ...]
+    score: float
+    candidate_scores: tuple[float, ...]
+
+    def _key(self) -> tuple[object, ...]:
+        scores = tuple(None if math.isnan(score) else score for score in self.candidate_scores)
+        return self.action, self.columns, self.score, scores
+
+    def __eq__(self, other: object) -> bool:
+        return self._key() == other._key() if isinstance(other, Step) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __repr__(self) -> str:
+        return f"Step(action={self.action!r}, columns={self.columns}, score={self.score:.6g})"
+
+
+class Position(NamedTuple):
+    """A subset, and the moves that led to it."""
+
+    subset: Subset
+    score: float
+    steps: tuple[Step, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.subset)
+
+    @property
+    def prefixes(self) -> list[Subset]:
+        return [self.subset[: size + 1] for size in range(self.size)]
+
+    def beats(self, other: Position, margin: float = 0.0) -> bool:
+        return self.score > other.score + margin + TIE
+
+
+@public()
+@dataclass(frozen=True, repr=False)
+class Selection:
+    """The attributes that a search chose, and how it came to them.
+
+    Attributes
+    ----------
+    features, names
+        The subset, in the order its columns came in; after a backward search, in column order. It is empty
+        where the soft method finds nothing that beats chance.
+    held_out_score
+        The AUC on rows that the search had not seen, where folds ran; otherwise None.
+    scores, score, full_score
+        The in-sample score of each prefix of `features`, the last of them, and that of all attributes.
+        They are optimistic.
+    steps
+        The `Step`s that led to the subset.
+    stop_reason
+        "no_gain", "matched_full", "n_features", "max_features", "exhausted", "callback", or "no_signal"
+        where no subset beats chance on held-out rows.
+    empty_share, full_empty_share
+        The share of rows with no neighbor, on the subset and on all attributes.
+    constant
+        The constant columns, which were ignored.
+    left_out
+        The ids, which were no candidates: each column's position, and the reason.
+    notes
+        Sentences on how the table was read, and on how far the result can be believed.
+    settings
+        The options that shaped the result, a function by its name.
+    ranking, auc
+        From the soft method: all columns, the best first, and the subset's in-sample, leave-one-out AUC.
+    """
+
+    features: tuple[int, ...]
+    names: tuple[str, ...]
+    scores: tuple[float, ...]
+    score: float
+    full_score: float
+    steps: tuple[Step, ...]
+    stop_reason: str
+    empty_share: float
+    full_empty_share: float
+    constant: tuple[int, ...]
+    settings: dict[str, Any]
+    ranking: tuple[int, ...] = ()
+    auc: float | None = None
+    held_out_score: float | None = field(default=None, compare=False)
+    left_out: dict[int, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = field(default=(), compare=False)  # a model's search equals that of a selector
+
+    def __repr__(self) -> str:
+        why = STOP_REASONS.get(self.stop_reason, self.stop_reason)
+        ending = f"Selected {len(self.features)}, and stopped as {why} ({self.stop_reason})."
+        constant = [f"Constant columns ignored: {len(self.constant)}."] if self.constant else []
+        return "\n".join([*describe(self, "index", self.features, ending), *constant, *remarks(self)])
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each selected attribute: its index, its name, the score up to it, and its gain."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            {"feature": self.features, "name": self.names, "score": self.scores, "gain": _gains(self.scores)}
+        )
+
+    def to_json(self) -> str:
+        """Strict JSON, with null for NaN, which `from_json` of this and every later release reads."""
+        return storage.to_json(self.__getstate__())
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Selection:
+        """Read what `to_json` wrote. Unknown keys are ignored."""
+        return cls._from_document(storage.from_json(text))
+
+    @classmethod
+    def _from_document(cls, document: Any) -> Selection:
+        selection = cls.__new__(cls)
+        selection.__setstate__(document)
+        return selection
+
+    def __getstate__(self) -> dict[str, Any]:
+        return storage.to_document({**vars(self), "steps": [vars(step) for step in self.steps]})
+
+    def __setstate__(self, document: dict[str, Any]) -> None:
+        fields = storage.from_document(document)
+        vars(self).update(fields, steps=tuple(Step(**step) for step in fields["steps"]))
+
+
+def with_held_out(selection: Selection, score: float | None, has_signal: bool | None) -> Selection:
+    """`has_signal` is None where the rows are too few to tell."""
+    notes = {None: [UNCHECKED], False: [NO_BETTER], True: []}[has_signal]
+    score = None if has_signal is None else score
+    return replace(selection, held_out_score=score, notes=(*notes, *selection.notes))
+
+
+def _gains(scores: tuple[float, ...]) -> list[float]:
+    return [score - before for before, score in zip((math.nan, *scores), scores, strict=False)]
+
+
+def describe(selection: Selection, heading: str, numbers: Sequence[int], ending: str) -> list[str]:
+    """The held-out score, the table with the attributes under these numbers, and the lines below it."""
+    if not selection.features:
+        return ["No column is selected: none predicts held-out rows better than the class shares do."]
+    scores, held_out = selection.scores, selection.held_out_score
+    rows = [
+        [str(number), name, f"{score:.4f}", "" if math.isnan(gain) else f"{gain:+.4f}"]
+        for number, name, score, gain in zip(numbers, selection.names, scores, _gains(scores), strict=True)
+    ]
+    rows.append(["", "all attributes", f"{selection.full_score:.4f}", ""])
+    criterion = f"in-sample {selection.settings.get('criterion', 'score')}"
+    lines = [] if held_out is None else [f"Held-out AUC: {held_out:.4f}", ""]
+    lines += [format_table([heading, "attribute", criterion, "gain"], rows, left=[1]), ending]
+    if selection.auc is not None:
+        lines.append("The log score is 0 for the class shares alone, and 1 for perfect votes.")
+        lines[-1] += f" In-sample AUC: {selection.auc:.4f}." * (held_out is None)
+    empty, full_empty = selection.empty_share, selection.full_empty_share
+    if empty or full_empty:
+        lines.append(f"Rows without a neighbor: {empty:.0%} ({full_empty:.0%} on all attributes).")
+    return lines
+
+
+def remarks(selection: Selection) -> list[Message]:
+    lines = [Message(printable(note)) for note in selection.notes]
+    keep = Message("To use a column that was left out, list it in ", Option("fixed_features"), ".")
+    return lines + [keep] * bool(selection.left_out)

@@ -1,1 +1,0 @@
-"""Searching for a subset of attributes, and what the search returns."""
