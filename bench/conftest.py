@@ -18,10 +18,6 @@ KINDS = {
     "small_set": (lambda rows, _: rows < 1000, "wine wdbc colon"),
     "short_set": (lambda rows, _: rows < 1000, "colon srbct glioma prostate_ge sonar musk1 wdbc vehicle"),
     "large_set": (lambda rows, _: rows >= 4000, "satimage spambase magic letter shuttle synthetic"),
-    "wide_set": (
-        lambda rows, columns: columns > rows,
-        "colon leukemia lung_small lymphoma glioma srbct prostate_ge sorlie",
-    ),
     "interacting_set": (lambda rows, columns: 500 <= columns < rows, "madelon gametes_2way_1000"),
     "shaped_set": (lambda *_: True, "colon prostate_ge sonar wdbc spambase satimage magic letter"),
 }

@@ -19,13 +19,9 @@ Table = tuple[np.ndarray, np.ndarray]
 
 
 def seconds_of(job: Callable[[], Any]) -> float:
-    return timed(job)[0]
-
-
-def timed(job: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
-    result = job()
-    return time.perf_counter() - start, result
+    job()
+    return time.perf_counter() - start
 
 
 @cache

@@ -74,3 +74,15 @@ def test_what_it_cannot_draw():
         plot.evaluation(result.selection)
     with pytest.raises(ValueError, match="run evaluate again"):
         plot.evaluation(replace(result, held_out_proba=None))
+
+
+def test_the_positive_class_can_be_chosen():
+    figure = plot.evaluation(evaluated(cv=2), pos_label="0", figure=Figure())
+    assert texts(figure.axes[0].get_legend().get_texts())[0].startswith("0 (")
+
+
+def test_it_names_every_member_of_a_large_subset_and_its_colour_bar():
+    result = evaluated(cv=2, n_features_to_select=26)
+    _, matrix, often = drawn(result).axes[:3]
+    assert set(result.selection.names) <= set(texts(often.get_yticklabels()))
+    assert matrix.images[0].colorbar.ax.get_ylabel() == "share of the true class"

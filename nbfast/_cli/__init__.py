@@ -1,10 +1,10 @@
 """The `nbfast` command: flags -> dataset -> one library call -> report."""
 
 import gc
-import importlib
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 from . import console
 
@@ -52,10 +52,10 @@ def _run(argv: Sequence[str] | None) -> None:
     from .flags import parse  # It brings NumPy, and Ctrl-C may come meanwhile.
 
     flags = parse(argv)
-    needs = {"cli": "nbfast._cli.files"}
+    needs = {"cli": ["pandas", "chardet", "clevercsv", "openpyxl", "xlrd", "pyarrow"]}
     if flags.get("plot") is not None:
-        needs["plot"] = "matplotlib"
-    if missing := [extra for extra, module in needs.items() if not _is_installed(module)]:
+        needs["plot"] = ["matplotlib"]
+    if missing := [extra for extra, modules in needs.items() if not all(map(find_spec, modules))]:
         extras = ",".join(missing)
         raise ImportError(
             f'this needs the extra [{extras}]; in a checkout of nbfast, run: pip install ".[{extras}]"'
@@ -64,11 +64,3 @@ def _run(argv: Sequence[str] | None) -> None:
     from . import commands
 
     getattr(commands, flags.pop("command"))(**flags)
-
-
-def _is_installed(module: str) -> bool:
-    try:
-        importlib.import_module(module)
-    except ModuleNotFoundError:
-        return False
-    return True

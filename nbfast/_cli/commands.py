@@ -9,26 +9,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 import nbfast
 from nbfast._base.files import writing_whole
 from nbfast._base.messages import each_of
 from nbfast._base.workers import Threads
+from nbfast._cli.files.raw_table import Source
 from nbfast._data.encoding import RAW
 from nbfast._data.numerals import parse_number
 from nbfast._methods.choice import choose_method
 
 from . import console, drawing, report
 from .files import Dataset, ReadOptions, check_output, read_dataset, write_table
-from .files.columns import convert
-from .files.new_rows import FittedTable, UnlabelledRows, describe_file, read_new_rows
-from .files.raw_table import split_list
+from .files.new_rows import FittedTable, describe_file, read_new_rows
 from .files.writing import write_columns, write_csv
 from .scoring import describe_scores
 from .wording import reword
-
-_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def select(
@@ -41,8 +37,7 @@ def select(
 ) -> None:
     if output is not None:
         check_output(output, file, force=force)
-    if plot is not None:
-        check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot", force=force)
+    _check_plot(plot, file, force)
     dataset, options = _read(file, flags, console.note if as_json else console.say)
     with _in_terms_of(dataset):
         selection = nbfast.select_features(dataset.X, dataset.labels, **options)
@@ -61,8 +56,7 @@ def select(
 def evaluate(
     file: str, as_json: bool = False, plot: str | None = None, force: bool = False, **flags: Any
 ) -> None:
-    if plot is not None:
-        check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot", force=force)
+    _check_plot(plot, file, force)
     dataset, options = _read(file, flags, console.note if as_json else console.say)
     if "estimator" in options:
         from .estimators import make_estimator
@@ -85,7 +79,7 @@ def fit(file: str, model: str, plot: str | None = None, force: bool = False, **f
     _refuse_other_file(model)
     if plot is not None:
         _refuse_same(plot, model, "--plot")
-        check_output(plot, file, suffixes=_PLOT_SUFFIXES, flag="--plot", force=force)
+    _check_plot(plot, file, force)
     dataset, options = _read(file, flags, console.say)
     with _in_terms_of(dataset):
         evaluator, fitted = Evaluator.of(options), nbfast.NeighborhoodModel()
@@ -130,9 +124,7 @@ def predict(
     if not features:
         console.note("The model has no column, as none beat chance, so every row gets the class shares.")
     columns = [("predicted", fitted._decide(proba))]
-    columns += [
-        (f"p_{label}", column) for label, column in zip(fitted.classes_.tolist(), proba.T, strict=True)
-    ]
+    columns += zip((f"p_{label}" for label in fitted.classes_.tolist()), proba.T, strict=True)
     if taken := [name for name, _ in rows.kept if name in dict(columns)]:
         raise ValueError(f"--keep: the output has a column {taken[0]!r} of its own; rename the file's")
     columns[:0] = rows.kept
@@ -142,9 +134,13 @@ def predict(
     else:
         write_columns(output, columns)
         console.say(f"Wrote {len(proba):,} rows to {output} (read as {', '.join(rows.table.form)}).")
-    if rows.target is not None:
-        labels = pd.Categorical(convert(rows.table, rows.target, True, flags.get("missing", known.missing)))
-        console.note(describe_scores(fitted, proba, labels, rows.table.title(rows.target)))
+    if rows.labels is not None and rows.target_index is not None:
+        console.note(describe_scores(fitted, proba, rows.labels, rows.table.title(rows.target_index)))
+
+
+def _check_plot(plot: str | None, file: str, force: bool) -> None:
+    if plot is not None:
+        check_output(plot, file, suffixes=(".png", ".svg", ".pdf"), flag="--plot", force=force)
 
 
 def _refuse_other_file(model: str) -> None:
@@ -166,15 +162,10 @@ def _read(file: str, flags: dict[str, Any], tell: Callable[[str], None]) -> tupl
     reading = {field.name for field in fields(ReadOptions)}
     dataset = read_dataset(file, ReadOptions(**{name: flags[name] for name in reading & flags.keys()}))
     options = {name: value for name, value in flags.items() if name not in reading}
-    options["fixed_features"] = [
-        position
-        for given in flags.get("fixed_features", ())
-        for position in _find(dataset, given, "--fixed-features")
-    ]
-    options["feature_groups"] = [
-        _find(dataset, given, "--feature-groups") for given in flags.get("feature_groups", ())
-    ]
+    together = flags.get("feature_groups", ())
     options |= {
+        "fixed_features": dataset.find_attributes(flags.get("fixed_features", ()), "--fixed-features"),
+        "feature_groups": [dataset.find_attributes([given], "--feature-groups") for given in together],
         "categorical_features": dataset.listed,
         "groups": dataset.groups,
         "sample_weight": dataset.weights,
@@ -211,12 +202,8 @@ def _point_out_marks(dataset: Dataset) -> None:
         console.warn(doubt)
 
 
-def _find(dataset: Dataset, columns: str, flag: str) -> Sequence[int]:
-    return [dataset.find_attribute(column, flag) for column in split_list(dataset.names, columns)]
-
-
 @contextmanager
-def _in_terms_of(source: Dataset | UnlabelledRows) -> Iterator[None]:
+def _in_terms_of(source: Source) -> Iterator[None]:
     """Put what the library has to say in the command's terms."""
     said = set()
 

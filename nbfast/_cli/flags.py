@@ -19,7 +19,7 @@ from nbfast._version import __version__
 from . import console
 
 ESTIMATORS = ("knn", "svm", "tree", "forest", "logistic")
-_FORMATS = "delimited text, Excel, Parquet, ARFF, KEEL, Orange, LIBSVM or MATLAB; also zipped"
+_FORMATS = "delimited text, Excel, Parquet, Stata, ARFF, KEEL, Orange, LIBSVM or MATLAB; also zipped"
 _FORCE = "replace a file that exists"
 _COLUMNS = "A COLUMN is a name, or its number in the file from 1. COLUMNS are separated by commas."
 
@@ -118,19 +118,12 @@ def _add_predictions(parser: _Parser) -> None:
     add("--output", metavar="PATH", help="write .csv, .tsv or .xlsx (default: CSV on standard output)")
     add("--force", action="store_true", help=_FORCE)
     add("--target", metavar="COLUMN", help="the labels to score the model by (default: the column of fit)")
-    add(
-        "--keep",
-        metavar="COLUMNS",
-        action="append",
-        help="copy these, such as ids, to the output; repeatable",
-    )
+    add("--keep", metavar="COLUMNS", action="append", help="copy these, such as ids, to the output")
     add("--n-jobs", type=int, metavar="N", help=f"threads; -1 is every core {_default('n_jobs')}")
 
 
 def _add_rows(parser: _Parser) -> None:
-    add = parser.add_argument_group(
-        "rows (for the soft method; folds heed groups and the seed too)"
-    ).add_argument
+    add = parser.add_argument_group("rows (for the soft method; folds heed groups and the seed)").add_argument
     add("--groups", metavar="COLUMN", help="rows that agree here share a fold, and never vote for each other")
     add("--weights", metavar="COLUMN", help="each row's weight")
     add("--class-weight", type=class_weight, metavar="WEIGHTS", help="balanced, or as in ill=3,well=1")
@@ -164,12 +157,8 @@ def _add_radius(parser: _Parser) -> None:
     group = parser.add_argument_group("neighborhoods (for --method radius)")
     add = group.add_mutually_exclusive_group().add_argument
     add("--radius", type=float, metavar="R", help="one radius for all rows")
-    add(
-        "--relative-radius",
-        type=float,
-        metavar="W",
-        help=f"each row's own: 0 reaches its nearest row, 1 all (default: {DEFAULT_RELATIVE_RADIUS})",
-    )
+    reach = f"0 reaches its nearest row, 1 all (default: {DEFAULT_RELATIVE_RADIUS})"
+    add("--relative-radius", type=float, metavar="W", help=f"each row's own: {reach}")
     add = group.add_argument
     add("--metric", choices=METRICS, help=f"the distance {_default('metric')}")
     scales = [scale or "none" for scale in SCALES]
@@ -178,11 +167,7 @@ def _add_radius(parser: _Parser) -> None:
 
 def _add_search(parser: _Parser) -> None:
     add = parser.add_argument_group("search").add_argument
-    add(
-        "--method",
-        choices=METHODS,
-        help="the paper's, or soft votes (default: soft, unless a flag is for radius)",
-    )
+    add("--method", choices=METHODS, help="radius is the paper's (default: soft, unless a flag needs radius)")
     add("--n-features-to-select", type=int, metavar="N", help="select exactly N attributes")
     add("--max-features", type=int, metavar="N", help="select at most N attributes")
     add("--fixed-features", metavar="COLUMNS", action="append", help="always select these; repeatable")
@@ -210,6 +195,7 @@ def _add_reading(parser: _Parser) -> None:
     add("--delimiter", metavar="MARK", help="one character, tab or space")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, . or ,")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
+    add("--header-rows", type=int, metavar="N", help="the names, and the rows of types or units under them")
     add("--skip-rows", type=int, metavar="N", help="lines to skip at the top")
     add("--skip-footer", type=int, metavar="N", help="lines to skip at the end")
     add("--transpose", action="store_true", help="the attributes, such as genes, lie in the rows")

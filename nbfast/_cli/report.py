@@ -21,10 +21,8 @@ def as_json(result: "nbfast.Selection | nbfast.Evaluation", dataset: Dataset) ->
 
 
 def selection(result: nbfast.Selection, dataset: Dataset) -> str:
-    hint = ["These scores are in-sample; nbfast evaluate gives held-out ones."] * (
-        result.held_out_score is None
-    )
-    return "\n".join([*_subset(result, dataset), *hint])
+    hint = ["These scores are in-sample; nbfast evaluate gives held-out ones."]
+    return "\n".join(_subset(result, dataset) + hint * (result.held_out_score is None))
 
 
 def model(result: "nbfast.Evaluation", threshold: Any, dataset: Dataset) -> str:
@@ -57,7 +55,7 @@ def evaluation(result: "nbfast.Evaluation", dataset: Dataset) -> str:
 def _subset(result: nbfast.Selection, dataset: Dataset) -> list[str]:
     why = reword(STOP_REASONS[result.stop_reason], dataset)
     ending = f"Selected {len(result.features)} of {dataset.X.shape[1]}, and stopped as {why}."
-    lines = describe(result, "column", [dataset.column_numbers[j] for j in result.features], ending)
+    lines = describe(result, "column", [dataset.indices[j] + 1 for j in result.features], ending)
     if result.constant:
         lines.append(f"Ignored as constant: {abridge([dataset.title(j) for j in result.constant])}.")
     return lines + _remarks(result, dataset)

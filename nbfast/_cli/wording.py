@@ -1,9 +1,7 @@
 """The library's messages in the command's terms: flags for options, the file's numbers for positions."""
 
 from nbfast._base.messages import Column, Message, Option, Remedy, Row, TableName
-from nbfast._cli.files import Dataset
-from nbfast._cli.files.new_rows import UnlabelledRows
-from nbfast._cli.files.raw_table import column_title
+from nbfast._cli.files.raw_table import Source
 
 REMEDIES = {
     "subject": "give --groups {first}, or --drop {all} for select by radius; if it is a true predictor, "
@@ -14,7 +12,7 @@ REMEDIES = {
 }
 
 
-def reword(part: object, dataset: Dataset | UnlabelledRows) -> str:
+def reword(part: object, dataset: Source) -> str:
     match part:
         case BaseException(args=(Message() as message,)):
             return reword(message, dataset)
@@ -26,12 +24,10 @@ def reword(part: object, dataset: Dataset | UnlabelledRows) -> str:
         case Column():
             return dataset.title(part.position)
         case Row():
-            return dataset.place(part)
+            return dataset.table.place(part)
         case Remedy(kind, _, positions):
-            numbers = (
-                [str(dataset.column_numbers[j]) for j in positions] if isinstance(dataset, Dataset) else []
-            )
+            numbers = [str(dataset.indices[j] + 1) for j in positions]
             return REMEDIES[kind].format(all=",".join(numbers), first="".join(numbers[:1]))
-        case TableName("y") if isinstance(dataset, Dataset):
-            return f"the target, {column_title(dataset.names, dataset.target_number - 1)},"
+        case TableName("y") if dataset.target_index is not None:
+            return f"the target, {dataset.table.title(dataset.target_index)},"
     return "the table" if isinstance(part, TableName) else str(part)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from nbfast._base.arrays import Floats, Indices, Ints, Labels, LabelsLike
 from nbfast._base.limits import MAX_CLASSES
 from nbfast._base.messages import Message, Row
-from nbfast._data.cells import TIME_KINDS, Factor, factorize
+from nbfast._data.cells import TIME_KINDS, Factor, factorize, is_missing
 from nbfast._data.columns import as_array, is_sparse
 from nbfast._data.times import comparable, kind_of_time
 
@@ -58,7 +59,10 @@ def read_target(y: LabelsLike, name: str = "y") -> Target:
     if labels.dtype.kind == "f" and isinstance(y, list | tuple) and (abs(labels) >= EXACT_INTEGERS).any():
         labels = np.array(y, object).reshape(-1)
 
-    if labels.dtype == object:
+    if labels.dtype == object and is_interval(next(filterfalse(is_missing, labels), None)):
+        _refuse_missing(np.array([not is_interval(label) for label in labels]), name)
+        classes, indices = np.unique(labels, return_inverse=True)
+    elif labels.dtype == object:
         factor = factorize(labels, name)
         _refuse_missing(factor.codes < 0, name)
         classes, rank = np.unique(_distinct_labels(factor, name), return_inverse=True)
@@ -85,15 +89,20 @@ def as_list(classes: Labels) -> list[Any]:
 
 
 def for_sklearn(classes: Labels) -> Labels:
-    """It refuses labels that are bytes or times, which then go by their places."""
+    """It refuses labels that are bytes, times or intervals, which then go by their places."""
     is_accepted = classes.dtype.kind in "biufU" or isinstance(classes[0], str)
     return classes if is_accepted else np.arange(len(classes))
+
+
+def is_interval(label: object) -> bool:
+    """As `pandas.cut` makes them."""
+    return hasattr(label, "closed_left")
 
 
 def kind_of_label(label: object) -> str:
     if isinstance(label, str | bytes):
         return "text" if isinstance(label, str) else "bytes"
-    return kind_of_time(label) or "numbers"
+    return kind_of_time(label) or ("intervals" if is_interval(label) else "numbers")
 
 
 def read_groups(groups: LabelsLike, n_rows: int) -> Indices:

@@ -1,6 +1,7 @@
 """A model's file: a zip of NumPy arrays, one of which holds a JSON document. Nothing in it is a pickle."""
 
 import datetime as dt
+import importlib
 import json
 from pathlib import Path
 from typing import Any
@@ -60,9 +61,12 @@ def _pack(value: Any, arrays: dict[str, Any]) -> Any:
         case dt.timedelta():
             return {"duration": [value.days, value.seconds, value.microseconds]}
         case dt.date() | dt.time():
-            return {
-                "time": [next(k for k, kind in TIMES.items() if isinstance(value, kind)), value.isoformat()]
-            }
+            kind = next(name for name, kind in TIMES.items() if isinstance(value, kind))
+            return {"time": [kind, value.isoformat()]}
+        case object(freqstr=unit, ordinal=count):
+            return {"period": [count, unit]}
+        case object(left=left, right=right, closed=closed):
+            return {"interval": _pack([left, right, closed], arrays)}
         case list() | tuple():
             return [_pack(item, arrays) for item in value]
     return value
@@ -82,6 +86,11 @@ def _unpack(value: Any, arrays: dict[str, Any]) -> Any:
             return dt.timedelta(*parts)
         case {"time": [kind, text]}:
             return TIMES[kind].fromisoformat(text)
+        case {"period": [count, unit]}:
+            return importlib.import_module("pandas").Period(ordinal=count, freq=unit)
+        case {"interval": parts}:
+            pd, (*ends, closed) = importlib.import_module("pandas"), _unpack(parts, arrays)
+            return pd.Interval(*pd.Series(ends, dtype=object).infer_objects(), closed)
         case list():
             return [_unpack(item, arrays) for item in value]
     return value

@@ -15,7 +15,7 @@ from nbfast._base.limits import MAX_CLASSES
 from nbfast._data.cells import is_missing
 from nbfast._data.columns import as_array, is_sparse
 from nbfast._data.target import as_list, kind_of_label, read_target
-from nbfast._data.times import comparable, kind_of_time
+from nbfast._data.times import comparable
 
 Label: TypeAlias = Any  # text, a whole number, a bool or a time
 Codes: TypeAlias = NDArray[np.integer[Any]]
@@ -116,7 +116,7 @@ def find_positive(pos_label: Label | None, classes: Sequence[Label]) -> Label:
             f"give pos_label to say which class is positive{against}; the classes are {list_classes(classes)}"
         )
     pos_label = comparable(pos_label)
-    if not (isinstance(pos_label, str | bytes | Real) or kind_of_time(pos_label)) or is_missing(pos_label):
+    if (kind_of_label(pos_label) == "numbers" and not isinstance(pos_label, Real)) or is_missing(pos_label):
         raise TypeError(f"pos_label must be one label, not {pos_label!r}")
     check_comparable("pos_label", pos_label, classes[0])
     if len(classes) > 1 and pos_label not in classes:

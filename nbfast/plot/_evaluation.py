@@ -14,6 +14,7 @@ from nbfast._evaluation.decision import find_positive
 from nbfast._evaluation.findings import MOST_SHOWN, Evaluation, describe_certainty
 from nbfast.plot._canvas import (
     CHARACTER_INCHES,
+    ROW_INCHES,
     add_legend,
     name_ticks,
     say_that_none_is_selected,
@@ -24,16 +25,20 @@ from nbfast.plot._names import AS_TYPED, longest_line, shorten, shorten_apart
 from nbfast.plot._roc import INSIDE_CURVES, roc_curves
 
 FINAL, OTHER = "C0", "0.72"
+MOST_NAMED = 500  # a figure for more would be too tall to draw
+FEWEST_OTHERS = 5  # columns shown beside all those of the final subset
 
 
 @public()
-def evaluation(result: Evaluation, *, figure: Figure | None = None) -> Figure:
+def evaluation(result: Evaluation, *, pos_label: Any = None, figure: Figure | None = None) -> Figure:
     """The held-out ROC curve and confusion matrix, and how often each column was chosen.
 
     Parameters
     ----------
     result
         From `nbfast.evaluate`.
+    pos_label
+        Of two classes, the one whose ROC curve is drawn. By default, that of `result`.
     figure
         An empty Figure to draw on, which gets a size that suits the names. By default, a new one of pyplot's.
     """
@@ -44,13 +49,18 @@ def evaluation(result: Evaluation, *, figure: Figure | None = None) -> Figure:
         raise ValueError("this Evaluation is from a release that kept no predictions; run evaluate again")
     final = result.selection.features
     chosen = [j for j in np.argsort(-result.frequency, kind="stable") if result.frequency[j] or j in final]
+    others = [j for j in chosen if j not in final][: max(FEWEST_OTHERS, MOST_SHOWN - len(final))]
+    shown = [j for j in chosen if j in final or j in others]
     if figure is None:
         import matplotlib.pyplot as plt
 
         figure = plt.figure()
-    names = [*shorten_apart(result.classes), *shorten_apart(result.names[j] for j in chosen[:MOST_SHOWN])]
+    names = [*shorten_apart(result.classes), *shorten_apart(result.names[j] for j in shown)]
     many = len(result.classes) > INSIDE_CURVES
-    figure.set_size_inches(12.5 + 2 * CHARACTER_INCHES * longest_line(names) + 5 * many, 5 + 2 * many)
+    figure.set_size_inches(
+        12.5 + 2 * CHARACTER_INCHES * longest_line(names) + 5 * many,
+        max(5 + 2 * many, 2 + ROW_INCHES * min(len(shown), MOST_NAMED)),
+    )
     figure.set_layout_engine("constrained", h_pad=0.12)  # square panels can overshoot the default margin
     left, middle, right = figure.subplots(1, 3, width_ratios=[1, 0.9, 0.8])
 
@@ -59,12 +69,12 @@ def evaluation(result: Evaluation, *, figure: Figure | None = None) -> Figure:
         "labels": result.classes,
         "sample_weight": None if result.weights is None else result.weights[rows],
     }
-    place = find_positive(read_target(result.labels), result.pos_label)
+    place = find_positive(read_target(result.labels), result.pos_label if pos_label is None else pos_label)
     positive = None if place is None else result.classes[place]
     roc_curves(result.labels[rows], scores[rows], **given, pos_label=positive, ax=left)
     left.set_title("ROC of all held-out rows together")
     if chosen:
-        _draw_frequency(right, result, chosen)
+        _draw_frequency(right, result, shown, len(chosen))
     else:
         say_that_none_is_selected(right)
     middle.set_title("Held-out predictions")
@@ -79,14 +89,13 @@ def evaluation(result: Evaluation, *, figure: Figure | None = None) -> Figure:
     return figure
 
 
-def _draw_frequency(ax: Axes, result: Evaluation, chosen: list[int]) -> None:
-    shown, final = chosen[:MOST_SHOWN], result.selection.features
-    colors = [FINAL if j in final else OTHER for j in shown]
+def _draw_frequency(ax: Axes, result: Evaluation, shown: list[int], n_chosen: int) -> None:
+    colors = [FINAL if j in result.selection.features else OTHER for j in shown]
     ax.barh(range(len(shown)), result.frequency[shown], color=colors, height=0.7)
     ax.set(xlim=(0, 1), ylim=(max(len(shown), 6) - 0.5, -0.5), xlabel="share of the folds")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     name_ticks(ax.yaxis, [result.names[j] for j in shown], size_in_points(ax)[1])
-    ax.set_title("Columns chosen" + (f" ({len(shown)} of {len(chosen)})" if len(chosen) > len(shown) else ""))
+    ax.set_title("Columns chosen" + (f" ({len(shown)} of {n_chosen})" if n_chosen > len(shown) else ""))
     keys = [Patch(color=FINAL), Patch(color=OTHER)]
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.13), "ncols": 2, "frameon": False}
     add_legend(ax, keys, ["in the final subset", "not in it"], **place)

@@ -136,7 +136,7 @@ def test_refusals(read, content, options, message):
 def test_flags_settle_what_was_refused(read):
     assert np.isnan(read(with_cell(3, 1, "n.d."), missing=("n.d.",)).X["mass"][3])
     assert read(with_cell(3, 1, "n.d."), categorical=("mass",)).X["mass"][3] == "n.d."
-    assert read(with_cell(3, 1, "n.d."), drop=("2",)).column_numbers == (1, 3)
+    assert read(with_cell(3, 1, "n.d."), drop=("2",)).indices == [0, 2]
     assert_is_the_table(read("1,2,3,4\n" + CLEAN + "Total,9,,\n", skip_rows=1, skip_footer=1))
     assert_is_the_table(read("0,1,2,3\n" + BODY, header=True))
     assert_is_the_table(read(CLEAN.replace(",", ":"), delimiter=":"))

@@ -183,7 +183,11 @@ def test_libsvm(read):
         "feature_2": [0, 0, 4],
         "feature_3": [-20, 0, 0],
     }
-    assert (dataset.y.tolist(), dataset.row_numbers, dataset.target_number) == ([1, -1, -1], [2, 4, 5], 1)
+    assert (dataset.y.tolist(), dataset.table.row_numbers, dataset.target_index) == (
+        [1, -1, -1],
+        [2, 4, 5],
+        0,
+    )
     assert list(read("1 0:1 1:2\n2 0:3 1:4\n").X) == ["feature_0", "feature_1"]
     assert "qid" in read("1 qid:7 1:2\n2 qid:7 1:4\n").warnings[0]
 

@@ -1,17 +1,19 @@
-"""Weka's ARFF, dense or sparse, and KEEL's dialect of it."""
+"""Weka's ARFF, dense or sparse, and KEEL's dialect of it. No kept library reads all that Weka writes."""
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime
+from typing import NamedTuple
 
-import arff
 import numpy as np
+import pandas as pd
 
 from .raw_table import RawTable
-from .source import check_cells, parsing
+from .source import check_cells
 
-_QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
-_OPENING = re.compile(r"(?:\s|%[^\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
+# No group here is possessive: before 3.11.5, Python matches those wrongly.
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _OUTPUTS = re.compile(r"@outputs?\s+(.*)", re.IGNORECASE)
 _NUMERIC = re.compile(r"(?:integer|real|numeric)\b", re.IGNORECASE)
@@ -26,112 +28,100 @@ _DATE_PARTS = {
 }
 
 
+class _Attribute(NamedTuple):
+    name: str
+    kind: str  # "numeric", "string", "date", or "{" for categories
+    details: list[str]  # the categories, or the date's format
+
+
 def is_arff(text: str) -> bool:
-    return _OPENING.match(text) is not None
+    opening = re.search(r"^[ \t]*([^%\s].{0,10})", text, re.MULTILINE)
+    return bool(opening and re.match(r"@(?:relation|attribute)\s", opening[1], re.IGNORECASE))
 
 
 def read_arff(text: str) -> RawTable:
-    """liac-arff gets the lines respelled, one for one so that its line numbers hold."""
     lines = [line.strip() for line in text.split("\n")]
     start = next((n for n, line in enumerate(lines, 1) if line.lower().startswith("@data")), None)
     if start is None:
         raise ValueError("the ARFF file has no @data line")
     outputs = [name for match in map(_OUTPUTS.match, lines[:start]) if match for name in match[1].split(",")]
     row_numbers = [n for n, line in enumerate(lines[start:], start + 1) if line and line[0] != "%"]
-    names, kinds, date_formats, with_percent = _respell_header(lines, start)
-    check_cells(len(row_numbers) * len(names))
-    has_strings, weights = kinds.count("string") > len(date_formats), []
-    for number in row_numbers:
-        lines[number - 1], weight = _respell_row(
-            lines[number - 1], len(names), None if has_strings else with_percent
-        )
-        weights.append(weight)
-    with parsing("ARFF or KEEL"):
-        try:
-            cells = np.array(arff.load(lines)["data"], dtype=object).reshape(len(row_numbers), len(names))
-        except arff.BadDataFormat as error:  # Its own message fails on a row that holds a percent sign.
-            raise ValueError(f"line {error.line} does not have one value per attribute") from error
+    declared = enumerate(map(_ATTRIBUTE.match, lines[:start]), 1)
+    attributes = [_read_attribute(match, number) for number, match in declared if match]
+    check_cells(len(row_numbers) * len(attributes))
+    defaults = [one.details[0] if one.kind == "{" else "0" for one in attributes]
+    words = {value for one in attributes for value in one.details}
+    known = None if any(one.kind == "string" for one in attributes) else words
+    cells = np.empty((len(row_numbers), len(attributes) + 1), object)
+    for row, number in enumerate(row_numbers):
+        if (values := _read_row(lines[number - 1], defaults, known)) is None or len(values) != cells.shape[1]:
+            raise ValueError(f"line {number} does not have one value per attribute")
+        cells[row] = values
 
-    columns = [
-        column.astype(np.float64) if kind == "numeric" else np.array([cell or "" for cell in column], object)
-        for kind, column in zip(kinds, cells.T, strict=True)
-    ]
-    has_weights = any(weight != "1" for weight in weights)
+    names, has_weights = [one.name for one in attributes], bool((cells[:, -1] != "1").any())
     table = RawTable(
         names=names + ["weight"] * has_weights,
-        columns=columns + [np.array(weights, object)] * has_weights,
+        columns=list(cells.T[: len(names) + has_weights]),
         form=["ARFF or KEEL"],
         row_numbers=row_numbers,
         row_word="line",
-        categorical={j for j, kind in enumerate(kinds) if kind != "numeric" and j not in date_formats},
+        categorical={j for j, one in enumerate(attributes) if one.kind in ("{", "string")},
         ignored={len(names)} if has_weights else set(),
         row_weights=len(names) if has_weights else None,
     )
-    for index, pattern in date_formats.items():
-        if pattern:
-            _respell_dates(table, index, pattern)
+    for index, attribute in enumerate(attributes):
+        _apply_type(table, index, attribute)
     for name in (_unquote(name.strip()) for name in outputs):
         table.outputs.append(names.index(name) if name in names else table.find(name, "@outputs"))
     return table
 
 
-def _respell_header(lines: list[str], start: int) -> tuple[list[str], list[str], dict[int, str], set[str]]:
-    """Return the names, their types, the dates' formats, and the categories that hold a percent sign."""
-    names, kinds, date_formats, with_percent = list[str](), list[str](), dict[int, str](), set[str]()
-    for number, line in enumerate(lines[: start - 1]):
-        if line.lower().startswith("@relation"):
-            lines[number] = "@relation table"
-        elif attribute := _ATTRIBUTE.match(line):
-            kind, *rest = [token for token in _TOKEN.findall(attribute[2]) if token[0] != "%"] or [""]
-            kind = kind.lower().partition("%")[0]
-            if _NUMERIC.match(kind):  # It knows no ranges, and truncates reals in `integer` columns.
-                kind = "numeric"
-            elif kind == "date":
-                date_formats[len(names)] = _unquote(rest[0]) if rest and rest[0] != "{" else ""
-                kind = "string"
-            elif kind == "{" and "}" in rest:  # The attribute's weight may follow.
-                values = [token for token in rest[: rest.index("}")] if token != ","]
-                with_percent.update(value for value in values if "%" in value)
-                kind = "{" + ",".join(map(_requote, values)) + "}"
-            elif kind == "relational":
-                raise ValueError(
-                    f"line {number + 1} declares a relational attribute, which no column can hold"
-                )
-            lines[number] = f"@attribute a{len(names)} {kind}"
-            names.append(_unquote(attribute[1]))
-            kinds.append(kind)
-    return names, kinds, date_formats, with_percent
+def _read_attribute(match: re.Match[str], line: int) -> _Attribute:
+    kind, *rest = [token for token in _TOKEN.findall(match[2]) if token[0] != "%"] or [""]
+    name, kind = _unquote(match[1]), kind.lower().partition("%")[0]
+    if _NUMERIC.match(kind):  # KEEL adds a range.
+        return _Attribute(name, "numeric", [])
+    if kind in ("string", "date"):  # The attribute's weight may follow.
+        return _Attribute(name, kind, [_unquote(token) for token in rest[:1] if token != "{"])
+    if kind == "{" and "}" in rest[1:]:
+        return _Attribute(name, kind, [_unquote(token) for token in rest[: rest.index("}")] if token != ","])
+    raise ValueError(f"line {line} declares a {kind or 'typeless'} attribute, which no column can hold")
 
 
-def _respell_row(line: str, width: int, with_percent: Collection[str] | None) -> tuple[str, str]:
-    """Return it with commas between the values, and its weight.
+def _read_row(line: str, defaults: list[str], known: Collection[str] | None) -> list[str] | None:
+    """Return its values, which are empty where missing, and then its weight. None if it is malformed.
 
-    A percent sign starts a comment, but not within a word that may be a value. With None, any word may.
+    A percent sign starts a comment, but not within a word that is `known` as a value. With None, any is.
     """
     if _PLAIN_ROW.fullmatch(line):
-        return line, "1"
+        return ["" if cell == "?" else cell for cell in line.split(",")] + ["1"]
     tokens, weight = list[str](), "1"
     for token in _TOKEN.findall(line):
-        is_value = token[0] in "'\"" or (token[0] != "%" and (with_percent is None or token in with_percent))
+        is_value = token[0] in "'\"" or (token[0] != "%" and (known is None or token in known))
         if "%" in token and not is_value:
             tokens += filter(None, token.split("%")[:1])
             break
         tokens.append(token)
     if len(tokens) > 3 and tokens[-3::2] == ["{", "}"]:
         weight, tokens = tokens[-2], tokens[:-3]
+    if any(token[0] in "'\"" and not re.fullmatch(_QUOTED, token) for token in tokens):
+        return None
     if tokens[0] == "{":
-        inner = [token for token in tokens if token not in "{},"]
-        if len(inner) % 2 or "}" not in tokens or not all(map(str.isdecimal, inner[::2])):
-            return line, weight  # To be refused.
-        pairs = zip(inner[::2], map(_requote, inner[1::2]), strict=True)
-        return "{" + ",".join(map(" ".join, pairs)) + "}", weight
+        inner, values = [token for token in tokens if token not in "{},"], [*defaults, weight]
+        places = [int(place) for place in inner[::2] if place.isdecimal() and int(place) < len(defaults)]
+        if 2 * len(places) != len(inner) or "}" not in tokens:
+            return None
+        for place, token in zip(places, inner[1::2], strict=True):
+            values[place] = _as_value(token)
+        return values
     # Nothing between two commas is a missing value, but MOA ends each row with a comma.
-    values = [
-        "?" if token == "," else _requote(token)
-        for before, token in zip([",", *tokens], tokens, strict=False)
-        if token != "," or before == ","
-    ]
-    return ",".join(values + ["?"] * (tokens[-1] == "," and len(values) < width)), weight
+    pairs = zip([",", *tokens], tokens, strict=False)
+    values = [_as_value(token) for before, token in pairs if token != "," or before == ","]
+    return values + [""] * (tokens[-1] == "," and len(values) < len(defaults)) + [weight]
+
+
+def _as_value(token: str) -> str:
+    return "" if token in (",", "?", "<null>") else _unquote(token)
 
 
 def _unquote(token: str) -> str:
@@ -145,14 +135,18 @@ def _unquote(token: str) -> str:
     return re.sub(r"\\(?:([0-7]{1,3})|u([0-9a-fA-F]{4})|(.))", escaped, token[1:-1])
 
 
-def _requote(token: str) -> str:
-    if token in ("?", "<null>"):
-        return "?"
-    if token[0] not in "'\"" and not re.search(r"""['"\\]""", token):
-        return token
-    if token[0] in "'\"" and not re.fullmatch(_QUOTED, token):
-        return token  # Unclosed, and so to be refused.
-    return "'" + re.sub(r"""['"\\\r\n]""", lambda match: f"\\{ord(match[0]):03o}", _unquote(token)) + "'"
+def _apply_type(table: RawTable, index: int, attribute: _Attribute) -> None:
+    cells, allowed = table.columns[index], {"", *attribute.details}
+    if attribute.kind == "numeric":
+        with suppress(ValueError):
+            table.columns[index] = np.where(cells == "", "nan", cells).astype(np.float64)
+            return
+        allowed |= set(cells[pd.notna(pd.to_numeric(cells, errors="coerce"))])
+    if attribute.kind in ("numeric", "{") and not allowed.issuperset(cells):
+        row = next(row for row, cell in enumerate(cells) if cell not in allowed)
+        raise ValueError(f"{table.place(row, index)}: {cells[row][:40]!r} is not of the declared type")
+    if attribute.kind == "date" and attribute.details:
+        _respell_dates(table, index, attribute.details[0])
 
 
 def _respell_dates(table: RawTable, index: int, pattern: str) -> None:

@@ -42,10 +42,8 @@ def convert(
             return numbers
     else:
         numbers = cells.copy()
-    # -999 as a marker also covers -999.0.
-    numbers[np.isin(numbers, [n for m in markers if (n := parse_number(m, table.decimal)) is not None])] = (
-        np.nan
-    )
+    marked = [n for marker in markers if (n := parse_number(marker, table.decimal)) is not None]
+    numbers[np.isin(numbers, marked)] = np.nan  # -999 as a marker also covers -999.0.
     if categorical:
         return pd.Categorical([None if np.isnan(value) else format_number(value) for value in numbers])
     if np.isinf(numbers).any():

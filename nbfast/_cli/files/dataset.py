@@ -1,7 +1,7 @@
 """A file read as attributes and labels."""
 
 import os
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,52 +16,37 @@ from .columns import Column, convert, find_lookalikes, is_padded, is_time, with_
 from .formats import read_raw_table
 from .layout import NO_HEADER
 from .options import ReadOptions
-from .raw_table import RawTable, abridge, column_title, find_column
+from .raw_table import RawTable, Source, abridge, adding
 from .target import default_target, to_labels
 from .times import with_zone
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
-    X: pd.DataFrame  # float64, datetime64, timedelta64 and category columns.
+class Dataset(Source):
+    target_index: int
     spelled: dict[Hashable, NDArray[Any]]  # The text of times and of numbers such as 007, to write back.
     listed: list[int]  # The columns of X that --categorical names.
     y: NDArray[Any]  # int64, or str objects.
     has_declared_classes: bool  # However many they are.
     groups: NDArray[Any] | None  # A code a row.
     weights: NDArray[Any] | None
-    names: Sequence[str]  # Of all the file's columns.
-    target: str
-    target_number: int
-    column_numbers: tuple[int, ...]  # Where each column of X is in the file, from 1.
-    row_numbers: Sequence[int]  # Where each row is, and whether that counts lines or rows.
-    row_word: str
-    encoding: str | None  # None for binary formats.
-    decimal: str | None
-    form: str
-    warnings: list[str]
 
-    def find_attribute(self, column: str | int, flag: str) -> int:
-        """Return the position in X of one of the file's columns."""
-        index = find_column(self.names, column, flag, self.warnings)
-        if index + 1 not in self.column_numbers:
-            state = "the target" if index + 1 == self.target_number else "left out"
-            raise ValueError(f"{flag}: {column_title(self.names, index)} is {state}, so it is no attribute")
-        return self.column_numbers.index(index + 1)
+    def find_attributes(self, lists: Iterable[str], flag: str) -> list[int]:
+        """Return the positions in X of some of the file's columns."""
+        for index in set(found := self.table.find_all(lists, flag)).difference(self.indices):
+            state = "the target" if index == self.target_index else "left out"
+            raise ValueError(f"{flag}: {self.table.title(index)} is {state}, so it is no attribute")
+        return list(map(self.indices.index, found))
 
-    def title(self, position: int) -> str:
-        """Name a column of X as the file's reader knows it."""
-        return column_title(self.names, self.column_numbers[position] - 1)
-
-    def place(self, row: int) -> str:
-        return f"{self.row_word} {self.row_numbers[row]}"
+    @property
+    def target(self) -> str:
+        return self.table.names[self.target_index]
 
     @property
     def labels(self) -> Any:
         """y for the library."""
-        return pd.Series(
-            self.y, name=self.target, dtype="category" if self.has_declared_classes else self.y.dtype
-        )
+        kind: Any = "category" if self.has_declared_classes else self.y.dtype
+        return pd.Series(self.y, name=self.target, dtype=kind)
 
     @property
     def classes(self) -> dict[int | str, int]:
@@ -78,11 +63,11 @@ class Dataset:
         categorical = list(self.X.select_dtypes("category").columns)
         classes = [f"{label}: {count}" for label, count in self.classes.items()]
         facts = {
-            "format": self.form,
-            "encoding": self.encoding,
+            "format": ", ".join(self.table.form),
+            "encoding": self.table.encoding,
             "rows": len(self.X),
             "attributes": f"{self.X.shape[1]} ({self.X.shape[1] - len(categorical)} numeric)",
-            "target": f"{self.target} (column {self.target_number})",
+            "target": f"{self.target} (column {self.target_index + 1})",
             "classes": f"{len(classes)} ({abridge(classes)})",
             "groups": None if self.groups is None else self.groups.max() + 1,
             "times": abridge(self.times) or None,
@@ -96,6 +81,11 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
     """Read a labelled table. Raises OSError if the file cannot be opened, else a one-line ValueError."""
     options = options or ReadOptions()
     table = read_raw_table(Path(path), options)
+    with adding(table.hint):
+        return _as_dataset(table, options)
+
+
+def _as_dataset(table: RawTable, options: ReadOptions) -> Dataset:
     target = None if options.target is None else table.find(options.target, "--target")
     dropped = set(table.find_all(options.drop, "--drop"))
     if target in dropped:
@@ -133,38 +123,22 @@ def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = Non
     table.warnings.extend(_doubts(table, columns, target))
     if options.header is None and NO_HEADER in table.form and (y == y[0]).sum() == 1:
         # Names such as wavelengths or years pass for data.
-        table.warnings.append(
-            f"{table.row_word} {table.row_numbers[0]} is the only row of class {y[0]}; "
-            "if it holds names, give --header"
-        )
+        alone = f"{table.place(0)} is the only row of class {y[0]}"
+        table.warnings.append(f"{alone}; if it holds names, give --header")
     del columns[target]
     for index, column in columns.items() if options.missing_as_category else ():
         if isinstance(column, pd.Categorical) or pd.Series(column).nunique() == 1:
             columns[index] = with_missing_as_category(convert(table, index, True, options.missing))
+    X = pd.DataFrame({table.names[i]: with_zone(column, table.columns[i]) for i, column in columns.items()})
+    spelled: dict[Hashable, Any] = {
+        table.names[i]: table.columns[i].copy()
+        for i, column in columns.items()
+        if is_time(column) or (isinstance(column, np.ndarray) and is_padded(table.columns[i]))
+    }
+    table.columns = []  # As text, they take many times the memory of X.
+    places = [position for position, index in enumerate(columns) if index in listed]
     return Dataset(
-        X=pd.DataFrame(
-            {table.names[i]: with_zone(column, table.columns[i]) for i, column in columns.items()}
-        ),
-        spelled={
-            table.names[i]: table.columns[i]
-            for i, column in columns.items()
-            if is_time(column) or (isinstance(column, np.ndarray) and is_padded(table.columns[i]))
-        },
-        listed=[position for position, index in enumerate(columns) if index in listed],
-        has_declared_classes=target in categorical,
-        y=y,
-        groups=groups,
-        weights=weights,
-        names=table.names,
-        target=table.names[target],
-        target_number=target + 1,
-        column_numbers=tuple(index + 1 for index in columns),
-        row_numbers=table.row_numbers,
-        row_word=table.row_word,
-        encoding=table.encoding,
-        decimal=table.decimal,
-        form=", ".join(table.form),
-        warnings=table.warnings,
+        X, table, list(columns), target, spelled, places, y, target in categorical, groups, weights
     )
 
 

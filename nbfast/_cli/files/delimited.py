@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from contextlib import suppress
 
 import clevercsv
 
@@ -16,19 +17,15 @@ from .source import MAX_BYTES, check_cells
 
 _NAMES = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "pipe"}
 _SAMPLE_LINES = 40
-_SAMPLE_LINE_LENGTH = 200_000
 _SAMPLE_LENGTH = 20_000
 _CELL_LENGTH = 131_072
 _WORD_OR_QUOTE = re.compile(r'"[^"]*+"|[^,;|\t "]++')
 _GUARDED = re.compile(r"'[-=+@\t\n]")  # As `writing` keeps text from being taken for a formula.
-_SINGLE_QUOTED = re.compile(r"(?<![^\n,;|\t ])'(?:[^-=+@\t\n]|[-+][\d.]*'[\n,;|\t ])")
 _CELL_BYTES, _ROW_BYTES = 40, 160  # On the low side, so as not to refuse what would fit.
 
 
 def read_delimited(text: str, options: ReadOptions) -> RawTable:
-    check_cells(
-        2 * text.count("\n")
-    )  # The fewest that a table can have, checked before the lines take memory.
+    check_cells(2 * text.count("\n"))  # The fewest that a table can have, before the lines take memory.
     # Ctrl-Z ends files from DOS.
     lines = text.rstrip("\x1a").removesuffix("\n").split("\n")
     lines = lines[options.skip_rows : max(0, len(lines) - (options.skip_footer or 0))]
@@ -39,6 +36,8 @@ def read_delimited(text: str, options: ReadOptions) -> RawTable:
     widths = (len(line.split()) if delimiter == " " else line.count(delimiter) + 1 for line in lines)
     cells = sum(widths)
     check_cells(cells, memory=cells * _CELL_BYTES + len(lines) * _ROW_BYTES)
+    if f"\\{quote}" in text and not _has_sound_quotes(lines, delimiter, quote):  # As R and MySQL write them.
+        lines = [re.sub(rf"\\(\\|{quote})", lambda m: m[1] * (1 + (m[1] == quote)), line) for line in lines]
     rows = _split(lines, (options.skip_rows or 0) + 1, delimiter, quote)
     if _GUARDED.search(text):
         rows = [row._replace(cells=list(map(_unguarded, row.cells))) for row in rows]
@@ -67,9 +66,7 @@ def _dialect(lines: list[str], given: str | None) -> tuple[str, str]:
             break
         # The detector's time grows with the square of a cell's length.
         line = _WORD_OR_QUOTE.sub(lambda cell: cell[0] if len(cell[0]) < 200 else "x", line)
-        sample += re.sub(" *([,;|\t ]) *", r"\1", line[:_SAMPLE_LINE_LENGTH].strip(" ")) + "\n"
-    if not _SINGLE_QUOTED.search(sample):
-        sample = _GUARDED.sub("", sample)
+        sample += re.sub(" *([,;|\t ]) *", r"\1", line[: 10 * _SAMPLE_LENGTH].strip(" ")) + "\n"
     marks = [mark for mark in _NAMES if mark != "," or not _commas_are_decimal(sample)]
     if any(_splits_evenly(sample, mark) for mark in ",;" if mark in marks):
         marks.remove(" ")  # It then lies within cells, as in New York or 1 days 02:00:00.
@@ -112,6 +109,12 @@ def _split(lines: list[str], first_number: int, delimiter: str, quote: str) -> l
             "mend it, or check --delimiter and --skip-rows"
         ) from error
     return [row for row in rows if any(row.cells)]
+
+
+def _has_sound_quotes(lines: list[str], delimiter: str, quote: str) -> bool:
+    with suppress(ValueError):
+        return bool(_split(lines, 1, delimiter, quote))
+    return False
 
 
 def _check_lengths(cells: list[str], line: int) -> None:

@@ -1,25 +1,36 @@
-"""Excel workbooks: .xlsx through openpyxl, and .xls through xlrd."""
+"""Excel workbooks: .xlsx through openpyxl, and .xls through xlrd. pandas would hide their error cells."""
 
+import errno
 import io
+import re
+import sys
 import zipfile
+from collections.abc import Sequence
 from contextlib import closing
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import openpyxl
 import xlrd
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.utils.escape import unescape
 
-from nbfast._data.numerals import StoredNumber, format_number
+from nbfast._data.numerals import StoredNumber
 
 from .layout import arrange
 from .options import ReadOptions
-from .raw_table import RawTable, Row, abridge
+from .raw_table import RawTable, Row, abridge, adding, as_text
 from .source import OLE, check_bytes, check_cells, parsing
 
 _Sheet = dict[int, list[object]]  # The rows that hold something, by their numbers.
 _DAYS_OF_A_DURATION = 366  # Nobody means a date in the calendar's first year.
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
+_NEEDS_ESCAPE = re.compile(
+    r"_(?=x[0-9A-Fa-f]{4}_)|[\r\ufffe\uffff]"
+)  # XML would lose or refuse the last three.
 _XLS = "xls (one with a password is not read)"
 
 
@@ -51,7 +62,12 @@ def read_excel(content: bytes, options: ReadOptions) -> RawTable:
     if not tables:
         raise ValueError(f"found no table; choose with --sheet, from {abridge(list(titles))}")
     title, sheet = tables[len(notes)]
-    table = _arrange(sheet, options, f"{kind}, sheet {title!r}" + f" of {len(titles)}" * (len(titles) > 1))
+    hint = f". That is the sheet {title!r}; choose with --sheet, from {abridge(list(titles))}"
+    with adding(hint := hint * (len(titles) > 1 and options.sheet is None)):
+        table = _arrange(
+            sheet, options, f"{kind}, sheet {title!r}" + f" of {len(titles)}" * (len(titles) > 1)
+        )
+    table.hint = hint
     table.warnings += [f"skipped as a description: the sheet {abridge(notes)}; see --sheet"] * bool(notes)
     return table
 
@@ -92,18 +108,13 @@ def _xlsx_rows(content: bytes, title: str, formulas: frozenset[str] = frozenset(
         for row in sheet.iter_rows():
             cells_read += len(row) or 1
             check_cells(cells_read)
-            rows.append([unescape(cell.value) if cell.data_type == "s" else cell.value for cell in row])
+            rows.append([unescape(cell.value or "") if cell.data_type == "s" else cell.value for cell in row])
             found.update(cell.coordinate for cell in row if cell.data_type == "f")
             for cell in row if formulas else ():
-                if (
-                    cell.value is None
-                    and cell.data_type == "n"
-                    and getattr(cell, "coordinate", "") in formulas
-                ):
-                    raise ValueError(
-                        f"the formula in {cell.coordinate} has no stored result; "
-                        "open the file in a spreadsheet and save it"
-                    )
+                place = getattr(cell, "coordinate", "")
+                if cell.value is None and cell.data_type == "n" and place in formulas:
+                    remedy = "open the file in a spreadsheet and save it"
+                    raise ValueError(f"the formula in {place} has no stored result; {remedy}")
     return _xlsx_rows(content, title, frozenset(found)) if found and not formulas else rows
 
 
@@ -130,6 +141,33 @@ def _trimmed(row: list[object]) -> list[object]:
 
 
 def _text(value: object) -> str:
-    if value is None:
-        return ""
-    return StoredNumber(format_number(value)) if isinstance(value, float) else str(value)
+    return StoredNumber(as_text(value)) if isinstance(value, float) else as_text(value)
+
+
+def _escaped(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+
+
+def write_xlsx(path: Path, rows: Sequence[Sequence[object]]) -> None:
+    if len(rows) > _SHEET_ROWS or len(rows[0]) > _SHEET_COLUMNS:
+        raise ValueError("the table is too large for a sheet; give --output a .csv file")
+    for text in {value for row in rows for value in row if isinstance(value, str)}:
+        if len(text) > _CELL_LENGTH or ILLEGAL_CHARACTERS_RE.search(text):
+            raise ValueError(f"a sheet cannot hold the text {text[:40]!r}; give --output a .csv file")
+    try:
+        _fill_workbook(rows).save(path)
+    except getattr(sys.modules.get("lxml.etree"), "SerialisationError", ()) as error:
+        # With lxml installed, openpyxl writes through it, and a full disk is no OSError.
+        raise OSError(errno.EIO, f"writing failed ({error})") from error
+
+
+def _fill_workbook(rows: Sequence[Sequence[object]]) -> Any:
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("selected")
+    for row in rows:
+        # Left to itself, openpyxl takes "=..." for a formula and rounds numbers to 16 digits.
+        cells = [WriteOnlyCell(sheet, _escaped(as_text(value))) for value in row]
+        for cell, value in zip(cells, row, strict=True):
+            cell.data_type = "s" if isinstance(value, str) else "n"
+        sheet.append([cell if cell.value else None for cell in cells])
+    return book

@@ -1,15 +1,23 @@
-"""Which reader a file goes to."""
+"""Which reader a file goes to. Those that bring a library are imported only for their own files."""
 
+import re
 from pathlib import Path
 
 from .arff_keel import is_arff, read_arff
 from .delimited import read_delimited
-from .excel import read_excel
 from .libsvm import is_libsvm, read_libsvm
-from .matlab import read_matlab
 from .options import LAYOUT_OPTIONS, ReadOptions
 from .raw_table import RawTable, abridge
 from .source import OLE, ZIP, decode, read_bytes
+
+_NOT_READ = {
+    rb"\$FL[23]": "SPSS",
+    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": "SAS",
+    rb"RD[ABX][23]\n|X\n\0\0\0[\x02\x03]": "R",
+    rb"\x89HDF\r\n": "HDF5",
+    rb"ARROW1\0\0": "Feather",
+    rb"SQLite format 3\0": "SQLite",
+}
 
 
 def read_raw_table(path: Path, options: ReadOptions) -> RawTable:
@@ -21,15 +29,22 @@ def read_raw_table(path: Path, options: ReadOptions) -> RawTable:
 
 def _read(content: bytes, suffix: str, options: ReadOptions) -> RawTable:
     """Go by content: in this field .dat, .data and .txt say nothing of the format."""
+    if kind := next((kind for start, kind in _NOT_READ.items() if re.match(start, content)), None):
+        raise ValueError(f"{kind} files are not read; save the table as .csv or .parquet")
     if content.startswith((ZIP, OLE)):
+        from .excel import read_excel
+
         options.refuse_others("a workbook", "sheet", *LAYOUT_OPTIONS)
         return read_excel(content, options)
-    if content.startswith(b"PAR1\x15") or (content.startswith(b"PAR1") and content.endswith(b"PAR1")):
-        from .parquet import read_parquet  # pyarrow is slow to import.
+    is_stata = content.startswith(b"<stata_dta>") or (suffix == ".dta" and b"\0" in content[:100])
+    if is_stata or content.startswith(b"PAR1\x15") or content[:4] == content[-4:] == b"PAR1":
+        from .typed import read_parquet, read_stata
 
-        options.refuse_others("Parquet")
-        return read_parquet(content)
+        options.refuse_others("Stata" if is_stata else "Parquet")
+        return read_stata(content) if is_stata else read_parquet(content)
     if content.startswith((b"MATLAB 5.0", b"MATLAB 7.3")) or suffix == ".mat":  # Version 4 has no signature.
+        from .matlab import read_matlab
+
         options.refuse_others("MATLAB", "variable", "transpose")
         return read_matlab(content, options)
     text, encoding = decode(content, options.encoding, options.usual_encoding)

@@ -1,7 +1,10 @@
 """Finding the table among the rows of a text file or a sheet: titles, header and width."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +16,14 @@ from .orange import declare, take_declarations
 from .raw_table import ALWAYS_MISSING, SHEET_ERRORS, USUALLY_MISSING, RawTable, Row, abridge
 
 NO_HEADER = "no header"
+_TOTALS = re.compile(
+    r"(grand |sub)?totals?|sums?|means?|averages?|summe|gesamt|totaal|totale|итого|合计|总计|合計"
+)
 _SAMPLE_CELLS = 20_000
 _FEWEST_SAMPLE_ROWS = 10
 _SAMPLE_ATTRIBUTES = 200
+_FEWEST_TO_REPEAT = 20  # rows; among fewer, any category may occur only once
+_MOST_HEADERS = 3  # under the names
 
 
 def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> RawTable:
@@ -29,6 +37,7 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
         rows = _transposed(rows, row_word, remarks)
         form, row_word = f"{form}, transposed", "transposed row"
     first, *body = rows
+    body = body[(options.header_rows or 1) - 1 :]
     length = _commonest(len(row.cells) for row in reversed(rows))
     width = max(row.extent for row in body or rows if len(row.cells) == length)
     if options.known_names and len(first.cells) == length:  # A column that a model needs may be empty.
@@ -41,7 +50,7 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
     missing = ALWAYS_MISSING.union(markers)
     warnings: list[str] = []
     names = _align_names(first, body, width, length, warnings)
-    has_header = True if declarations else options.header
+    has_header = True if declarations or options.header_rows else options.header
     if has_header is None and set(map(fold, options.known_names)).intersection(map(fold, names)):
         has_header = True
     if has_header is None:
@@ -56,11 +65,19 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
             raise _wrong_width(first, width, row_word)
         if repeated := next((row for row in body if row.cells == first.cells), None):
             raise ValueError(f"{row_word} {repeated.number} repeats the header; remove it")
+        if options.header_rows is None and (more := _count_further_headers(body, width, missing)):
+            raise ValueError(
+                f"{row_word} {body[0].number} ({abridge(body[0].cells, 5)}) looks like more of the header; "
+                f"give --header-rows {1 + more} to skip it, or --header-rows 1 if it is a sample"
+            )
     else:
         if len(first.cells) < width or (first.extent > width and len(first.cells) != length):
             raise _wrong_width(first, width, row_word)
         width = max(width, first.extent)
         body, names, warnings = rows, [""] * width, []
+
+    if options.skip_footer is None and not options.transpose and _ends_in_totals(body):
+        raise totals_error(f"{row_word} {body[-1].number}")
 
     cells = np.empty((len(body), width), dtype=object)
     for index, row in enumerate(body):
@@ -107,6 +124,33 @@ def _transposed(rows: list[Row], row_word: str, warnings: list[str]) -> list[Row
     ]:
         warnings.append(f"skipped as annotations, for holding no numbers: the file's column {abridge(notes)}")
     return [row for row in turned if row.number not in notes]
+
+
+def totals_error(place: str) -> ValueError:
+    return ValueError(
+        f"{place} looks like totals; give --skip-footer 1, or --skip-footer 0 if it is a sample"
+    )
+
+
+def _ends_in_totals(body: list[Row]) -> bool:
+    word = next(filter(None, body[-1].cells)) if len(body) > 1 else ""
+    return bool(_TOTALS.fullmatch(fold(word).rstrip(": "))) and all(
+        word not in row.cells for row in body[:-1]
+    )
+
+
+def _count_further_headers(body: list[Row], width: int, missing: frozenset[str]) -> int:
+    """Rows of types, units or a survey's questions: they hold no number, and no text that recurs below."""
+
+    def is_one(at: int) -> bool:
+        cells, below = body[at].cells, body[at + 1 :]
+        if width < 2 or any(map(is_number, cells)) or SHEET_ERRORS.intersection(cells):
+            return False
+        signs = _count_signs(cells[:width], below, missing)
+        is_new = signs.text_over_numbers or (signs.new_text and len(below) >= _FEWEST_TO_REPEAT)
+        return bool(is_new) and not signs.repeated_text and all(row.cells != cells for row in below)
+
+    return len(list(takewhile(is_one, range(min(_MOST_HEADERS, len(body) - 2)))))
 
 
 def _commonest(values: Iterable[int]) -> int:
@@ -168,8 +212,16 @@ def _align_names(first: Row, body: list[Row], width: int, length: int, warnings:
     return (names + [""] * width)[:width]
 
 
-def _is_header(names: list[str], body: list[Row], missing: frozenset[str]) -> bool | None:
-    """Text above numbers is a name, as is text that its column never repeats. None if signs conflict."""
+class _Signs(NamedTuple):
+    """The cells of a row, by how they compare with those below."""
+
+    text_over_numbers: int
+    numbers: int
+    new_text: int  # in a column whose values repeat
+    repeated_text: int
+
+
+def _count_signs(names: list[str], body: list[Row], missing: frozenset[str]) -> _Signs:
     below = [row for row in body if row.cells != names] or body
     sample = _sample(below)
     text_over_numbers = numbers = new_text = repeated_text = 0
@@ -184,6 +236,12 @@ def _is_header(names: list[str], body: list[Row], missing: frozenset[str]) -> bo
             repeated_text += 1
         elif len(set(known)) < len(known):
             new_text += 1
+    return _Signs(text_over_numbers, numbers, new_text, repeated_text)
+
+
+def _is_header(names: list[str], body: list[Row], missing: frozenset[str]) -> bool | None:
+    """Text above numbers is a name, as is text that its column never repeats. None if signs conflict."""
+    text_over_numbers, numbers, new_text, repeated_text = _count_signs(names, body, missing)
     for_header, for_data = text_over_numbers + new_text, numbers + repeated_text
     if for_header > for_data and not repeated_text:
         return True

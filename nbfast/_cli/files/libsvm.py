@@ -10,17 +10,18 @@ from .options import ReadOptions
 from .raw_table import RawTable
 from .source import check_cells, parsing
 
-_NUMBER = r"[-+]?+(?:(?:\d++\.?+\d*+|\.\d++)(?:e[-+]?+\d++)?+|nan|inf)"
-_ROW = re.compile(rf"{_NUMBER}(?:\s++qid:\d++)?+(?:\s++\d++:{_NUMBER})*+", re.IGNORECASE)
+# No group here is possessive: before 3.11.5, Python matches those wrongly.
+_NUMBER = r"[-+]?(?:(?:\d++\.?+\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf)"
+_ROW = re.compile(rf"{_NUMBER}(?:\s++qid:\d++)?(?:\s++\d++:{_NUMBER})*", re.IGNORECASE)
 _FILLED_LINE = re.compile(r"^[ \t]*+([^#\s][^#\n]{0,1000})", re.MULTILINE)
-_OPENING = re.compile(r"\S++(?:\s++(?:qid|\d++):[^\s:,;]++)++(?:\s++\d++:?)?\s*")
+_OPENING = re.compile(r"\S++(?:\s++(?:qid|\d++):[^\s:,;]++)+(?:\s++\d++:?)?\s*")
 _LINES_TRIED = 50
 
 
 def is_libsvm(text: str) -> bool:
     lines = [match[1] for match in islice(_FILLED_LINE.finditer(text), _LINES_TRIED)]
     several = [
-        line for line in lines if not _ROW.fullmatch(line.strip()) or ":" in line
+        line for line in lines if ":" in line or not _ROW.fullmatch(line.strip())
     ]  # A row may be empty.
     if not several or not all(map(_OPENING.fullmatch, several[:3])):
         return False

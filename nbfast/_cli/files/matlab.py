@@ -19,6 +19,7 @@ from .raw_table import RawTable, abridge
 from .source import check_cells, parsing
 
 _Shapes = dict[str, tuple[int, ...]]
+_HEADER = 128  # bytes
 _LOAD = """
 import io, pickle, sys, scipy.io
 stored = scipy.io.loadmat(io.BytesIO(sys.stdin.buffer.read()), variable_names=sys.argv[1:])
@@ -30,12 +31,12 @@ def read_matlab(content: bytes, options: ReadOptions) -> RawTable:
     if content.startswith(b"MATLAB 7.3"):
         raise ValueError("MATLAB 7.3 files are not read; save the file again with save(..., '-v7')")
     with parsing("MATLAB"):
+        content = _without_objects(content)
         listing = scipy.io.whosmat(io.BytesIO(content), chars_as_strings=False)
     shapes = {name: tuple(map(int, shape)) for name, shape, _ in listing}
     text = {name for name, _, kind in listing if kind in ("char", "cell")}
-    matrix_name = _choose_matrix(
-        {name: shapes[name] for name in shapes if name not in text}, options.variable
-    )
+    numeric = {name: shape for name, shape in shapes.items() if name not in text}
+    matrix_name = _choose_matrix(numeric, options.variable)
     label_name = _choose_labels(shapes, matrix_name, options)
     wanted = [matrix_name, label_name] if label_name else [matrix_name]
     check_cells(sum(math.prod(shapes[name]) for name in wanted))
@@ -49,9 +50,7 @@ def read_matlab(content: bytes, options: ReadOptions) -> RawTable:
         matrix = matrix.T
         form.append("transposed")
     if label_name is None:
-        table = RawTable(
-            names=[""] * matrix.shape[1], columns=list(matrix.T), form=form, row_numbers=_count(matrix)
-        )
+        table = RawTable([""] * matrix.shape[1], list(matrix.T), form, range(1, len(matrix) + 1))
         if others := [name for name in shapes if name != matrix_name]:
             table.warnings.append(f"variables not used: {abridge(others)}; --target takes a vector's name")
         return table
@@ -65,12 +64,17 @@ def read_matlab(content: bytes, options: ReadOptions) -> RawTable:
     if len(labels) != len(matrix):
         matrix = matrix.T
         form.append("transposed to match the labels")
-    return RawTable(
-        names=[""] * matrix.shape[1] + [label_name],
-        columns=[*matrix.T, labels],
-        form=form,
-        row_numbers=_count(matrix),
-        outputs=[matrix.shape[1]],
+    names, rows = [""] * matrix.shape[1] + [label_name], range(1, len(matrix) + 1)
+    return RawTable(names, [*matrix.T, labels], form, rows, outputs=[matrix.shape[1]])
+
+
+def _without_objects(content: bytes) -> bytes:
+    """SciPy cannot list a file with a string, a table or another object. It knows those by no name."""
+    if not content.startswith(b"MATLAB 5.0"):
+        return content
+    parts = scipy.io.matlab.varmats_from_mat(io.BytesIO(content))
+    return content[:_HEADER] + b"".join(
+        part.getvalue()[_HEADER:] for name, part in parts if name not in ("", "None")
     )
 
 
@@ -80,10 +84,6 @@ def _load(content: bytes, names: list[str]) -> Any:
     if child.returncode:
         raise ValueError(child.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it is damaged")
     return pickle.loads(child.stdout)
-
-
-def _count(matrix: NDArray[np.float64]) -> range:
-    return range(1, len(matrix) + 1)
 
 
 def _choose_matrix(shapes: _Shapes, given: str | None) -> str:

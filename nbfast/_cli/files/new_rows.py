@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from nbfast._data.cells import Cell
 from nbfast._data.matching import find_names
@@ -17,28 +18,21 @@ from nbfast._data.numerals import parse_number
 from .columns import MISSING_CATEGORY, Column, convert, with_missing_as_category
 from .dataset import Dataset
 from .formats import read_raw_table
+from .layout import totals_error
 from .options import ReadOptions
-from .raw_table import RawTable, abridge
+from .raw_table import RawTable, Source, abridge, adding
 from .times import with_zone
 from .writing import NamedColumns
 
 _KINDS = {"f": "numbers", "M": "dates", "m": "times", "O": "text"}
+_FEWEST_TERMS = 5
 _UNNAMED = re.compile(r"column_(\d+)")
 
 
 @dataclass(frozen=True, eq=False)
-class UnlabelledRows:
-    X: pd.DataFrame
+class NewFile(Source):
     kept: NamedColumns
-    table: RawTable
-    indices: list[int]  # Where each column of X is in the file.
-    target: int | None  # And where the labels are, if it has them.
-
-    def title(self, position: int) -> str:
-        return self.table.title(self.indices[position])
-
-    def place(self, row: int) -> str:
-        return f"{self.table.row_word} {self.table.row_numbers[row]}"
+    labels: pd.Categorical | None
 
 
 @dataclass(frozen=True)
@@ -59,25 +53,30 @@ class FittedTable:
 
 
 def describe_file(dataset: Dataset, flags: Mapping[str, Any]) -> dict[str, Any]:
-    width = len(dataset.names)
+    width = len(dataset.table.names)
     times = {name: _KINDS[dataset.X[name].dtype.kind] for name in dataset.times}
     return {
         "missing": list(flags.get("missing", ())),
-        "widths": [width, width - (dataset.target_number == width)],
+        "widths": [width, width - (dataset.target_index + 1 == width)],
         "times": times,
-        "decimal": flags.get("decimal", "," if dataset.decimal == "," else None),
+        "decimal": flags.get("decimal", "," if dataset.table.decimal == "," else None),
         "encoding": flags.get("encoding"),
     }
 
 
-def read_new_rows(
-    path: str, options: ReadOptions, fitted: FittedTable, keep: Sequence[str]
-) -> UnlabelledRows:
+def read_new_rows(path: str, options: ReadOptions, fitted: FittedTable, keep: Sequence[str]) -> NewFile:
     needed = [" ".join(fitted.names[j].split()) for j in fitted.features]  # As a header is read.
     known_names = needed or [*fitted.names, *filter(None, [fitted.target])]
     options = replace(options, known_names=known_names, missing=options.missing or fitted.missing)
     options = replace(options, usual_decimal=fitted.decimal, usual_encoding=fitted.encoding)
     table = read_raw_table(Path(path), options)
+    with adding(table.hint):
+        return _as_new_file(table, options, fitted, needed, keep)
+
+
+def _as_new_file(
+    table: RawTable, options: ReadOptions, fitted: FittedTable, needed: list[str], keep: Sequence[str]
+) -> NewFile:
     table.names = [" ".join(name.split()) for name in table.names]
     indices, columns = _find(table, fitted, needed), list[Any]()
     for position, index in enumerate(indices):
@@ -97,8 +96,18 @@ def read_new_rows(
         )
     kept = [(table.names[i], table.columns[i]) for i in table.find_all(keep, "--keep")]
     target = _find_target(table, fitted) if options.target is None else table.find(options.target, "--target")
-    return UnlabelledRows(
-        pd.DataFrame(dict(enumerate(columns)), range(len(table.row_numbers))), kept, table, indices, target
+    labels = None if target is None else pd.Categorical(convert(table, target, True, options.missing))
+    X = pd.DataFrame(dict(enumerate(columns)), range(len(table.row_numbers)))
+    if options.skip_footer is None and _ends_in_sums(X.select_dtypes("float").to_numpy()):
+        raise totals_error(table.place(-1))
+    return NewFile(X, table, indices, target, kept, labels)
+
+
+def _ends_in_sums(numbers: NDArray[Any]) -> bool:
+    """In a file for `select`, such a row is refused for having no label."""
+    are_terms = numbers.size > 0 and (abs(numbers[:-1]) > 0).sum(axis=0).max() >= _FEWEST_TERMS
+    return bool(
+        are_terms and np.allclose(np.nansum(numbers[:-1], axis=0), numbers[-1], atol=0) and numbers[-1].any()
     )
 
 

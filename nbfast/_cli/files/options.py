@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-LAYOUT_OPTIONS = ("decimal", "header", "skip_rows", "skip_footer", "transpose")
+LAYOUT_OPTIONS = ("decimal", "header", "header_rows", "skip_rows", "skip_footer", "transpose")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +21,7 @@ class ReadOptions:
     delimiter: str | None = None
     decimal: str | None = None
     header: bool | None = None
+    header_rows: int | None = None
     skip_rows: int | None = None
     skip_footer: int | None = None
     transpose: bool | None = None
@@ -36,6 +37,8 @@ class ReadOptions:
             raise ValueError(f"--decimal is '.' or ',', not {self.decimal!r}")
         if (self.skip_rows or 0) < 0 or (self.skip_footer or 0) < 0:
             raise ValueError("--skip-rows and --skip-footer cannot be negative")
+        if self.header_rows is not None and (self.header_rows < 1 or self.header is False):
+            raise ValueError("--header-rows is at least 1, and cannot go with --no-header")
 
     def refuse_others(self, kind: str, *heeded: str) -> None:
         """A flag that a format cannot obey is an error, so that nobody believes it was obeyed."""

@@ -1,4 +1,4 @@
-"""The two rows that Orange puts under a header: each column's type, and its role."""
+"""Each column's type and role, as Orange declares them: in two rows under the names, or as in cD#name."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from .raw_table import RawTable, Row
 _KEYWORD = re.compile(r"[cdnst]|continuous|discrete|numeric|categorical|string|text|time|basket")
 _VALUES = re.compile(r".*[^\\] .*")  # A discrete column may list them instead.
 _ROLE = re.compile(r"[cmiw]|class|meta|ignore|weight|[^=]+=.*")
+_FLAGGED = re.compile(r"(?=[^#])([cmiw]?)([CDST]?)([cmiw]?)#(.+)")
 
 
 def _words(cell: str) -> list[str]:
@@ -16,8 +17,16 @@ def _words(cell: str) -> list[str]:
 
 def take_declarations(rows: list[Row]) -> tuple[Sequence[str], Sequence[str]] | None:
     """Remove the types and the roles from the rows, if they are there."""
-    if len(rows) < 4 or rows[1].number != rows[0].number + 1:
+    flagged = [_FLAGGED.fullmatch(cell) for cell in rows[0].cells]
+    if any(match and (match[1] or match[3]) for match in flagged):  # A type alone may be chance, as in C#1.
+        rows[0].cells[:] = (m[4] if m else cell for m, cell in zip(flagged, rows[0].cells, strict=True))
+        return [m[2].lower() if m else "" for m in flagged], [m[1] + m[3] if m else "" for m in flagged]
+    if len(rows) < 4:
         return None
+    if rows[1].number != rows[0].number + 1:  # The row of types is blank.
+        words = [word for cell in rows[1].cells for word in _words(cell)]
+        has_class = "class" in words or ("c" in words and not all(rows[1].cells))
+        return ([], rows.pop(1).cells) if has_class and all(map(_ROLE.fullmatch, words)) else None
     types = rows[1].cells
     has_roles = rows[2].number == rows[1].number + 1  # A blank row is gone by now.
     roles = rows[2].cells if has_roles else []

@@ -1,10 +1,14 @@
 """What every format is read into."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import pandas as pd
 from numpy.typing import NDArray
+
+from nbfast._data.numerals import format_number
 
 ALWAYS_MISSING = frozenset({"", "?"})
 USUALLY_MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<null>")
@@ -26,7 +30,7 @@ class Row(NamedTuple):
         return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1]), 0)
 
 
-@dataclass(kw_only=True)
+@dataclass
 class RawTable:
     """A file's columns, in its order, before their types are settled."""
 
@@ -44,6 +48,7 @@ class RawTable:
     ignored: set[int] = field(default_factory=set)  # Those that it declares to be no attributes.
     row_weights: int | None = None  # The one of them that it declares as weights.
     warnings: list[str] = field(default_factory=list)
+    hint: str = ""  # For the end of any refusal.
 
     def __post_init__(self) -> None:
         if not self.row_numbers:
@@ -63,42 +68,68 @@ class RawTable:
             self.warnings.append(repeats[0] + others * (len(repeats) > 1))
 
     def find(self, column: str | int, flag: str) -> int:
-        return find_column(self.names, column, flag, self.warnings)
+        """Return the index of a column given by number or name."""
+        names = self.names
+        text = str(column) if column in names else str(column).strip()
+        if text.isdecimal() and 1 <= int(text) <= len(names):
+            index = int(text) - 1
+            if text in names and names[index] != text:
+                self.warnings.append(f"{flag} {text} means {self.title(index)}, not the one named {text!r}")
+            return index
+        if text in names:
+            return names.index(text)
+        known = f"a number from 1 to {len(names)} or one of {abridge(names)}"
+        raise ValueError(f"{flag}: no column {text!r}; give {known}")
 
     def find_all(self, lists: Iterable[str | int], flag: str) -> list[int]:
-        return [self.find(column, flag) for given in lists for column in split_list(self.names, given)]
+        """Commas separate columns, unless one has that very name."""
+        found = list[int]()
+        for given in map(str, lists):
+            columns = [given] if given in self.names or given.strip() in self.names else given.split(",")
+            found += (self.find(column, flag) for column in columns)
+        return found
 
     def title(self, index: int) -> str:
-        return column_title(self.names, index)
+        name = self.names[index]
+        return f"column {index + 1}" + ("" if name == f"column_{index + 1}" else f" ({name!r})")
 
-    def place(self, row: int, index: int) -> str:
-        return f"{self.row_word} {self.row_numbers[row]}, {self.title(index)}"
-
-
-def split_list(names: Sequence[str], given: str | int) -> Sequence[str]:
-    """Commas separate columns, unless one has that very name."""
-    return [str(given)] if given in names or str(given).strip() in names else str(given).split(",")
+    def place(self, row: int, index: int | None = None) -> str:
+        return f"{self.row_word} {self.row_numbers[row]}" + (
+            "" if index is None else f", {self.title(index)}"
+        )
 
 
-def find_column(names: Sequence[str], column: str | int, flag: str, warnings: list[str]) -> int:
-    """Return the index of a column given by number or name."""
-    text = str(column) if column in names else str(column).strip()
-    if text.isdecimal() and 1 <= int(text) <= len(names):
-        index = int(text) - 1
-        if text in names and names[index] != text:
-            warnings.append(f"{flag} {text} means {column_title(names, index)}, not the one named {text!r}")
-        return index
-    if text in names:
-        return names.index(text)
-    raise ValueError(
-        f"{flag}: no column {text!r}; give a number from 1 to {len(names)} or one of {abridge(names)}"
-    )
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Columns for the library, and where the file has them, so that messages can speak of the file."""
+
+    X: pd.DataFrame  # float64, datetime64, timedelta64 and category columns.
+    table: RawTable
+    indices: Sequence[int]  # Of the columns of X.
+    target_index: int | None
+
+    def title(self, position: int) -> str:
+        return self.table.title(self.indices[position])
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.table.warnings
 
 
-def column_title(names: Sequence[str], index: int) -> str:
-    return f"column {index + 1}" + ("" if names[index] == f"column_{index + 1}" else f" ({names[index]!r})")
+@contextmanager
+def adding(hint: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{error}{hint}") from error
 
 
 def abridge(items: Sequence[object], most: int = 12) -> str:
     shown = ", ".join(" ".join(str(item).split()) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most} more"
+
+
+def as_text(value: object) -> str:
+    if value is None:
+        return ""
+    return format_number(value) if isinstance(value, float) else str(value)

@@ -31,18 +31,8 @@ _NO_TABLE = re.compile(
 )
 
 # A table of numbers gives the detector few letters, and among all code pages it then picks exotic ones.
-_ENCODINGS = [
-    "ascii",
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "cp1252",
-    "cp1251",
-    "gb18030",
-    "cp932",
-]
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+_ENCODINGS = [*_UNICODE, "cp1252", "cp1251", "gb18030", "cp932"]
 
 
 def check_bytes(count: int) -> None:

@@ -18,6 +18,7 @@ _SPAN = re.compile(
     rf"-?(?:\d+ days?,? \+?)?{_CLOCK}|-?\d+ days?|-?P(?:\d+[WD]|(?:\d+D)?T(?:\d+[HM]|[\d.]+S)+)"
 )
 _DOUBTFUL = re.compile(r"\d+(?:[-:]\d\d| days?)|P\d+[WD]")  # Seasons, titres and terms look like these too.
+_UNITS = str.maketrans({"P": "", "T": "", "H": "h", "M": "min", "S": "s"})
 _RATIO = re.compile(r"\d:\d\d")
 
 
@@ -42,6 +43,8 @@ def parse_times(kind: str, texts: Sequence[str]) -> NDArray[Any]:
     plain = [re.sub(r",(?=\d)", ".", text).replace("/", "-").removesuffix("UTC").rstrip() for text in texts]
     if kind == "date":
         return pd.to_datetime(plain, format="ISO8601", utc=True, errors="coerce").tz_localize(None).to_numpy()
-    return pd.to_timedelta(
-        [text + ":00" * (text.count(":") == 1) for text in plain], errors="coerce"
-    ).to_numpy()
+    # pandas reads no ISO duration with over two digits in a field, but the same in its own units.
+    spans = [
+        text.translate(_UNITS) if "P" in text else text + ":00" * (text.count(":") == 1) for text in plain
+    ]
+    return pd.to_timedelta(spans, errors="coerce").to_numpy()
