@@ -123,13 +123,6 @@ cdef inline const float* added_values(const Scan* scan, Py_ssize_t place) noexce
     return scan.added + place * scan.n_candidates
 
 
-cdef inline void prefetch_added(const Scan* scan, Py_ssize_t block) noexcept nogil:
-    """While its live rows wait. A block has a cache line for each candidate."""
-    cdef Py_ssize_t line
-    for line in range(scan.n_candidates):
-        prefetch(added_values(scan, block * LANES) + line * LANES)
-
-
 cdef inline Py_ssize_t place_of(const Scan* scan, const float* values) noexcept nogil:
     return (values - scan.added) // scan.n_candidates
 
