@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
-PIP := $(BIN)/python -m pip install --quiet
+PIP := $(BIN)/python -m pip install --quiet --no-compile
 KERNELS := $(wildcard $(foreach folder,nbfast/_base nbfast/_kernels/*,$(addprefix $(folder)/*.,pyx pxi pxd h)))
 
 .PHONY: demo build test lint bench experiment quality certainty dist wheels sanitize emulate clean
@@ -14,9 +14,9 @@ build: $(VENV)/.built
 
 # Outside the checkout's root, whose sources would hide an installed wheel.
 test: build $(VENV)/.extras
-	cd $(VENV) && $(BIN)/pytest -q -n auto --dist worksteal $(CURDIR)/tests
+	cd $(VENV) && OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal $(CURDIR)/tests
 
-lint: $(VENV)/.extras $(VENV)/.lint
+lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(filter-out %.h,$(KERNELS))
@@ -72,6 +72,8 @@ $(VENV)/.pandas: $(VENV)/.created
 $(VENV)/.extras: $(VENV)/.created
 	$(PIP) --group test $$($(BIN)/python .ci/requirements.py)
 	touch $@
+
+$(VENV)/.lint: $(VENV)/.extras  # one pip at a time
 
 $(VENV)/.lint $(VENV)/.dist $(VENV)/.peers: $(VENV)/.%: $(VENV)/.created
 	$(PIP) --group $*

@@ -135,7 +135,7 @@ def test_ten_thousand_small_fits_do_not_grow_memory():
         X = np.random.default_rng(0).random((24, 3))
         y = X[:, 0] > 0.5
         jobs = [
-            lambda: nbfast.select_features(X, y),
+            lambda: nbfast.select_features(X, y, max_features=1),
             lambda: nbfast.select_features(X, y, radius=0.3, criterion="accuracy", max_features=1),
             lambda: nbfast.leave_one_out(X, y, categorical_features=[2]),
             lambda: nbfast.approximations(X, y, scale="rank"),

@@ -83,7 +83,7 @@ class LocalBackend:
         return join(map(self.score_subset, subsets, map(self.counter.subset, subsets)))
 
     def count_empty(self, subset: Subset) -> int:
-        """The rows with no neighbor, before `on_empty="nearest"` gives them one."""
+        """The rows with no neighbor, before `on_empty="nearest"` gives them one. Never on a cluster."""
         counts = count_subset(self.table, replace(self.rule, reach_nearest=False), subset, self.workers)
         return int((add_up(counts.by_class, self.table.n_rows) == 0).sum())
 
