@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
+unexport PYTHONDONTWRITEBYTECODE  # pip compiles nothing, so each module is cached on its first import
 PIP := $(BIN)/python -m pip install --quiet --no-compile
 KERNELS := $(wildcard $(foreach folder,nbfast/_base nbfast/_kernels/*,$(addprefix $(folder)/*.,pyx pxi pxd h)))
 

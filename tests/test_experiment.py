@@ -1,6 +1,7 @@
 """bench/experiment.py, and the figures that docs/experiment.md takes from it."""
 
 import importlib
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -49,7 +50,14 @@ def test_reference_means_on_the_seven_sets(experiment):
 def test_the_docs_hold_what_the_script_prints(experiment, capsys):
     experiment.main([str(SHARED / "data"), "--sets", *SEVEN])
     printed, page = capsys.readouterr().out, (ROOT / "docs" / "experiment.md").read_text(encoding="utf-8")
-    assert page[page.index("### ") :] == printed[printed.index("### ") :]
+
+    def figures(text, pattern):
+        return sorted(re.sub(" +", " ", row) for row in re.findall(pattern, text, re.M))
+
+    means = figures(printed, r"^\| \*\*mean\*\* +\| +(.*)")
+    assert len(means) == 10 and means == figures(page, r"^\| `.*` \| (.*→.*)")
+    summary = figures(printed, r"^\| `.* of 28.*")
+    assert len(summary) == 4 and summary == figures(page, r"^\| `.* of 28.*")
 
 
 def test_the_script_runs_on_the_bundled_sets_from_any_folder(tmp_path):

@@ -67,7 +67,7 @@ def parse(argv: Sequence[str] | None) -> dict[str, Any]:
 
 
 def _default(option: str) -> str:
-    return f"(default: {(RadiusMethod.defaults() | Running.defaults())[option]})"
+    return f"(default: {(SoftMethod.defaults() | RadiusMethod.defaults() | Running.defaults())[option]})"
 
 
 def _add_columns(parser: _Parser) -> None:

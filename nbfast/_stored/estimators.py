@@ -24,7 +24,7 @@ def migrate(state: dict[str, Any], kind: type) -> dict[str, Any]:
         absent["method"] = "radius"  # the first release had no other
     if "_voters" in state and "selection_" in state:  # a fitted model
         absent |= {"threshold_": None, "_positive": None, "_target_name": None}
-    if "_values" in state:  # a fitted classifier
+    if state.keys() >= {"_values", "_labels", "_encoding"}:  # a fitted classifier
         arrays = {"values": state.pop("_values"), "labels": state.pop("_labels")}
         state["_voters"] = {"encoding": state.pop("_encoding"), "arrays": arrays}
     return absent | state

@@ -21,14 +21,14 @@ def without(*modules):
 
 
 def test_help_and_version_import_nothing_slow_or_optional():
-    bare = without("pandas", "sklearn", "matplotlib", "openpyxl", "clevercsv", "chardet", "arff")
+    bare = without("pandas", "sklearn", "matplotlib", "openpyxl", "clevercsv", "chardet", "pyarrow")
     assert spawn("--version", prelude=bare) == (0, f"nbfast {nbfast.__version__}\n", "")
     assert "--groups" in spawn("evaluate", "--help", prelude=bare).out
 
 
 @pytest.mark.parametrize(
     ("modules", "extras"),
-    [(["arff"], "cli"), (["matplotlib"], "plot"), (["pandas", "matplotlib"], "cli,plot")],
+    [(["xlrd"], "cli"), (["matplotlib"], "plot"), (["pandas", "matplotlib"], "cli,plot")],
 )
 def test_missing_extra_is_named_before_the_file_is_opened(modules, extras):
     result = spawn("select", "absent.csv", "--plot", "path.png", prelude=without(*modules))

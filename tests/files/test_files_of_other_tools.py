@@ -106,6 +106,35 @@ def test_totals_get_no_prediction(predict, last):
         assert len(predict(content, "--skip-footer", str(skipped))[1].splitlines()) == 32 - skipped
 
 
+@pytest.mark.parametrize(
+    "footer", ["Total,9,x\n\n", "Total (n=30),9,x\n,,\n# source\n", "Mean,4,x\nSD,2,y\n"], ids=repr
+)
+def test_the_count_in_the_message_skips_the_totals_and_a_smaller_one_does_not_pass(read, footer):
+    content, count = (
+        text([["name", "size", "kind"], *([f"s{a}", a, c] for a, _, c in ROWS)]),
+        footer.count("\n"),
+    )
+    for given in None, 1:
+        with pytest.raises(ValueError, match=f"line 32 looks like totals; give --skip-footer {count},"):
+            read(content + footer, skip_footer=given)
+    assert len(read(content + footer, skip_footer=count).y) == 30
+
+
+@pytest.mark.parametrize(
+    "further", [[["", "", ""]], [["%", "", ""]], [list("cdd"), ["", "", "class"]]], ids=str
+)
+def test_header_rows_count_lines_and_cost_no_sample(read, further):
+    assert_is_the_table(read(text([NAMES, *further, *ROWS]), header_rows=1 + len(further)))
+    with pytest.raises(ValueError, match="no row is left under the header"):
+        read(text([NAMES, *further, *ROWS]), header_rows=99)
+
+
+def test_odd_samples_are_no_header_and_no_totals(read, predict):
+    rows = [["id", *NAMES], ["s", "NA", "NA", "z"], *([f"s{row[0]}", *row] for row in ROWS)]
+    assert len(read(text(rows)).y) == 31
+    assert predict("size\n1\n1\n0\n1\n1\n1\n5\n")[0] == 0
+
+
 def test_a_category_called_total_is_no_line_of_totals(read):
     assert len(read(text([["cover", "kind"], *[["partial", "x"], ["total", "y"]] * 3])).y) == 6
 
@@ -141,11 +170,11 @@ def test_stata(read, version):
     assert_is_the_table(read(stata(FRAME.astype({"kind": "category"})), "table.dta"))
     frame = pd.DataFrame({"day": pd.to_datetime(["2024-01-31", None, "2024-02-01"]), "age": [30, 99, 41]})
     content = stata(frame.assign(kind=list("xyx")), value_labels={"age": {99: "refused"}})
-    with pytest.raises(ValueError, match=r"row 2, column 2 \('age'\): 'refused' is text"):
-        read(content, "table.dta")
-    pd.testing.assert_frame_equal(
-        read(content, "table.dta", missing=["refused"]).X, frame.replace(99, np.nan), check_dtype=False
-    )
+    dataset = read(content, "table.dta", missing=["99"])
+    pd.testing.assert_frame_equal(dataset.X, frame.replace(99, np.nan), check_dtype=False)
+    assert "some values have a label: age" in dataset.warnings[0]
+    twice = stata(frame.assign(kind=list("xyx")), value_labels={"age": {30: "a", 41: "b", 99: "a"}})
+    assert "two values share one" in read(twice, "table.dta").warnings[0]
     with pytest.raises(ValueError, match="cannot read the file as Stata"):
         read(content[:200], "table.dta")
 
@@ -200,8 +229,9 @@ def test_short_orange_headers(read, header):
     assert_is_the_table(read(text([*header, *([c, a, b, f"n{a}"] for a, b, c in ROWS)], "\t")))
 
 
-def test_names_that_only_resemble_orange_s(read):
-    assert list(read(text([["C#1", "D#2", "kind"], *ROWS])).X) == ["C#1", "D#2"]
+@pytest.mark.parametrize("names", [["C#1", "D#2"], ["c#_years", "site"], ["m#1", "w#2"]])
+def test_names_that_only_resemble_orange_s(read, names):
+    assert list(read(text([[*names, "kind"], *ROWS])).X) == names
 
 
 def test_libsvm_with_thousands_of_entries_a_line(read):

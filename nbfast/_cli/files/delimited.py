@@ -28,7 +28,8 @@ def read_delimited(text: str, options: ReadOptions) -> RawTable:
     check_cells(2 * text.count("\n"))  # The fewest that a table can have, before the lines take memory.
     # Ctrl-Z ends files from DOS.
     lines = text.rstrip("\x1a").removesuffix("\n").split("\n")
-    lines = lines[options.skip_rows : max(0, len(lines) - (options.skip_footer or 0))]
+    last = len(lines)
+    lines = lines[options.skip_rows : max(0, last - (options.skip_footer or 0))]
     if not any(map(str.strip, lines)):
         raise ValueError("the file has no data rows")
     is_one_column = [fold(lines[0].strip().strip('"'))] == list(map(fold, options.known_names))
@@ -43,7 +44,7 @@ def read_delimited(text: str, options: ReadOptions) -> RawTable:
         rows = [row._replace(cells=list(map(_unguarded, row.cells))) for row in rows]
     if delimiter == "\t":
         rows = _close_alignment_gaps(rows)
-    table = arrange(rows, options, f"{_NAMES.get(delimiter, repr(delimiter))}-separated text", "line")
+    table = arrange(rows, options, f"{_NAMES.get(delimiter, repr(delimiter))}-separated text", "line", last)
     if len(table.columns) < 2 and not is_one_column:
         raise ValueError("found only one column; give the separator with --delimiter")
     if broken := [row.number for row in rows if row.spans_lines and row.number >= table.row_numbers[0]]:

@@ -82,7 +82,7 @@ def _arrange(sheet: _Sheet, options: ReadOptions, form: str) -> RawTable:
     check_cells(width * len(sheet))
     kept = range((options.skip_rows or 0) + 1, max(sheet) + 1 - (options.skip_footer or 0))
     rows = [Row(n, [*map(_text, row), *[""] * (width - len(row))]) for n, row in sheet.items() if n in kept]
-    return arrange(rows, options, form, "row")
+    return arrange(rows, options, form, "row", max(sheet))
 
 
 def _open(content: bytes, data_only: bool) -> Any:

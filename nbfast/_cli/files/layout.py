@@ -23,11 +23,11 @@ _SAMPLE_CELLS = 20_000
 _FEWEST_SAMPLE_ROWS = 10
 _SAMPLE_ATTRIBUTES = 200
 _FEWEST_TO_REPEAT = 20  # rows; among fewer, any category may occur only once
-_MOST_HEADERS = 3  # under the names
+_MOST_HEADERS, _MOST_SUMMARIES = 3, 8  # rows under the names, and at the end
 
 
-def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> RawTable:
-    """Make a table of rows that are not blank."""
+def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str, last: int) -> RawTable:
+    """Make a table of rows that are not blank. The file's `last` row has this number."""
     if len(rows) < 2:
         raise ValueError("the file has too few rows to be a table")
     declarations = None if options.header is False else take_declarations(rows)
@@ -37,9 +37,10 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
         rows = _transposed(rows, row_word, remarks)
         form, row_word = f"{form}, transposed", "transposed row"
     first, *body = rows
-    body = body[(options.header_rows or 1) - 1 :]
+    if not (body := [row for row in body if row.number >= first.number + (options.header_rows or 1)]):
+        raise ValueError("no row is left under the header; check --header-rows")
     length = _commonest(len(row.cells) for row in reversed(rows))
-    width = max(row.extent for row in body or rows if len(row.cells) == length)
+    width = max(row.extent for row in body if len(row.cells) == length)
     if options.known_names and len(first.cells) == length:  # A column that a model needs may be empty.
         width = max(width, first.extent)
     for row in body:
@@ -66,9 +67,10 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
         if repeated := next((row for row in body if row.cells == first.cells), None):
             raise ValueError(f"{row_word} {repeated.number} repeats the header; remove it")
         if options.header_rows is None and (more := _count_further_headers(body, width, missing)):
+            count = body[more].number - first.number
             raise ValueError(
                 f"{row_word} {body[0].number} ({abridge(body[0].cells, 5)}) looks like more of the header; "
-                f"give --header-rows {1 + more} to skip it, or --header-rows 1 if it is a sample"
+                f"give --header-rows {count} to skip it, or --header-rows 1 if it is a sample"
             )
     else:
         if len(first.cells) < width or (first.extent > width and len(first.cells) != length):
@@ -76,8 +78,8 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
         width = max(width, first.extent)
         body, names, warnings = rows, [""] * width, []
 
-    if options.skip_footer is None and not options.transpose and _ends_in_totals(body):
-        raise totals_error(f"{row_word} {body[-1].number}")
+    if options.skip_footer != 0 and not options.transpose and (number := _find_totals(body)):
+        raise totals_error(row_word, number, last)
 
     cells = np.empty((len(body), width), dtype=object)
     for index, row in enumerate(body):
@@ -95,6 +97,7 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str) -> 
         form=phrases,
         row_numbers=[row.number for row in body],
         row_word=row_word,
+        last_number=last,
         decimal=decimal,
         missing=markers,
         always_missing=ALWAYS_MISSING,
@@ -126,17 +129,19 @@ def _transposed(rows: list[Row], row_word: str, warnings: list[str]) -> list[Row
     return [row for row in turned if row.number not in notes]
 
 
-def totals_error(place: str) -> ValueError:
-    return ValueError(
-        f"{place} looks like totals; give --skip-footer 1, or --skip-footer 0 if it is a sample"
-    )
+def totals_error(row_word: str, number: int, last: int) -> ValueError:
+    remedy = f"give --skip-footer {last - number + 1}, or --skip-footer 0 if it is a sample"
+    return ValueError(f"{row_word} {number} looks like totals; {remedy}")
 
 
-def _ends_in_totals(body: list[Row]) -> bool:
-    word = next(filter(None, body[-1].cells)) if len(body) > 1 else ""
-    return bool(_TOTALS.fullmatch(fold(word).rstrip(": "))) and all(
-        word not in row.cells for row in body[:-1]
-    )
+def _find_totals(body: list[Row]) -> int | None:
+    """The number of the first row that sums the others up. More may follow, as a spread does a mean."""
+    for at in range(max(1, len(body) - _MOST_SUMMARIES), len(body)):
+        opening = next(filter(None, body[at].cells))
+        is_word = _TOTALS.fullmatch(fold(opening).partition("(")[0].rstrip(": "))
+        if is_word and sum(opening in row.cells for row in body) == 1:
+            return body[at].number
+    return None
 
 
 def _count_further_headers(body: list[Row], width: int, missing: frozenset[str]) -> int:
@@ -147,8 +152,10 @@ def _count_further_headers(body: list[Row], width: int, missing: frozenset[str])
         if width < 2 or any(map(is_number, cells)) or SHEET_ERRORS.intersection(cells):
             return False
         signs = _count_signs(cells[:width], below, missing)
-        is_new = signs.text_over_numbers or (signs.new_text and len(below) >= _FEWEST_TO_REPEAT)
-        return bool(is_new) and not signs.repeated_text and all(row.cells != cells for row in below)
+        # One new category beside an id is a sample's.
+        is_new = signs.new_text >= min(2, body[at].filled) and len(below) >= _FEWEST_TO_REPEAT
+        recurs = signs.repeated_text or any(row.cells == cells for row in below)
+        return bool(signs.text_over_numbers or is_new) and not recurs
 
     return len(list(takewhile(is_one, range(min(_MOST_HEADERS, len(body) - 2)))))
 

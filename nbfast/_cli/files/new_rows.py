@@ -25,7 +25,7 @@ from .times import with_zone
 from .writing import NamedColumns
 
 _KINDS = {"f": "numbers", "M": "dates", "m": "times", "O": "text"}
-_FEWEST_TERMS = 5
+_FEWEST_TERMS = 20
 _UNNAMED = re.compile(r"column_(\d+)")
 
 
@@ -98,8 +98,8 @@ def _as_new_file(
     target = _find_target(table, fitted) if options.target is None else table.find(options.target, "--target")
     labels = None if target is None else pd.Categorical(convert(table, target, True, options.missing))
     X = pd.DataFrame(dict(enumerate(columns)), range(len(table.row_numbers)))
-    if options.skip_footer is None and _ends_in_sums(X.select_dtypes("float").to_numpy()):
-        raise totals_error(table.place(-1))
+    if table.last_number and options.skip_footer != 0 and _ends_in_sums(X.select_dtypes("float").to_numpy()):
+        raise totals_error(table.row_word, table.row_numbers[-1], table.last_number)
     return NewFile(X, table, indices, target, kept, labels)
 
 

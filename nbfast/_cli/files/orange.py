@@ -18,7 +18,8 @@ def _words(cell: str) -> list[str]:
 def take_declarations(rows: list[Row]) -> tuple[Sequence[str], Sequence[str]] | None:
     """Remove the types and the roles from the rows, if they are there."""
     flagged = [_FLAGGED.fullmatch(cell) for cell in rows[0].cells]
-    if any(match and (match[1] or match[3]) for match in flagged):  # A type alone may be chance, as in C#1.
+    # Types alone, or roles alone, may be chance, as in C#1 and c#_years.
+    if any(m and m[2] for m in flagged) and any(m and m[1] + m[3] for m in flagged):
         rows[0].cells[:] = (m[4] if m else cell for m, cell in zip(flagged, rows[0].cells, strict=True))
         return [m[2].lower() if m else "" for m in flagged], [m[1] + m[3] if m else "" for m in flagged]
     if len(rows) < 4:

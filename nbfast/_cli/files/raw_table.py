@@ -39,6 +39,7 @@ class RawTable:
     form: list[str]  # Phrases that say how the file was read.
     row_numbers: Sequence[int]
     row_word: str = "row"
+    last_number: int | None = None  # Of a text or a sheet, with any footer.
     encoding: str | None = None
     decimal: str | None = "."  # None when the cells do not tell.
     missing: tuple[str, ...] = ()

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from nbfast._base.arrays import without
 
 from . import source
-from .raw_table import RawTable, as_text
+from .raw_table import RawTable, abridge, as_text
 from .source import check_bytes, check_cells, parsing
 from .times import spelled_as_times
 
@@ -39,15 +39,23 @@ def read_parquet(content: bytes) -> RawTable:
 
 
 def read_stata(content: bytes) -> RawTable:
+    reader: Any
     with parsing("Stata"), pd.read_stata(io.BytesIO(content), iterator=True) as reader:
-        frame = reader.read(source.MAX_CELLS // len(reader.variable_labels()) + 1)  # type: ignore[attr-defined]
+        most_rows = source.MAX_CELLS // len(reader.variable_labels()) + 1
+        frame = reader.read(most_rows, convert_categoricals=False)
     check_cells(frame.size)
-    labelled = frame.select_dtypes("category")
-    # Where only some values have a label, as "refused" among ages, the column mixes numbers and text.
-    mixed = {name for name, column in labelled.items() if column.cat.categories.inferred_type != "string"}
-    frame = frame.astype(dict.fromkeys(mixed, "str"))
+    try:
+        labelled = pd.read_stata(io.BytesIO(content)).select_dtypes("category")
+    except ValueError:  # pandas refuses them all where two values have one label.
+        labelled, doubt = frame[[]], "the value labels are not read, as two values share one"
+    else:
+        # Labels on some values only, as "refused" among ages or at the ends of a scale, leave them numbers.
+        partly = [name for name in labelled if labelled[name].cat.categories.inferred_type != "string"]
+        labelled = labelled.drop(columns=partly)
+        doubt = f"read as numbers, though some values have a label: {abridge(partly)}" * bool(partly)
+    frame[labelled.columns] = labelled
     table = _from_arrow(pa.Table.from_pandas(frame, preserve_index=False), "Stata")
-    table.categorical -= {j for j, name in enumerate(frame) if name in mixed}
+    table.warnings += [f"{doubt}; name any code for a gap in --missing"] * bool(doubt)
     return table
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from nbfast._methods.soft.predictor import PRIORS, ZOOMS, Voters, usual_width
 from nbfast._methods.soft.sampling import RARE, Population
 from nbfast._methods.soft.search import SoftSearch
 
+if TYPE_CHECKING:
+    from nbfast._methods.soft.method import SoftMethod
+
 LONG = 2560  # rows: a fold's search then has two blocks, and one fold may tell enough
 FEWEST_HELD_OUT, MOST_VOTERS = 4096, 16_384  # of a fold that has more, while sizes are tried
 # Of a fold's search, in pairs of rows times columns. Under the first, threads would mostly wait for the GIL.
@@ -27,6 +30,7 @@ THREADED_WORK = 5e6, 1e9
 
 @dataclass(frozen=True)
 class SoftJob(Job):
+    method: "SoftMethod"
     population: Population
 
     def search(self, rows: Population, most_rows: int, workers: Workers) -> SoftSearch:

@@ -29,7 +29,7 @@ CLASS_WEIGHT = Option("class_weight")
 
 @dataclass(frozen=True, kw_only=True)
 class SoftMethod(Method):
-    """The table keeps the first option and the third, so that a fold has those of its own rows.
+    """It reads `sample_weight` and `groups` from the table, so that a fold has those of its own rows.
 
     Parameters
     ----------
@@ -117,7 +117,7 @@ class SoftMethod(Method):
         return SoftPredictor(encoding, arrays, n_classes, power)
 
     def _with_rows(self, job: Job) -> SoftJob:
-        return SoftJob(**vars(job), population=self.population(job.table))
+        return SoftJob(**vars(job), method=self, population=self.population(job.table))
 
     def _weights(self, reading: Reading) -> Floats:
         target, given = reading.target, reading.weights

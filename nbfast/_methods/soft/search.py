@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from itertools import count, islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nbfast._base.arrays import Floats, Subset, without
-from nbfast._methods.interface import Job
 from nbfast._methods.soft.alone import p_values_alone
 from nbfast._methods.soft.engine import SoftEngine
 from nbfast._methods.soft.ranking import rank_columns
 from nbfast._search.selection import Position, Step
 from nbfast._search.sizes import leading_to
 from nbfast._search.units import Units
+
+if TYPE_CHECKING:
+    from nbfast._methods.soft.folds import SoftJob
 
 SHORTLIST = 3  # columns of the ranking for each one to select
 LEAST_SIZE = 10  # that a search for its own size reckons with
@@ -38,7 +41,7 @@ def _in_rank_order(units: Units, ranking: list[int], most: int) -> Units:
 class SoftSearch:
     """A path of growing subsets, which is walked only as far as it is asked for."""
 
-    def __init__(self, engine: SoftEngine, job: Job, is_faint: bool) -> None:
+    def __init__(self, engine: SoftEngine, job: "SoftJob", is_faint: bool) -> None:
         table, pool, sizes = job.table, job.pool, job.plan.sizes
         self.engine, self.table, self.pool, self.target = engine, table, pool, sizes.n_features_to_select
         self.largest = self.target or sizes.max_features or len(table.names)
