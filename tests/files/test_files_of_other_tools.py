@@ -13,31 +13,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import scipy.io
+from file_contents import saved, text
 
 from nbfast._cli import main
-from nbfast._cli.files import ReadOptions, read_dataset
 
 NAMES = ["size", "site", "kind"]
 ROWS = [[i / 4 + 9 * (i % 2), "abc"[i % 3], "xy"[i % 2]] for i in range(30)]
 FRAME = pd.DataFrame(ROWS, columns=NAMES)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="table", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_dataset(tmp_path / name, ReadOptions(**options))
-
-    return read
-
-
-def text(rows, delimiter=","):
-    return "".join(delimiter.join(map(str, row)) + "\n" for row in rows)
-
-
-def saved(save):
-    save(content := io.BytesIO())
-    return content.getvalue()
 
 
 def xlsx(**sheets):

@@ -17,29 +17,12 @@ import pytest
 import scipy.io
 import scipy.sparse
 import xlwt
+from file_contents import saved, text
 
-from nbfast._cli.files import ReadOptions, read_dataset, source, write_table
+from nbfast._cli.files import read_dataset, source, write_table
 
 ROWS = [[i / 4, 7.0 - i * i, "xy"[i % 2]] for i in range(6)]
 TABLE = [["a", "b", "class"], *ROWS]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="table", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_dataset(tmp_path / name, ReadOptions(**options))
-
-    return read
-
-
-def text(rows, delimiter=","):
-    return "".join(delimiter.join(map(str, row)) + "\n" for row in rows)
-
-
-def saved(save):
-    save(content := io.BytesIO())
-    return content.getvalue()
 
 
 def zipped(members):
