@@ -35,6 +35,7 @@ quality: build $(VENV)/.pandas $(VENV)/.peers
 	$(BIN)/python bench/quality_large.py $(DATA)
 	$(BIN)/python bench/quality_model.py $(DATA) $(ARGS)
 	$(BIN)/python bench/quality_noise.py
+	$(BIN)/python bench/quality_numbers.py $(NUMBERS)
 
 certainty: build $(VENV)/.pandas
 	$(BIN)/python bench/certainty.py $(ARGS)

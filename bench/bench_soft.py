@@ -2,6 +2,7 @@
 
 import pytest
 from datasets import gaussian
+from sklearn.datasets import make_friedman1
 from workloads import seconds_of, select
 
 from nbfast._base.workers import usable_cores
@@ -17,6 +18,19 @@ def test_against_lightgbm(race, n_rows):
     X, y = gaussian(n_rows, 32, n_classes=2)  # with more classes, LightGBM grows a tree for each
     work = "soft, 8 of 32 columns, against LGBMClassifier().fit"
     race(work, f"{n_rows:,} rows", lambda: soft(X, y), lambda: seconds_of(lambda: model.fit(X, y)), rounds=1)
+
+
+@pytest.mark.parametrize("size", [8, None])
+def test_numbers_against_lightgbm(race, size):
+    model = pytest.importorskip("lightgbm").LGBMRegressor(n_jobs=1, verbose=-1)
+    X, y = make_friedman1(1_000_000, 32, noise=1, random_state=0)
+    race(
+        "soft, a number from 1,000,000 rows of 32 columns, against LGBMRegressor().fit",
+        f"{size} columns" if size else "its own size",
+        lambda: soft(X, y, n_features_to_select=size),
+        lambda: seconds_of(lambda: model.fit(X, y)),
+        rounds=1,
+    )
 
 
 @pytest.mark.parametrize("size", [8, None])

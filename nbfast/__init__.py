@@ -10,7 +10,7 @@ from nbfast._version import __version__
 if TYPE_CHECKING:
     from nbfast._base.messages import DataWarning
     from nbfast._estimators.classifier import NeighborhoodClassifier
-    from nbfast._estimators.model import NeighborhoodModel
+    from nbfast._estimators.model import NeighborhoodModel, NeighborhoodRegressor
     from nbfast._estimators.selector import NeighborhoodSelector
     from nbfast._estimators.selector_cv import NeighborhoodSelectorCV
     from nbfast._evaluation.evaluate import evaluate
@@ -36,6 +36,7 @@ __all__ = [
     "Evaluation",
     "NeighborhoodClassifier",
     "NeighborhoodModel",
+    "NeighborhoodRegressor",
     "NeighborhoodSelector",
     "NeighborhoodSelectorCV",
     "RadiusWarning",

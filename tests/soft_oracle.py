@@ -57,15 +57,17 @@ def terms(X, y, categorical, new=None):
 
 
 def shares(distances, y, weights, width, prior, barred=False):
+    """[row][class]; or, where y holds floats, each row's mean of them."""
     weights, distances = weights / weights.mean(), np.where(barred, 1e300, distances)
     votes = np.maximum(1 - (distances - distances.min(axis=1, keepdims=True)) / width, 0) ** 2
-    by_class = (np.where(barred, 0, votes) * weights) @ np.eye(y.max() + 1)[y]
-    return (by_class + prior * np.bincount(y, weights) / len(y)) / (
-        by_class.sum(axis=1, keepdims=True) + prior
-    )
+    votes = np.where(barred, 0, votes) * weights + prior * weights / len(y)
+    return votes / votes.sum(axis=1, keepdims=True) @ (y if y.dtype == float else np.eye(y.max() + 1)[y])
 
 
 def log_score(proba, y, weights):
+    """Or R², for numbers."""
+    if y.dtype == float:
+        return 1 - weights @ (y - proba) ** 2 / (weights @ (y - np.average(y, weights=weights)) ** 2)
     own, class_shares = proba[np.arange(len(y)), y], np.bincount(y, weights) / weights.sum()
     return 1 - (weights @ np.log(own)) / (weights @ np.log(class_shares[y]))
 
@@ -91,5 +93,15 @@ def gaussian_score(distances, y, weights, groups, widths, floor):
     """What the ranking climbs."""
     distances = np.where(groups[:, None] == groups, np.inf, distances)
     votes = weights * np.exp((distances.min(axis=1, keepdims=True) - distances) / widths[:, None])
-    own = (votes * (y[:, None] == y)).sum(axis=1) / votes.sum(axis=1)
+    own = (votes * np.maximum(1 - abs(y[:, None] - y), 0)).sum(axis=1) / votes.sum(axis=1)
     return (weights / weights.mean()) @ np.log(own + floor)
+
+
+def similarities(rows, landmarks, caps, reaches):
+    """[landmark][row]"""
+    differences = np.minimum(abs(landmarks[:, None] - rows).astype(float), caps)
+    euclidean, manhattan = (
+        np.sqrt((differences**2).sum(axis=2)) / reaches[0],
+        differences.sum(axis=2) / reaches[1],
+    )
+    return 1 + (1 + euclidean / 8) ** -8 + euclidean * (1 + euclidean / 8) ** -9 + (1 + manhattan / 8) ** -8

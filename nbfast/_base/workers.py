@@ -2,10 +2,10 @@
 
 import os
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -24,6 +24,27 @@ def usable_cores() -> int:
 
     outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     return min(int(cpu_count()), int(outermost if outermost.isdecimal() else 0) or sys.maxsize)
+
+
+@cache
+def _blas_libraries() -> list[Any]:
+    import scipy.linalg  # noqa: F401  it brings one of its own
+    from threadpoolctl import ThreadpoolController
+
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Or `n_jobs` would not hold. Calls may overlap, which would leave threadpoolctl's own limit at one."""
+    before = [(library, count) for library in _blas_libraries() if (count := library.num_threads) > 1]
+    try:
+        for library, _ in before:
+            library.set_num_threads(1)
+        yield
+    finally:
+        for library, count in before:
+            library.set_num_threads(count)
 
 
 @dataclass(frozen=True, kw_only=True)

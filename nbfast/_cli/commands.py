@@ -12,12 +12,13 @@ import numpy as np
 
 import nbfast
 from nbfast._base.files import writing_whole
-from nbfast._base.messages import each_of
+from nbfast._base.messages import each_of, silenced
 from nbfast._base.workers import Threads
 from nbfast._cli.files.raw_table import Source
 from nbfast._data.encoding import RAW
 from nbfast._data.numerals import parse_number
-from nbfast._methods.choice import choose_method
+from nbfast._evaluation.decision import Decision
+from nbfast._methods.choice import choose_method, prepare
 
 from . import console, drawing, report
 from .files import Dataset, ReadOptions, check_output, read_dataset, write_table
@@ -61,7 +62,7 @@ def evaluate(
     if "estimator" in options:
         from .estimators import make_estimator
 
-        options["estimator"] = make_estimator(options["estimator"])
+        options["estimator"] = make_estimator(options["estimator"], dataset.is_quantity)
     with _in_terms_of(dataset):
         found = nbfast.evaluate(dataset.X, dataset.labels, **options)
     try:
@@ -82,9 +83,15 @@ def fit(file: str, model: str, plot: str | None = None, force: bool = False, **f
     _check_plot(plot, file, force)
     dataset, options = _read(file, flags, console.say)
     with _in_terms_of(dataset):
-        evaluator, fitted = Evaluator.of(options), nbfast.NeighborhoodModel()
+        evaluator = Evaluator.of(options)
+        # A model takes its kind of target for granted, so whatever evaluate would refuse is refused first.
+        with silenced():
+            _, table = prepare(dataset.X, dataset.labels, options | vars(evaluator), for_folds=True)
+        Decision.of(options).positive(table.target)
+        fitted = nbfast.NeighborhoodRegressor() if dataset.is_quantity else nbfast.NeighborhoodModel()
         fitted.set_params(**{name: options[name] for name in fitted.get_params().keys() & options.keys()})
-        fitted.fit(dataset.X, dataset.labels, dataset.weights, dataset.groups)
+        labels = dataset.labels if options["task"] != "classification" else dataset.labels.astype("category")
+        fitted.fit(dataset.X, labels, dataset.weights, dataset.groups)
         fitted._file = describe_file(dataset, flags)
         found = evaluator.run(dataset.X, dataset.labels, options, fitted.selection_)
     try:
@@ -93,7 +100,7 @@ def fit(file: str, model: str, plot: str | None = None, force: bool = False, **f
                 drawing.draw_evaluation(found, stack.enter_context(writing_whole(plot)))
             fitted.save(model)
     finally:
-        console.say("\n" + report.model(found, fitted.threshold_, dataset))
+        console.say("\n" + report.model(found, getattr(fitted, "threshold_", None), dataset))
     holds = " It holds the training rows' labels and selected columns." * bool(fitted.selection_.features)
     console.say(f"Saved to {model}.{holds}")
 
@@ -103,6 +110,7 @@ def predict(
     model: str,
     output: str | None = None,
     keep: Sequence[str] = (),
+    interval: float | None = None,
     n_jobs: int = -1,
     force: bool = False,
     **flags: Any,
@@ -110,21 +118,34 @@ def predict(
     if output is not None:
         _refuse_same(output, model, "--output")
         check_output(output, file, force=force)
-    fitted = nbfast.NeighborhoodModel.load(model)
+    from nbfast._estimators.model import check_coverage, load_either
+
+    fitted = load_either(model)
+    has_classes = isinstance(fitted, nbfast.NeighborhoodModel)
+    if has_classes and interval is not None:
+        raise ValueError("--interval is for a model of numbers; this one gives probabilities")
     names = fitted._column_names or [f"x{j}" for j in range(fitted.n_features_in_)]
     voters, features = fitted._voters, fitted.selection_.features
     encoding = voters.encoding
     coded = encoding.categories | encoding.levels
-    known = FittedTable(names, features, coded, encoding.spellings, fitted._target_name, **fitted._file)
+    known = FittedTable(
+        names, features, coded, encoding.spellings, fitted._target_name, has_classes, **fitted._file
+    )
     rows = read_new_rows(file, ReadOptions(**flags), known, keep)
     for warning in rows.table.warnings:
         console.warn(warning)
     with _in_terms_of(rows):
-        proba = voters.proba(rows.X, range(len(features)), Threads(n_jobs=n_jobs).workers())
+        coverage = check_coverage(0.9 if interval is None else interval)
+        made = voters.predict(rows.X, range(len(features)), Threads(n_jobs=n_jobs).workers())
     if not features:
-        console.note("The model has no column, as none beat chance, so every row gets the class shares.")
-    columns = [("predicted", fitted._decide(proba))]
-    columns += zip((f"p_{label}" for label in fitted.classes_.tolist()), proba.T, strict=True)
+        console.note("The model has no column, as none beat chance, so every row gets the same answer.")
+    columns: list[tuple[str, Any]]
+    if has_classes:
+        columns = [("predicted", fitted._decide(made))]
+        columns += zip((f"p_{label}" for label in fitted.classes_.tolist()), made.T, strict=True)
+    else:
+        made = np.column_stack([made, *voters.interval(made[:, 0], coverage)])
+        columns = list(zip(("predicted", "low", "high"), made.T, strict=True))
     if taken := [name for name, _ in rows.kept if name in dict(columns)]:
         raise ValueError(f"--keep: the output has a column {taken[0]!r} of its own; rename the file's")
     columns[:0] = rows.kept
@@ -133,9 +154,9 @@ def predict(
         console.say(text.getvalue().removesuffix("\n"))
     else:
         write_columns(output, columns)
-        console.say(f"Wrote {len(proba):,} rows to {output} (read as {', '.join(rows.table.form)}).")
+        console.say(f"Wrote {len(made):,} rows to {output} (read as {', '.join(rows.table.form)}).")
     if rows.labels is not None and rows.target_index is not None:
-        console.note(describe_scores(fitted, proba, rows.labels, rows.table.title(rows.target_index)))
+        console.note(describe_scores(fitted, made, rows.labels, rows.table.title(rows.target_index)))
 
 
 def _check_plot(plot: str | None, file: str, force: bool) -> None:
@@ -145,9 +166,11 @@ def _check_plot(plot: str | None, file: str, force: bool) -> None:
 
 def _refuse_other_file(model: str) -> None:
     """A model may have any suffix, so a slip could cost a table."""
+    from nbfast._estimators.model import load_either
+
     if Path(model).exists() and Path(model).stat().st_size:
         try:
-            nbfast.NeighborhoodModel.load(model)
+            load_either(model)
         except ValueError:
             raise ValueError(f"--model {model!r} exists and is no sound model; remove it first") from None
 
@@ -166,6 +189,7 @@ def _read(file: str, flags: dict[str, Any], tell: Callable[[str], None]) -> tupl
     options |= {
         "fixed_features": dataset.find_attributes(flags.get("fixed_features", ()), "--fixed-features"),
         "feature_groups": [dataset.find_attributes([given], "--feature-groups") for given in together],
+        "task": "regression" if dataset.is_quantity else flags.get("task"),
         "categorical_features": dataset.listed,
         "groups": dataset.groups,
         "sample_weight": dataset.weights,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from nbfast._data.encoding import SCALES
+from nbfast._data.quantity import TASKS
 from nbfast._kernels.pairs.index import METRICS
 from nbfast._methods.choice import METHODS
 from nbfast._methods.interface import Running
@@ -12,13 +13,13 @@ from nbfast._methods.radius.criteria import CRITERIA
 from nbfast._methods.radius.method import RadiusMethod
 from nbfast._methods.radius.neighborhood import DEFAULT_RELATIVE_RADIUS, ON_EMPTY
 from nbfast._methods.radius.search import DIRECTIONS, STOPS
-from nbfast._methods.soft.method import SoftMethod
+from nbfast._methods.soft.method import NUMBERS_CRITERION, SoftMethod
 from nbfast._methods.soft.sampling import DEFAULT_MAX_ROWS
 from nbfast._version import __version__
 
 from . import console
 
-ESTIMATORS = ("knn", "svm", "tree", "forest", "logistic")
+ESTIMATORS = ("knn", "svm", "tree", "forest", "linear", "logistic")
 _FORMATS = "delimited text, Excel, Parquet, Stata, ARFF, KEEL, Orange, LIBSVM or MATLAB; also zipped"
 _FORCE = "replace a file that exists"
 _COLUMNS = "A COLUMN is a name, or its number in the file from 1. COLUMNS are separated by commas."
@@ -39,16 +40,16 @@ class _Parser(argparse.ArgumentParser):
 def parse(argv: Sequence[str] | None) -> dict[str, Any]:
     """Return the flags that were given, under the names of the library's options."""
     parser = _Parser(
-        prog="nbfast", description="Select the columns that classify best, and make a model of them."
+        prog="nbfast", description="Select the columns that predict best, and make a model of them."
     )
     parser.add_argument("--version", action="version", version=f"nbfast {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="{select,evaluate,fit,predict}")
     search = _add_search, _add_rows, _add_radius, _add_paper_search
     for name, summary, groups in (
-        ("select", "choose the attributes that classify a file's rows best", (_add_outputs, *search)),
+        ("select", "choose the attributes that predict a file's target best", (_add_outputs, *search)),
         ("evaluate", "score the model of fit on held-out rows", (_add_folds, _add_judging, *search)),
         ("fit", "select, score on held-out rows, and save a model", (_add_model, _add_folds, *search[:3])),
-        ("predict", "classify a file's rows with a saved model", (_add_model, _add_predictions)),
+        ("predict", "predict a file's rows with a saved model", (_add_model, _add_predictions)),
     ):
         usage = f"%(prog)s FILE {'--model PATH ' * (_add_model in groups)}[flags]"
         command = commands.add_parser(
@@ -72,7 +73,12 @@ def _default(option: str) -> str:
 
 def _add_columns(parser: _Parser) -> None:
     add = parser.add_argument_group("columns").add_argument
-    add("--target", metavar="COLUMN", help="the labels (default: as the file declares, else the last column)")
+    add("--target", metavar="COLUMN", help="what to predict (default: as declared, else the last column)")
+    add(
+        "--task",
+        choices=TASKS[1:],
+        help="whether it holds classes or a quantity (default: fractions are one)",
+    )
     add("--drop", metavar="COLUMNS", action="append", help="leave these out; repeatable")
     categorical = "--categorical", "--categorical-features"
     add(*categorical, metavar="COLUMNS", action="append", help="read these as categories; repeatable")
@@ -92,7 +98,7 @@ def _add_folds(parser: _Parser) -> None:
     add("--cv", type=int, metavar="N", help="the number of stratified folds (default: 5)")
     add("--repeats", type=int, metavar="N", help="split the rows N times, for a steadier score (default: 1)")
     add("--n-permutations", type=int, metavar="N", help="shuffle the labels N times, for a p-value")
-    add("--scoring", metavar="NAME", help="a scikit-learn score, such as balanced_accuracy (default: AUC)")
+    add("--scoring", metavar="NAME", help="a scikit-learn score, such as accuracy (default: AUC or R²)")
     add("--plot", metavar="PATH", help="draw the held-out results: .png, .svg or .pdf")
     add("--force", action="store_true", help=_FORCE)
     add = parser.add_argument_group("the decision").add_argument
@@ -103,7 +109,7 @@ def _add_folds(parser: _Parser) -> None:
 
 def _add_judging(parser: _Parser) -> None:
     add = parser.add_argument_group("evaluation").add_argument
-    add("--estimator", choices=ESTIMATORS, help="judge by this classifier (default: the method's own votes)")
+    add("--estimator", choices=ESTIMATORS, help="judge by this kind of model (default: nbfast's own)")
     add("--json", action="store_true", dest="as_json", help="print the evaluation as JSON, and nothing else")
 
 
@@ -118,6 +124,12 @@ def _add_predictions(parser: _Parser) -> None:
     add("--output", metavar="PATH", help="write .csv, .tsv or .xlsx (default: CSV on standard output)")
     add("--force", action="store_true", help=_FORCE)
     add("--target", metavar="COLUMN", help="the labels to score the model by (default: the column of fit)")
+    add(
+        "--interval",
+        type=float,
+        metavar="P",
+        help="the share of numbers that low to high covers (default: 0.9)",
+    )
     add("--keep", metavar="COLUMNS", action="append", help="copy these, such as ids, to the output")
     add("--n-jobs", type=int, metavar="N", help=f"threads; -1 is every core {_default('n_jobs')}")
 
@@ -178,7 +190,12 @@ def _add_search(parser: _Parser) -> None:
 def _add_paper_search(parser: _Parser) -> None:
     add = parser.add_argument_group("the search of --method radius").add_argument
     criteria = f"{', '.join(CRITERIA)} (default: auc)"
-    add("--criterion", choices=[*CRITERIA, SoftMethod.criterion], metavar="NAME", help=criteria)
+    add(
+        "--criterion",
+        choices=[*CRITERIA, SoftMethod.criterion, NUMBERS_CRITERION],
+        metavar="NAME",
+        help=criteria,
+    )
     add("--on-empty", choices=ON_EMPTY, help=f"for a row with no neighbor {_default('on_empty')}")
     add("--stop", choices=STOPS, help=f"when no step gains, or on matching all attributes {_default('stop')}")
     add("--tol", type=float, metavar="T", help=f"the difference that --stop ignores {_default('tol')}")

@@ -36,7 +36,7 @@ def model(result: "nbfast.Evaluation", threshold: Any, dataset: Dataset) -> str:
         *_subset(replace(result.selection, held_out_score=None), dataset),
     ]
     if not result.selection.features:
-        lines.append("The model gives every row the class shares.")
+        lines.append(f"The model gives every row the {'mean' if dataset.is_quantity else 'class shares'}.")
     chosen = [
         Option(name, settings[name]) for name in ("radius", "relative_radius", "scale") if settings.get(name)
     ]

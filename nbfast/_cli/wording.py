@@ -8,7 +8,6 @@ REMEDIES = {
     "give --categorical {all} or --fixed-features {all}",
     "numbers": "write them as plain numbers",
     "dates": "write them as in 2024-01-31",
-    "quantity": "cut it into a few ranges, or name it in --categorical if they are true classes",
 }
 
 

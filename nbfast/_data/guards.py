@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from nbfast._base.arrays import Floats, Indices
-from nbfast._base.messages import Message, Remedy, TableName, each_of, some_of, warn_of_data
+from nbfast._base.messages import Message, Remedy, each_of, some_of, warn_of_data
 from nbfast._data.columns import Columns
 from nbfast._data.copies import connect, find_copies
 from nbfast._data.dates import ORDERS
 from nbfast._data.encoding import Encoding
 from nbfast._data.spelling import DECIMAL_MARKS
-from nbfast._data.target import Target
-from nbfast._data.traps import Inspection, is_quantity
+from nbfast._data.traps import Inspection
 
 SUBJECT = (
     " looks like a code for a patient or another subject: the rows of one code share their label, so each "
@@ -76,14 +75,6 @@ def warn_of_traps(columns: Columns, table: Inspection) -> None:
         warn_of_data(each_of(list(map(columns.describe, ids))), found)
     if codes:
         warn_of_data(each_of(list(map(columns.describe, codes))), SUBJECT, "leave it out")
-
-
-def doubt_about_target(target: Target) -> Message | None:
-    if not is_quantity(target.classes, target.sizes):
-        return None
-    found = f" looks like a quantity: each of its {target.n_classes:,} numbers would be a class; "
-    advice = "cut it into a few ranges, as pandas.cut(y, 3, labels=False) does, or pass true classes as text"
-    return Message(TableName("y"), found, Remedy("quantity", advice))
 
 
 def _is_kept_together(column: Floats, groups: Indices) -> bool:

@@ -12,10 +12,11 @@ from nbfast._base.options import Options
 from nbfast._data.columns import Columns
 from nbfast._data.encoding import Encoding, fit_encoding, fit_scaling
 from nbfast._data.frames import is_categorical
-from nbfast._data.guards import Precautions, doubt_about_target, take_precautions, warn_of_traps
+from nbfast._data.guards import Precautions, take_precautions, warn_of_traps
 from nbfast._data.numbers import read_weights
 from nbfast._data.points import as_points
-from nbfast._data.target import Target, as_list, read_groups, read_target
+from nbfast._data.quantity import Quantity, doubt_about_target, read_for_task
+from nbfast._data.target import Target, as_list, read_groups
 from nbfast._data.traps import Inspection
 from nbfast._kernels.tree.build import Points
 
@@ -30,7 +31,7 @@ class Input(Options):
         An array, a nested list, a DataFrame or a SciPy sparse matrix. Category, text and bool columns are
         categorical. A missing value is NaN or None.
     y
-        A class label for each row, of at least two classes.
+        For each row, a class label; or a number, where the function takes a `task`.
     categorical_features
         Further columns whose values are only equal or different, as names, positions or a mask.
     """
@@ -52,6 +53,8 @@ class Guard(NamedTuple):
     groups: LabelsLike | None = None
     sample_weight: NumbersLike | None = None
     with_copies: bool = True  # which only folds and soft votes keep together
+    task: str | None = None
+    is_sure: bool = True  # of the task; the user of a classifier may not have thought about it
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,8 @@ def read_table(
     X: TableLike, y: LabelsLike, given: Input, geometry: Geometry, guard: Guard | None = None
 ) -> Table:
     """With no guard, every column stays, and a trap gets a warning."""
-    columns, target = Columns(X), read_target(y)
+    columns = Columns(X)
+    target, notes = read_for_task(y, guard.task if guard else "classification")
     if len(target.labels) != columns.n_rows:
         raise ValueError(f"X has {columns.n_rows} rows, but y has {len(target.labels)} labels")
     if target.n_classes < 2:
@@ -119,16 +123,15 @@ def read_table(
     listed = finder.find("categorical_features", given.categorical_features)
     encoding, values = fit_encoding(columns, geometry.scale, set(listed))
     inspection = Inspection(columns.names, encoding, values, target.labels, set(listed))
-    doubt = None if is_categorical(y) else doubt_about_target(target)
-    if guard and doubt:
-        raise ValueError(doubt)
+    is_classes = not (isinstance(target, Quantity) or is_categorical(y) or (guard and guard.is_sure))
+    if is_classes and (doubt := doubt_about_target(target)) and encoding.usable.any():
+        warn_of_data(doubt, "use NeighborhoodRegressor, or pass true classes as text")
     if guard:
         fixed = finder.find("fixed_features", guard.fixed_features)
         groups = None if guard.groups is None else read_groups(guard.groups, columns.n_rows)
         precautions = take_precautions(columns, inspection, fixed, groups, guard.with_copies)
+        precautions = precautions._replace(notes=(*notes, *precautions.notes))
         weights = read_weights(guard.sample_weight, columns.n_rows, "X")
     elif encoding.usable.any():
-        if doubt:
-            warn_of_data(doubt)
         warn_of_traps(columns, inspection)
     return Reading(encoding, target, weights, precautions, listed).finish(columns, values, geometry.metric)

@@ -38,6 +38,13 @@ class Target:
         absent = as_list(np.delete(self.classes, present))
         return Target(self.classes[present], labels.astype(np.intc), (*self.absent, *absent))
 
+    def responses(self, rows: Indices) -> Floats:
+        """[output][row]: what a regression on these rows is fitted to. Here it is about the log odds."""
+        return np.where(np.arange(self.n_classes)[:, None] == self.labels[rows], 4.0, 0.0)
+
+    def for_sklearn(self) -> Labels:
+        return for_sklearn(self.classes)[self.labels]
+
     def shares(self, weights: Floats | None) -> Floats:
         totals = np.bincount(self.labels, weights)
         return np.asarray(totals / totals.sum())

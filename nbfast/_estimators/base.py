@@ -46,8 +46,6 @@ def _warn_of_lost_categories(kept: Columns) -> None:
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
-    scale: str | None
-
     def __init__(self, **options: Any) -> None:
         """Unchecked, as scikit-learn asks of a constructor."""
         for name, value in options.items():
@@ -61,7 +59,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = self.scale is not None
+        tags.input_tags.allow_nan = getattr(self, "scale", "auto") is not None
         return tags
 
     def _remember_columns(self, X: TableLike, names: tuple[str, ...]) -> None:
@@ -110,7 +108,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _checksum(self) -> int:
         """Of the parts in which a changed bit would pass for data."""
-        return checksum_of(self._voters.arrays.values(), self._voters.encoding, self.classes_)
+        classes = vars(self).get("classes_", np.empty(0))
+        return checksum_of(self._voters.arrays.values(), self._voters.encoding, classes)
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]

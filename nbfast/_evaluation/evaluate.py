@@ -1,5 +1,6 @@
 """An honest estimate of how well a selection classifies rows that it has not seen."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -8,27 +9,36 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.utils import check_random_state
 
-from nbfast._base.arrays import LabelsLike, TableLike
+from nbfast._base.arrays import Indices, LabelsLike, TableLike
 from nbfast._base.checks import check_count
-from nbfast._base.messages import Message, Option, warn_caller
+from nbfast._base.messages import Message, Option, TableName, warn_caller
 from nbfast._base.options import Options
+from nbfast._data.quantity import Quantity
 from nbfast._data.table import Table
-from nbfast._data.target import as_list
+from nbfast._data.target import Target, as_list
 from nbfast._evaluation.decision import Decision
 from nbfast._evaluation.findings import Evaluation
 from nbfast._evaluation.judging import Judging, gives, weight_keyword
 from nbfast._evaluation.rates import find_rates
-from nbfast._evaluation.uncertainty import OF_ONE_CLASS, find_interval, shuffle_labels, widen_to
+from nbfast._evaluation.uncertainty import (
+    OF_ONE_CLASS,
+    find_interval,
+    shuffle_target,
+    widen_to,
+)
 from nbfast._held_out.dealing import as_seed
 from nbfast._held_out.folds import Folds
-from nbfast._held_out.predictions import Predictions, Truth
+from nbfast._held_out.predictions import NumberTruth, Predictions, Truth
 from nbfast._held_out.splits import split_rows
 from nbfast._methods.choice import prepare, takes_a_method
 from nbfast._methods.radius.criteria import name_of
 from nbfast._search.selection import TIE, Selection
+
+MEASURES = {"r2": "r2", "rmse": "neg_root_mean_squared_error", "mae": "neg_mean_absolute_error"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,11 +60,11 @@ class Evaluator(Options):
         Repeat everything on so many shuffles of the labels, for `p_value`. Groups that mostly have one
         label each trade them; otherwise groups of equal size do, and the labels also move within each group.
     estimator
-        A scikit-learn classifier that judges each subset of `select_features`, in place of the model. It
-        gets the columns as they are in X, so give it a pipeline if they need scaling or encoding. It gets
-        the weights too.
+        A scikit-learn classifier or regressor that judges each subset of `select_features`, in place of the
+        model. It gets the weights, and the columns as they are in X, so give it a pipeline if they need
+        scaling or encoding.
     scoring
-        The name of a scikit-learn score, or a scorer. None is the AUC, weighted by class.
+        The name of a scikit-learn score, or a scorer. None is the AUC, weighted by class, or R² for a number.
     """
 
     cv: Any = 5
@@ -74,7 +84,7 @@ class Evaluator(Options):
         if self.repeats > 1 and not isinstance(self.cv, Integral | None):
             raise ValueError("repeats needs a number of folds as cv; a splitter has to do its own repeating")
         if isinstance(self.scoring, str) and self.scoring not in get_scorer_names():
-            such_as = "such as accuracy, balanced_accuracy, f1_macro or neg_log_loss"
+            such_as = "such as accuracy, balanced_accuracy, f1_macro, neg_log_loss or r2"
             raise ValueError(
                 Message(Option("scoring", self.scoring), f" is no scikit-learn score, {such_as}")
             )
@@ -84,11 +94,7 @@ class Evaluator(Options):
             return
         if isinstance(self.estimator, type) or not hasattr(self.estimator, "fit"):
             such_as = "such as sklearn.neighbors.KNeighborsClassifier()"
-            raise TypeError(f"estimator must be a scikit-learn classifier, {such_as}, not {self.estimator!r}")
-        if not (gives(self.estimator, "predict_proba") or gives(self.estimator, "decision_function")):
-            raise TypeError(
-                f"estimator needs predict_proba or decision_function; {self.estimator!r} lacks both"
-            )
+            raise TypeError(f"estimator must be a scikit-learn model, {such_as}, not {self.estimator!r}")
 
     def run(self, X: TableLike, y: LabelsLike, options: Mapping[str, Any], final: Any = None) -> Evaluation:
         """`options` are those of the fit, and `final` is its selection on all rows, if there is one."""
@@ -98,6 +104,7 @@ class Evaluator(Options):
         if decision.threshold is not None and (plan.model_lacks or self.estimator is not None):
             other = Option(plan.model_lacks[0] if self.estimator is None else "estimator")
             raise ValueError(Message(Option("threshold"), " is the model's, and so cannot go with ", other))
+        self._check_estimator(target)
         is_weighted = plan.method.weigh(table) is not None
         if self.estimator is not None and is_weighted and not weight_keyword(self.estimator):
             warn_caller(
@@ -115,11 +122,13 @@ class Evaluator(Options):
         subsets = [set(fold.features) for repeat in selections for fold in repeat]
         overlaps = [len(a & b) / len(a | b) if a | b else 1.0 for a, b in combinations(subsets, 2)]
         chosen = np.array([j for subset in subsets for j in subset], np.intp)
-        proba = joined.scores if joined.are_proba else None
-        row_weights = None if weights is None else weights[joined.rows]
-        interval = find_interval(score, all_folds, made, table.groups, name)
-        if name == "AUC" and not (selection.features and all(subsets)):
+        interval = find_interval(score, all_folds, made, table.groups, name, truth)
+        if self.scoring is None and not (selection.features and all(subsets)):
             interval = widen_to(interval, selection.held_out_score)
+        if isinstance(truth, NumberTruth):
+            of_target = _of_numbers(truth, all_folds, made, joined, table.groups)
+        else:
+            of_target = _of_classes(truth, joined, positive)
         return Evaluation(
             held_out_score=score,
             held_out_full_score=fmean(one.mean for one in everything),
@@ -137,10 +146,18 @@ class Evaluator(Options):
             scoring=name,
             repeats=self.repeats,
             judge=judging.name,
-            pos_label=None if positive is None else as_list(target.classes)[positive],
-            **find_rates(target.labels[joined.rows], joined.winners, proba, row_weights, positive)._asdict(),
-            **_by_row(truth, joined),
+            weights=None if weights is None else weights.copy(),
+            **of_target,
         )
+
+    def _check_estimator(self, target: Target) -> None:
+        estimator = self.estimator
+        if estimator is not None and isinstance(target, Quantity) and is_classifier(estimator):
+            found = " is a classifier, but ", TableName("y"), " is a quantity; give a regressor"
+            raise ValueError(Message(Option("estimator"), *found))
+        can_rank = gives(estimator, "predict_proba") or gives(estimator, "decision_function")
+        if estimator is not None and not isinstance(target, Quantity) and not can_rank:
+            raise TypeError(f"estimator needs predict_proba or decision_function; {estimator!r} lacks both")
 
     def _shuffled_scores(self, X: TableLike, table: Table, truth: Truth, judging: Judging) -> list[float]:
         if not self.n_permutations:  # a RandomState of the caller's must not move on for nothing
@@ -148,7 +165,7 @@ class Evaluator(Options):
         judging = replace(judging, plan=judging.plan.changed(callback=None), with_all_attributes=False)
         scores, random = [], np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         for _ in range(self.n_permutations):
-            target = replace(table.target, labels=shuffle_labels(table.target.labels, table.groups, random))
+            target = shuffle_target(table.target, table.groups, random)
             all_folds = self._split(X, replace(table, target=target), replace(truth, target=target))
             scores.append(fmean(folds.score(_run(folds, judging)[1]).mean for folds in all_folds))
         return scores
@@ -162,9 +179,18 @@ class Evaluator(Options):
     def _describe_score(self, table: Table, positive: int | None) -> tuple[Truth, str]:
         """What it is taken against, and its name."""
         scoring, classes = self.scoring, table.target.classes
+        has_numbers = isinstance(table.target, Quantity)
+        if scoring is None and has_numbers:
+            return NumberTruth(table.target, table.weights, get_scorer("r2")), "R²"
         if scoring is None:
             return Truth(table.target, table.weights), "AUC"
         name = "neg_" * (getattr(scoring, "_sign", 1) < 0) + name_of(getattr(scoring, "_score_func", scoring))
+        if has_numbers and isinstance(scoring, str) and not re.search("error|deviance|variance|r2", scoring):
+            raise ValueError(
+                Message(Option("scoring", scoring), " needs classes, but ", TableName("y"), " is a quantity")
+            )
+        if has_numbers:
+            return NumberTruth(table.target, table.weights, get_scorer(scoring)), name
         positive = positive if isinstance(scoring, str) else None  # a scorer says itself which is positive
         if positive is not None and scoring in OF_ONE_CLASS:
             name += f" of {classes[positive]}"
@@ -176,7 +202,7 @@ class Evaluator(Options):
 
 @takes_a_method(Evaluator, Decision)
 def evaluate(X: TableLike, y: LabelsLike, **options: Any) -> Evaluation:
-    """Fit a `NeighborhoodModel` inside each fold, and score the held-out rows, on joblib's active backend.
+    """Fit a model inside each fold, and score the held-out rows, on joblib's active backend.
 
     Given options of a search that the model lacks, such as `stop`, it scores that search's plain votes.
     """
@@ -188,7 +214,29 @@ def _run(folds: Folds, judging: Judging) -> tuple[tuple[Any, ...], ...]:
     return tuple(zip(*folds.map(judging, here=judging.plan.uses_cluster), strict=True))
 
 
-def _by_row(truth: Truth, made: Predictions) -> dict[str, Any]:
+def _of_numbers(
+    truth: NumberTruth, all_folds: list[Folds], made: Any, joined: Predictions, groups: Indices
+) -> dict[str, Any]:
+    """The fields of an `Evaluation` that a numeric target fills."""
+    n_rows = len(truth.target.values)
+    sums, times = (np.bincount(joined.rows, each, n_rows) for each in (joined.scores[:, 0], None))
+    found: dict[str, Any] = {
+        "labels": truth.target.values,
+        "held_out_labels": sums / np.where(times, times, np.nan),
+    }
+    for field, name in MEASURES.items():
+        one = replace(truth, scorer=get_scorer(name))
+        score, sign = fmean(one.score(Predictions.join(repeat)) for repeat in made), 1 if name == "r2" else -1
+        low, high = find_interval(score, all_folds, made, groups, name, one)[::sign]
+        found |= {field: sign * score, f"{field}_interval": (sign * low, sign * high)}
+    return found
+
+
+def _of_classes(truth: Truth, made: Predictions, positive: int | None) -> dict[str, Any]:
+    """Likewise for classes."""
+    proba, weights = made.scores if made.are_proba else None, truth.weights
+    weights = None if weights is None else weights[made.rows]
+    rates = find_rates(truth.target.labels[made.rows], made.winners, proba, weights, positive)
     sums, wins = np.zeros((2, len(truth.target.labels), len(truth.target.classes)))
     np.add.at(sums, made.rows, made.scores)
     np.add.at(wins, (made.rows, made.winners), 1)
@@ -199,7 +247,8 @@ def _by_row(truth: Truth, made: Predictions) -> dict[str, Any]:
     return {
         "classes": truth.target.classes,
         "labels": truth.target.classes[truth.target.labels],
-        "weights": None if truth.weights is None else truth.weights.copy(),
+        "pos_label": None if positive is None else as_list(truth.target.classes)[positive],
+        **rates._asdict(),
         "held_out_proba" if made.are_proba else "held_out_decision": sums / np.where(times, times, np.nan),
         "held_out_labels": predicted,
     }

@@ -33,6 +33,8 @@ class Evaluation:
     sensitivity, specificity, log_loss, pos_label
         Of all held-out predictions together. The two rates are for the positive class, `pos_label`; with
         more than two classes that is None, and they are means over the classes.
+    r2, rmse, mae, r2_interval, rmse_interval, mae_interval
+        For a numeric target: R², the root mean square and the mean absolute error, and their 95% intervals.
     in_sample_score
         The score of `selection`, which is optimistic.
     fold_scores, fold_full_scores
@@ -54,7 +56,8 @@ class Evaluation:
     held_out_proba, held_out_decision, held_out_labels
         For each row, when it was held out: its probabilities, or the decision function of an `estimator` that
         has none, as the mean over the repeats; and its commonest predicted label. A row that no fold holds
-        out has NaN, and its predicted label is None.
+        out has NaN, and its predicted label is None. With a numeric target there is only the last, which is
+        the predicted number.
     """
 
     held_out_score: float
@@ -84,6 +87,12 @@ class Evaluation:
     specificity: float = math.nan
     log_loss: float = math.nan
     pos_label: Any = None
+    r2: float = math.nan
+    rmse: float = math.nan
+    mae: float = math.nan
+    r2_interval: tuple[float, float] = (math.nan, math.nan)
+    rmse_interval: tuple[float, float] = (math.nan, math.nan)
+    mae_interval: tuple[float, float] = (math.nan, math.nan)
 
     def to_json(self) -> str:
         """Strict JSON with every field, and null for NaN. A selection is as its own `to_json` has it."""
@@ -113,7 +122,7 @@ def describe_evaluation(found: Evaluation) -> list[str]:
     if found.judge.endswith("votes"):
         lines.append("Votes drown in many columns, so the second row is no measure of what selecting gains.")
     subset = ", ".join(printable(found.names[j]) for j in final.features)
-    lines.append(f"Final subset: {subset or 'none, as no column predicts better than the class shares do'}")
+    lines.append(f"Final subset: {subset or f'none, as no column predicts better than {final._baseline}'}")
     if chosen := [j for j in np.argsort(-found.frequency, kind="stable") if found.frequency[j]]:
         often = [
             [found.names[j], f"{round(found.frequency[j] * n_folds)} of {n_folds}"]
@@ -129,8 +138,21 @@ def describe_evaluation(found: Evaluation) -> list[str]:
 
 
 def describe_decisions(found: Evaluation) -> list[str]:
+    if not math.isnan(found.rmse):
+        errors = [("R²", found.r2, *found.r2_interval)] * (found.scoring != "R²")
+        errors += ("RMSE", found.rmse, *found.rmse_interval), ("MAE", found.mae, *found.mae_interval)
+        return [
+            f"Held-out {name} {rounded(value)}"
+            + f", with a 95% interval of {rounded(low)} to {rounded(high)}" * (not math.isnan(low))
+            for name, value, low, high in errors
+        ]
     rates = Rates(found.sensitivity, found.specificity, found.log_loss)
     return [] if math.isnan(found.sensitivity) else [f"Held-out {describe_rates(rates, found.pos_label)}"]
+
+
+def rounded(number: float) -> str:
+    """To four digits, or to a whole number."""
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
 
 
 def describe_certainty(found: Evaluation) -> list[str]:

@@ -13,8 +13,8 @@ from sklearn.utils.validation import has_fit_parameter
 from nbfast._base.arrays import Floats, Indices, Subset, TableLike, without
 from nbfast._base.messages import Message
 from nbfast._data.containers import take
+from nbfast._data.quantity import Quantity
 from nbfast._data.table import Table
-from nbfast._data.target import for_sklearn
 from nbfast._evaluation.decision import Decision, decide
 from nbfast._held_out.folds import Fold
 from nbfast._held_out.predictions import Predictions
@@ -75,7 +75,7 @@ class Judging:
         threshold = self.decision.settle(fit, self.positive)
 
         def predict(X: TableLike, rows: Indices) -> Predictions:
-            proba = predictor.proba(X, subset, workers, in_fold=True)
+            proba = predictor.predict(X, subset, workers, in_fold=True)
             winners = decide(proba, threshold, self.positive)
             if shift is not None and predictor.is_calibrated:
                 proba = proba * shift / (proba @ shift)[:, None]
@@ -89,6 +89,9 @@ class Judging:
     ) -> Predict:
         """It gets the columns as they are in X, as it would after a selector in a pipeline."""
         estimator, target = self.estimator, fold.whole.target
+        if not subset and isinstance(target, Quantity):
+            mean = np.average(target.values[fold.train], weights=weights)
+            return lambda _, rows: Predictions.of_votes(rows, np.full((len(rows), 1), mean))
         if not subset:
             are_proba = gives(estimator, "predict_proba")
             scores, winner = shares / shares.sum() * are_proba, shares.round(9).argmax()
@@ -99,7 +102,7 @@ class Judging:
         def narrow(X: TableLike) -> TableLike:
             return X if len(subset) == X.shape[1] else take(X, sorted(subset), axis=1)
 
-        y, keyword = for_sklearn(target.classes)[target.labels[fold.train]], weight_keyword(estimator)
+        y, keyword = target.for_sklearn()[fold.train], weight_keyword(estimator)
         given = {keyword: weights} if keyword and weights is not None else {}
         # A score for each pair of classes would pass for one for each of three.
         by_class = {

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import stats
 
 from nbfast._base.arrays import Indices, Ints
+from nbfast._data.quantity import Quantity
+from nbfast._data.target import Target
 from nbfast._data.traps import commonest_by_code, disagreement
 from nbfast._held_out.folds import Folds
 from nbfast._held_out.predictions import Predictions, Truth
@@ -14,6 +17,7 @@ from nbfast._held_out.predictions import Predictions, Truth
 LEVEL = 0.95
 BY_BOTH_SIDES = ("AUC", "roc_auc", "balanced_accuracy")
 OF_ONE_CLASS = ("f1", "precision", "recall", "average_precision", "jaccard")
+UP_TO_ONE = ("matthews", "R²", "r2", "explained_variance", "d2_")
 SHARES = ("accuracy", *BY_BOTH_SIDES, *OF_ONE_CLASS)
 
 
@@ -37,6 +41,17 @@ def shuffle_labels(labels: Ints, groups: Indices, random: np.random.Generator) -
     return shuffled
 
 
+def shuffle_target(target: Target, groups: Indices, random: np.random.Generator) -> Target:
+    if not isinstance(target, Quantity):
+        return replace(target, labels=shuffle_labels(target.labels, groups, random))
+    # Groups trade their means, and the rows of a group trade what is left.
+    codes = np.unique(groups, return_inverse=True)[1]
+    means = np.bincount(codes, target.values) / np.bincount(codes)
+    values, drawn = random.permutation(means)[codes], np.lexsort((random.random(len(codes)), codes))
+    values[codes.argsort(kind="stable")] += (target.values - means[codes])[drawn]
+    return Quantity.of(values)
+
+
 def pseudo_values(truth: Truth, made: Sequence[Predictions]) -> list[float]:
     """Tukey's, from leaving each fold out of the pooled score. They vary as the folds' own scores would."""
     pooled, fold_of = Predictions.join(made), np.repeat(range(len(made)), [len(one.rows) for one in made])
@@ -50,6 +65,7 @@ def find_interval(
     made: Sequence[Sequence[Predictions]],
     groups: Indices,
     name: str,
+    truth: Truth,
 ) -> tuple[float, float]:
     """From the predictions by repeat and fold, for the score of this name.
 
@@ -57,7 +73,7 @@ def find_interval(
     as an AUC, it gives an effective number of rows, as in Korn and Graubard (1998). Wilson's interval for so
     many stays within [0, 1], and has a width even at 1.
     """
-    truth, values = repeats[0].truth, list[float]()
+    values = list[float]()
     for folds, by_fold in zip(repeats, made, strict=True):
         values += pseudo_values(truth, by_fold) if folds.pooled else map(truth.score, by_fold)
     known = np.array(values)[~np.isnan(values)]
@@ -67,7 +83,7 @@ def find_interval(
     spread = math.sqrt((1 / len(known) + test_ratio) * known.var(ddof=1))
     margin = float(stats.t.ppf((1 + LEVEL) / 2, len(known) - 1)) * spread
     if not name.startswith(SHARES):
-        highest = 0 if name.startswith("neg_") else 1 if name.startswith("matthews") else math.inf
+        highest = 0 if name.startswith("neg_") else 1 if name.startswith(UP_TO_ONE) else math.inf
         return score - margin, min(score + margin, highest)
     z = float(stats.norm.ppf((1 + LEVEL) / 2))
     by_margin = score * (1 - score) * (z / margin) ** 2 if margin > 1e-9 else math.inf

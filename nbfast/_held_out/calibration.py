@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -59,7 +59,7 @@ class Calibration:
 
     @cached_property
     def log_likelihoods(self) -> Floats:
-        return np.asarray(np.log(np.maximum(self.proba[self.rows.own], 1e-300)))
+        return self.rows.log_likelihoods(self)
 
     def error_against(self, other: "Calibration") -> float:
         """The standard error of the difference of the two gains."""
@@ -67,18 +67,8 @@ class Calibration:
         return math.sqrt(weights @ (differences - (self.gain - other.gain) / max(weights.sum(), 1e-300)) ** 2)
 
     @property
-    def auc(self) -> float:
-        """The mean over the folds, whose votes are not on one scale; of all rows if none has two classes."""
-        labels, weights, proba = self.rows.labels, self.rows.row_weights, self.proba.T
-        folds = [self.rows.folds == fold for fold in range(self.rows.folds[-1] + 1)]
-        scored: list[Any] = [rows for rows in folds if np.ptp(labels[rows])] or [slice(None)]
-        if not np.ptp(labels):
-            return 0.5
-        scores = [
-            roc_auc(labels[rows], proba[rows], labels=range(proba.shape[1]), sample_weight=weights[rows])
-            for rows in scored
-        ]
-        return float(np.mean(scores))
+    def score(self) -> float:
+        return self.rows.score(self)
 
 
 class Calibrator:
@@ -87,7 +77,7 @@ class Calibrator:
     def __init__(self, tallies: Sequence[Tally], labels: Ints, groups: Indices, shares: Floats) -> None:
         """The labels, groups and class shares are the whole table's."""
         rows, weights = (np.concatenate(parts) for parts in list(zip(*tallies, strict=True))[2:])
-        self.labels, self.shares = labels[rows], shares
+        self.rows, self.labels, self.shares = rows, labels[rows], shares
         self.folds = np.repeat(range(len(tallies)), [len(tally.rows) for tally in tallies])
         self.voter_shares = np.array([tally.shares for tally in tallies])[self.folds].T
         self.own = self.labels, np.arange(len(rows))
@@ -115,6 +105,39 @@ class Calibrator:
         best, most_gain = int(gains.argmax()), float(-np.log(own_shares) @ self.weights)
         chosen = int(widths[best]), by_prior[best].item(), float(powers[best]), float(gains[best]), most_gain
         return Calibration(*chosen, lift[best].copy(), self)
+
+    def blend(self, found: Calibration, parts: Floats) -> tuple[Floats, Calibration]:
+        """Weights, none negative, for the votes' lift and parts[part][class][row]; and their sum's gain."""
+        from scipy.optimize import minimize
+
+        terms = np.concatenate([found.lift[None], parts])
+        own = terms[:, *self.own] @ self.weights
+
+        def loss(weights: Floats) -> tuple[float, Floats]:
+            proba = probabilities(np.einsum("p,pci->ci", weights, terms), self.shares, 1)
+            value = weights @ weights / 2 - np.log(np.maximum(proba[self.own], 1e-300)) @ self.weights
+            return value, np.einsum("pci,ci->p", terms, proba * self.weights) - own + weights
+
+        bounds, start = [(LEAST_POWER, None), *[(0, None)] * len(parts)], [found.power] + [0] * len(parts)
+        best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6})
+        gain, lift = found.most_gain - best.fun + best.x @ best.x / 2, np.einsum("p,pci->ci", best.x, terms)
+        return best.x, replace(found, power=1.0, gain=float(gain), lift=lift)
+
+    def log_likelihoods(self, found: Calibration) -> Floats:
+        return np.asarray(np.log(np.maximum(found.proba[self.own], 1e-300)))
+
+    def score(self, found: Calibration) -> float:
+        """The mean AUC of the folds, whose votes differ in scale; of all rows if none has two classes."""
+        labels, weights, proba = self.labels, self.row_weights, found.proba.T
+        folds = [self.folds == fold for fold in range(self.folds[-1] + 1)]
+        scored: list[Any] = [rows for rows in folds if np.ptp(labels[rows])] or [slice(None)]
+        if not np.ptp(labels):
+            return 0.5
+        scores = [
+            roc_auc(labels[rows], proba[rows], labels=range(proba.shape[1]), sample_weight=weights[rows])
+            for rows in scored
+        ]
+        return float(np.mean(scores))
 
     def _fit_powers(self, lift: Floats) -> tuple[Floats, Floats]:
         """For each of lift[way][class][row]. Half the power's square is a penalty, or it might never end."""

@@ -11,6 +11,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from nbfast._base.arrays import Indices, TableLike
 from nbfast._base.messages import Message, Option, silenced
 from nbfast._data.containers import SCRAMBLED_ROWS, scramble, take, with_row_access
+from nbfast._data.quantity import Quantity
 from nbfast._data.table import Geometry, Reading, Table
 from nbfast._held_out.predictions import Predictions, Truth
 from nbfast._held_out.splits import Splits
@@ -54,6 +55,8 @@ class Fold:
         made = predict(held_out, self.test)
         if reference is not None:
             made = made.ranked_among(predict(reference, np.arange(SCRAMBLED_ROWS)))
+        if isinstance(self.whole.target, Quantity):
+            return made
         return made.among(self.whole.target.n_classes, self.trained)
 
 
@@ -64,13 +67,18 @@ class Folds:
         held_out = np.concatenate([test for _, test in splits])
         if not self.truth.can_score(held_out):
             every = Message("no row of some class, which ", Option("scoring"), " needs")
-            lack = every if self.truth.needs_every_class else "rows of only one class, which have no AUC"
+            lack = (
+                every
+                if self.truth.needs_every_class
+                else "rows of only one class or value, which have no AUC or R²"
+            )
             raise ValueError(Message(Option("cv"), " holds out ", lack))
-        self.pooled = not all(self.truth.can_score(test) for _, test in splits)
+        lacks_classes = not (self.truth.is_always_pooled or all(self.truth.can_score(b) for _, b in splits))
+        self.pooled = lacks_classes or self.truth.is_always_pooled
         self.pooled_votes = (
             self.pooled * len(held_out) * table.target.n_classes
         )  # that are held for one subset
-        reference = scramble(X) if self.pooled else None
+        reference = scramble(X) if lacks_classes else None
         listed = tuple(table.encoding.categories)
         whole = Reading(table.encoding, table.target, table.weights, table.precautions, listed)
         self.folds = [Fold(X, whole, self.truth, train, test, reference) for train, test in splits]

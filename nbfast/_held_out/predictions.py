@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
 from nbfast._base.arrays import Floats, Indices, Labels, TableLike
 from nbfast._base.messages import Message, Option
+from nbfast._data.quantity import Quantity
 from nbfast._data.target import Target, for_sklearn
 from nbfast.metrics import roc_auc
 
@@ -19,7 +20,7 @@ ROUNDING = 1e-12
 
 class Predictions(NamedTuple):
     rows: Indices
-    scores: Floats  # [row][class]
+    scores: Floats  # [row][class], or one predicted number a row
     winners: Indices
     are_proba: bool  # or else an estimator's decision function
     # Like the scores, but on one scale for all folds. Each model has its own, which pooling would mix up.
@@ -31,6 +32,8 @@ class Predictions(NamedTuple):
 
     @classmethod
     def of_estimator(cls, rows: Indices, fitted: Any, X: TableLike) -> Self:
+        if not hasattr(fitted, "classes_"):
+            return cls.of_votes(rows, np.reshape(fitted.predict(X), (len(rows), 1)).astype(np.float64))
         are_proba = hasattr(fitted, "predict_proba")
         scores = np.asarray(fitted.predict_proba(X) if are_proba else fitted.decision_function(X), np.float64)
         scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
@@ -99,6 +102,8 @@ class Truth:
     needs_every_class: bool = False
     goes_by_order: bool = True  # of the rows' scores, and not by their values
 
+    is_always_pooled: ClassVar[bool] = False
+
     def can_score(self, rows: Indices) -> bool:
         return self._count_classes(rows) >= (self._count_classes(...) if self.needs_every_class else 2)
 
@@ -129,3 +134,33 @@ class Truth:
             raise ValueError(
                 Message(Option("scoring"), needs, Option("estimator"), " does not give")
             ) from error
+
+
+class NumberReplay(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    def __init__(self, made: Predictions) -> None:
+        self.made = made
+
+    def predict(self, _: object) -> Floats:
+        return self.made.scores[:, 0]
+
+
+class NumberTruth(Truth):
+    """The R² of one small fold is mostly noise, and too low, so the folds are scored together."""
+
+    is_always_pooled = True
+    target: Quantity
+    scorer: Callable[..., float]
+
+    def can_score(self, rows: Indices) -> bool:
+        return (
+            len(np.unique(self.target.values[rows if self.weights is None else rows[self.weights[rows] > 0]]))
+            > 1
+        )
+
+    def score(self, made: Predictions) -> float:
+        if not self.can_score(made.rows):
+            return math.nan
+        weighted = {} if self.weights is None else {"sample_weight": self.weights[made.rows]}
+        return float(
+            self.scorer(NumberReplay(made), made.rows[:, None], self.target.values[made.rows], **weighted)
+        )

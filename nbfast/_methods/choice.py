@@ -11,12 +11,13 @@ from nbfast._base.checks import check_choice
 from nbfast._base.messages import Message, Option
 from nbfast._base.options import Options, Public, takes
 from nbfast._data.encoding import Encoding
+from nbfast._data.quantity import TASKS, Quantity
 from nbfast._data.table import Guard, Input, Table, read_table
 from nbfast._held_out.dealing import as_seed
 from nbfast._methods.interface import Method, Plan, Running
 from nbfast._methods.predictor import Predictor
 from nbfast._methods.radius.method import RadiusMethod
-from nbfast._methods.soft.method import SoftMethod
+from nbfast._methods.soft.method import NUMBERS_CRITERION, SoftMethod
 from nbfast._search.sizes import Sizes
 
 METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (RadiusMethod, SoftMethod)}
@@ -26,7 +27,7 @@ AUTO = dict.fromkeys(RadiusMethod.defaults().keys() - SoftMethod.defaults().keys
 
 @dataclass(frozen=True, kw_only=True)
 class Choice(Options):
-    """Which method runs.
+    """Which method runs, and on what kind of target.
 
     Parameters
     ----------
@@ -34,9 +35,13 @@ class Choice(Options):
         "soft" lets near rows vote by their distance, and needs no tuning. "radius" is the paper's method:
         the rows within a radius vote. None is "soft", unless an option is given that only "radius" takes:
         one of its criteria, or any of those that default to "auto".
+    task
+        "classification" or "regression". With None, numbers with fractions are a quantity, many whole numbers
+        that look like one are refused, and all else is classes. The radius method takes only classes.
     """
 
     method: str | None = None
+    task: str | None = None
 
 
 def takes_a_method(*groups: type[Options], omit: Collection[str] = ()) -> Callable[[Public], Public]:
@@ -49,7 +54,7 @@ def choose_method(arguments: Mapping[str, Any], shared: Collection[str] = ()) ->
     unset = {**AUTO, "criterion": None}
     given = {name: v for name, v in arguments.items() if name not in unset or not _equals(v, unset[name])}
     named = [name for name in RadiusMethod.defaults() if name in given]
-    if _equals(given.get("criterion"), SoftMethod.criterion):
+    if any(_equals(given.get("criterion"), name) for name in (SoftMethod.criterion, NUMBERS_CRITERION)):
         named.remove("criterion")
     is_open = given.get("method") is None
     name = ("radius" if named else "soft") if is_open else given["method"]
@@ -72,6 +77,7 @@ def prepare(
     arguments: Mapping[str, Any],
     for_folds: bool = False,
     shared: Sequence[str] = (),
+    usual_task: str | None = None,
 ) -> tuple[Plan, Table]:
     """The table is without its ids. Folds take the groups and the seed, whichever method runs."""
     seed = as_seed(arguments["random_state"]) if for_folds else 0
@@ -79,8 +85,15 @@ def prepare(
     sizes, running = Sizes.of(arguments), Running.of(arguments)
     method.check(sizes)
     per_row = arguments.get("groups"), arguments.get("sample_weight")
-    guard = Guard(sizes.fixed_features, *per_row, for_folds or method.heeds_copies)
+    check_choice("task", task := arguments.get("task"), TASKS)
+    guard = Guard(
+        sizes.fixed_features, *per_row, for_folds or method.heeds_copies, task or usual_task, bool(task)
+    )
     table = read_table(X, y, Input.of(arguments), method.geometry, guard)
+    if isinstance(table.target, Quantity):
+        method = method.for_numbers()
+    elif method.settings()["criterion"] == NUMBERS_CRITERION and not callable(arguments["criterion"]):
+        raise ValueError(Message(Option("criterion", NUMBERS_CRITERION), " is for a numeric target"))
     return Plan(method, sizes.with_positions(table.names), running, tuple(named), seed), table
 
 

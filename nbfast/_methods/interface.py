@@ -9,7 +9,7 @@ import numpy as np
 
 from nbfast._base.arrays import Floats, TableLike, without
 from nbfast._base.checks import check_flag
-from nbfast._base.messages import each_of
+from nbfast._base.messages import Message, Option, TableName, each_of
 from nbfast._base.options import Options
 from nbfast._base.workers import Threads, Workers
 from nbfast._data.encoding import Encoding
@@ -96,6 +96,12 @@ class Method(Options, ABC):
 
     def check(self, sizes: Sizes) -> None:
         """Refuse sizes that its options cannot go with."""
+
+    def for_numbers(self) -> Self:
+        """As it runs on a numeric target."""
+        tasks = Option("method", "soft"), ", or ", Option("task", "classification")
+        found = Option("method", self.name), " takes only classes, but ", TableName("y"), " is a quantity"
+        raise ValueError(Message(*found, "; give ", *tasks, " if its whole numbers are classes"))
 
     def weigh(self, reading: Reading) -> Floats | None:
         """Each row's weight; None if none was asked for. It refuses rows that cannot be searched."""

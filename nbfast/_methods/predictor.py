@@ -1,4 +1,4 @@
-"""What turns new rows into probabilities: in a fold, in an estimator, and from a saved model alike."""
+"""What turns new rows into probabilities or numbers: in a fold, in an estimator and in a saved model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,20 +12,21 @@ from nbfast._data.columns import Columns
 from nbfast._data.containers import take
 from nbfast._data.encoding import Encoding
 from nbfast._data.new_rows import encode_new_rows
-from nbfast._held_out.calibration import TINY_SHARE, lifts, probabilities
+from nbfast._held_out.calibration import TINY_SHARE, probabilities
+from nbfast._held_out.regression import N_QUANTILES
 
 Layout: TypeAlias = dict[str, tuple[tuple[int, ...], str]]  # each array's shape and type
 
 
 @dataclass
 class Predictor:
-    """This one has no column, and gives the class shares. Each method's own adds training rows that vote."""
+    """This one has no column, and gives the class shares or the mean. Those of the methods add rows."""
 
     is_calibrated: ClassVar[bool] = True
 
     encoding: Encoding  # of its own columns
     arrays: dict[str, Any]
-    n_classes: int
+    n_classes: int  # 1 for a number
     power: float = 1.0  # of the calibration
 
     def __post_init__(self) -> None:
@@ -34,7 +35,7 @@ class Predictor:
         by_column = encoding.low, encoding.high, encoding.low if encoding.gaps is None else encoding.gaps
         coded = *encoding.categories, *encoding.ranks, *encoding.levels
         if not (
-            found == self._layout()
+            found == self._layout() | self._layout_of_errors()
             and {array.shape for array in by_column} == {(self.n_columns,)}
             and all(0 <= j < self.n_columns for j in coded)
             and 0 < self.power < np.inf
@@ -48,7 +49,7 @@ class Predictor:
 
     @property
     def shares(self) -> Floats:
-        """Of the classes."""
+        """Of the classes; or the mean of a number."""
         return np.asarray(self.arrays["shares"])
 
     def stored(self) -> dict[str, Any]:
@@ -56,16 +57,33 @@ class Predictor:
         encoding = vars(self.encoding)
         return {"encoding": encoding, "arrays": self.arrays, "n_classes": self.n_classes, "power": self.power}
 
-    def proba(self, X: TableLike, places: Sequence[int], workers: Workers, in_fold: bool = False) -> Floats:
-        """X has its columns at these places. In a fold, none is refused for being unlike that of `fit`."""
-        if not places:
-            return _short_of_certainty(np.tile(self.shares, (X.shape[0], 1)))
-        columns = Columns(take(X, list(places), axis=1), taken=places)
-        values, unknown = encode_new_rows(self.encoding, columns, refuse=not in_fold)
-        votes, prior = self._vote(columns, values, unknown, workers)
-        powers = self.power * np.sqrt(1 - unknown.mean(axis=0))  # the calibration is for rows with all values
-        lift = lifts(votes, self.shares[:, None], prior)
-        return _short_of_certainty(probabilities(lift, self.shares, powers).T)
+    def predict(self, X: TableLike, places: Sequence[int], workers: Workers, in_fold: bool = False) -> Floats:
+        """[row][class], or one number a row. X has its columns at these places.
+
+        In a fold, no column is refused for being unlike that of `fit`.
+        """
+        lift = np.zeros((self.n_classes, X.shape[0]))
+        if places:
+            columns = Columns(take(X, list(places), axis=1), taken=places)
+            values, unknown = encode_new_rows(self.encoding, columns, refuse=not in_fold)
+            # The calibration is for rows with all their values.
+            lift = self._lift(columns, values, unknown, workers) * np.sqrt(1 - unknown.mean(axis=0))
+        if self.n_classes == 1:
+            return np.asarray(self.shares + lift.T)
+        proba = probabilities(lift, self.shares, 1).T
+        return np.asarray((proba + TINY_SHARE) / (1 + TINY_SHARE * self.n_classes), order="C")
+
+    def interval(self, predicted: Floats, coverage: float) -> tuple[Floats, Floats]:
+        """The low and the high ends around predicted numbers."""
+        errors, spread = self.arrays["errors"], np.interp(predicted, *self.arrays["spread"])
+        low, high = np.quantile(errors, [(1 - coverage) / 2, (1 + coverage) / 2])
+        return predicted + min(low, 0) * spread, predicted + max(high, 0) * spread
+
+    def _layout_of_errors(self) -> Layout:
+        if self.n_classes > 1:
+            return {}
+        spread = (2, self.arrays["spread"].shape[-1])
+        return {"shares": ((1,), "f8"), "spread": (spread, "f8"), "errors": ((N_QUANTILES,), "f8")}
 
     def _layout(self) -> Layout:
         return {"shares": ((self.n_classes,), "f8")}
@@ -73,10 +91,6 @@ class Predictor:
     def _is_sound(self) -> bool:
         return True
 
-    def _vote(self, columns: Columns, values: Floats, unknown: Bools, workers: Workers) -> tuple[Any, float]:
-        """The votes, [class][row], and the number of further ones that are split as the classes are."""
+    def _lift(self, columns: Columns, values: Floats, unknown: Bools, workers: Workers) -> Floats:
+        """[class][row]: what is added to the log of the class shares, or to the mean."""
         raise NotImplementedError
-
-
-def _short_of_certainty(proba: Floats) -> Floats:
-    return np.asarray((proba + TINY_SHARE) / (1 + TINY_SHARE * proba.shape[1]), order="C")

@@ -95,7 +95,7 @@ class Selection:
         The subset, in the order its columns came in; after a backward search, in column order. It is empty
         where the soft method finds nothing that beats chance.
     held_out_score
-        The AUC on rows that the search had not seen, where folds ran; otherwise None.
+        The AUC, or the R² of a number, on rows that the search had not seen, where folds ran; otherwise None.
     scores, score, full_score
         The in-sample score of each prefix of `features`, the last of them, and that of all attributes.
         They are optimistic.
@@ -115,7 +115,7 @@ class Selection:
     settings
         The options that shaped the result, a function by its name.
     ranking, auc
-        From the soft method: all columns, the best first, and the subset's in-sample, leave-one-out AUC.
+        From the soft method: all columns, the best first, and with classes the subset's in-sample AUC.
     """
 
     features: tuple[int, ...]
@@ -140,6 +140,18 @@ class Selection:
         ending = f"Selected {len(self.features)}, and stopped as {why} ({self.stop_reason})."
         constant = [f"Constant columns ignored: {len(self.constant)}."] if self.constant else []
         return "\n".join([*describe(self, "index", self.features, ending), *constant, *remarks(self)])
+
+    @property
+    def _has_numbers(self) -> bool:
+        return self.settings.get("task") == "regression"
+
+    @property
+    def _held_out_name(self) -> str:
+        return "R²" if self._has_numbers else "AUC"
+
+    @property
+    def _baseline(self) -> str:
+        return "the mean does" if self._has_numbers else "the class shares do"
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each selected attribute: its index, its name, the score up to it, and its gain."""
@@ -186,7 +198,7 @@ def _gains(scores: tuple[float, ...]) -> list[float]:
 def describe(selection: Selection, heading: str, numbers: Sequence[int], ending: str) -> list[str]:
     """The held-out score, the table with the attributes under these numbers, and the lines below it."""
     if not selection.features:
-        return ["No column is selected: none predicts held-out rows better than the class shares do."]
+        return [f"No column is selected: none predicts held-out rows better than {selection._baseline}."]
     scores, held_out = selection.scores, selection.held_out_score
     rows = [
         [str(number), name, f"{score:.4f}", "" if math.isnan(gain) else f"{gain:+.4f}"]
@@ -194,7 +206,7 @@ def describe(selection: Selection, heading: str, numbers: Sequence[int], ending:
     ]
     rows.append(["", "all attributes", f"{selection.full_score:.4f}", ""])
     criterion = f"in-sample {selection.settings.get('criterion', 'score')}"
-    lines = [] if held_out is None else [f"Held-out AUC: {held_out:.4f}", ""]
+    lines = [] if held_out is None else [f"Held-out {selection._held_out_name}: {held_out:.4f}", ""]
     lines += [format_table([heading, "attribute", criterion, "gain"], rows, left=[1]), ending]
     if selection.auc is not None:
         lines.append("The log score is 0 for the class shares alone, and 1 for perfect votes.")

@@ -22,7 +22,7 @@ def migrate(state: dict[str, Any], kind: type) -> dict[str, Any]:
     absent = {name: option.default for name, option in inspect.signature(kind).parameters.items()}
     if any(base.__name__ == "NeighborhoodSelector" for base in kind.__mro__):
         absent["method"] = "radius"  # the first release had no other
-    if "_voters" in state and "selection_" in state:  # a fitted model
+    if state.keys() >= {"_voters", "selection_", "classes_"}:  # a fitted model of classes
         absent |= {"threshold_": None, "_positive": None, "_target_name": None}
     if state.keys() >= {"_values", "_labels", "_encoding"}:  # a fitted classifier
         arrays = {"values": state.pop("_values"), "labels": state.pop("_labels")}

@@ -8,12 +8,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
+from nbfast._base.arrays import Floats
 from nbfast._base.options import public
 from nbfast._data.target import read_target
 from nbfast._evaluation.decision import find_positive
-from nbfast._evaluation.findings import MOST_SHOWN, Evaluation, describe_certainty
+from nbfast._evaluation.findings import MOST_SHOWN, Evaluation, describe_certainty, rounded
 from nbfast.plot._canvas import (
     CHARACTER_INCHES,
+    NEUTRAL,
     ROW_INCHES,
     add_legend,
     name_ticks,
@@ -31,7 +33,7 @@ FEWEST_OTHERS = 5  # columns shown beside all those of the final subset
 
 @public()
 def evaluation(result: Evaluation, *, pos_label: Any = None, figure: Figure | None = None) -> Figure:
-    """The held-out ROC curve and confusion matrix, and how often each column was chosen.
+    """The held-out ROC curve and confusion matrix, or numbers; and how often each column was chosen.
 
     Parameters
     ----------
@@ -45,7 +47,11 @@ def evaluation(result: Evaluation, *, pos_label: Any = None, figure: Figure | No
     if not isinstance(result, Evaluation):
         raise TypeError(f"result must be an Evaluation, from nbfast.evaluate, not {type(result).__name__}")
     scores = result.held_out_decision if result.held_out_proba is None else result.held_out_proba
-    if scores is None or result.classes is None or result.labels is None or result.held_out_labels is None:
+    if (
+        result.labels is None
+        or result.held_out_labels is None
+        or (scores is None and result.classes is not None)
+    ):
         raise ValueError("this Evaluation is from a release that kept no predictions; run evaluate again")
     final = result.selection.features
     chosen = [j for j in np.argsort(-result.frequency, kind="stable") if result.frequency[j] or j in final]
@@ -55,38 +61,54 @@ def evaluation(result: Evaluation, *, pos_label: Any = None, figure: Figure | No
         import matplotlib.pyplot as plt
 
         figure = plt.figure()
-    names = [*shorten_apart(result.classes), *shorten_apart(result.names[j] for j in shown)]
-    many = len(result.classes) > INSIDE_CURVES
-    figure.set_size_inches(
-        12.5 + 2 * CHARACTER_INCHES * longest_line(names) + 5 * many,
-        max(5 + 2 * many, 2 + ROW_INCHES * min(len(shown), MOST_NAMED)),
-    )
+    classes = [] if result.classes is None else list(result.classes)
+    names = [*shorten_apart(classes), *shorten_apart(result.names[j] for j in shown), ""]
+    many, panels = len(classes) > INSIDE_CURVES, [1, 0.8] if scores is None else [1, 0.9, 0.8]
+    width = 4.6 * sum(panels) + 2 * CHARACTER_INCHES * longest_line(names) + 5 * many
+    figure.set_size_inches(width, max(5 + 2 * many, 2 + ROW_INCHES * min(len(shown), MOST_NAMED)))
     figure.set_layout_engine("constrained", h_pad=0.12)  # square panels can overshoot the default margin
-    left, middle, right = figure.subplots(1, 3, width_ratios=[1, 0.9, 0.8])
-
-    rows = ~np.isnan(scores[:, 0])
-    given: dict[str, Any] = {
-        "labels": result.classes,
-        "sample_weight": None if result.weights is None else result.weights[rows],
-    }
-    place = find_positive(read_target(result.labels), result.pos_label if pos_label is None else pos_label)
-    positive = None if place is None else result.classes[place]
-    roc_curves(result.labels[rows], scores[rows], **given, pos_label=positive, ax=left)
-    left.set_title("ROC of all held-out rows together")
+    *left, right = figure.subplots(1, len(panels), width_ratios=panels)
     if chosen:
         _draw_frequency(right, result, shown, len(chosen))
     else:
         say_that_none_is_selected(right)
-    middle.set_title("Held-out predictions")
-    confusion_matrix(result.labels[rows], result.held_out_labels[rows], **given, ax=middle)
+    if scores is None:
+        _draw_numbers(left[0], result.labels, result.held_out_labels)
+    else:
+        _draw_classes(left, result, scores, result.pos_label if pos_label is None else pos_label)
     score = f"Held-out {shorten(result.scoring)} {result.held_out_score:.3f}"
-    size = f"{len(final)} of {len(result.names)} columns selected, on {len(scores):,} rows"
+    size = f"{len(final)} of {len(result.names)} columns selected, on {len(result.labels):,} rows"
     lines = [
         f"{score} over {len(result.selections)} folds; {size}",
         "; ".join(describe_certainty(result)),
+        "" if scores is not None else f"RMSE {rounded(result.rmse)}; MAE {rounded(result.mae)}",
     ]
     figure.suptitle("\n".join(filter(None, lines)), **AS_TYPED)
     return figure
+
+
+def _draw_numbers(ax: Axes, true: Floats, predicted: Floats) -> None:
+    size, alpha = np.clip([6000 / len(true), 300 / len(true)], [3, 0.15], [24, 0.8])
+    ax.scatter(true, predicted, size, color=FINAL, alpha=alpha, linewidths=0, rasterized=len(true) > 5000)
+    ends = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
+    ax.plot(ends, ends, color=NEUTRAL, linewidth=0.8, zorder=0)
+    ax.set(xlim=ends, ylim=ends, xlabel="true", ylabel="predicted", title="Held-out predictions")
+    ax.locator_params(nbins=5)
+    ax.grid(alpha=0.3)
+
+
+def _draw_classes(axes: list[Axes], result: Any, scores: Floats, pos_label: Any) -> None:
+    rows = ~np.isnan(scores[:, 0])
+    given = {
+        "labels": result.classes,
+        "sample_weight": None if result.weights is None else result.weights[rows],
+    }
+    place = find_positive(read_target(result.labels), pos_label)
+    positive = None if place is None else result.classes[place]
+    roc_curves(result.labels[rows], scores[rows], **given, pos_label=positive, ax=axes[0])
+    axes[0].set_title("ROC of all held-out rows together")
+    axes[1].set_title("Held-out predictions")
+    confusion_matrix(result.labels[rows], result.held_out_labels[rows], **given, ax=axes[1])
 
 
 def _draw_frequency(ax: Axes, result: Evaluation, shown: list[int], n_chosen: int) -> None:

@@ -23,6 +23,7 @@ from nbfast.plot._names import AS_TYPED, longest_line, most_lines, shorten, shor
 SCORE_TITLES = {
     "auc": "neighborhood AUC",
     "log_score": "log score",
+    "r2": "R²",
     "pooled_auc": "pooled AUC",
     "mutual_information": "mutual information",
 }
@@ -48,7 +49,8 @@ def selection_path(selection: Selection, *, ax: Axes | None = None) -> Axes:
     ax = get_axes(ax, 5.2 + CHARACTER_INCHES * longest_line(names), height)
     if (held_out := selection.held_out_score) is not None:
         ax.set_title(
-            f"Held-out AUC {held_out:.3f}" + ", no better than chance" * (selection.stop_reason == NO_SIGNAL)
+            f"Held-out {selection._held_out_name} {held_out:.3f}"
+            + ", no better than chance" * (selection.stop_reason == NO_SIGNAL)
         )
 
     (path,) = ax.plot(

@@ -82,8 +82,6 @@ BAD_LABELS = {
     "long": (np.tile(Y, 2), ValueError, "30 rows.* 60 labels"),
     "empty": ([], ValueError, "30 rows.* 0 labels"),
     "one class": (["a"] * 30, ValueError, "one class"),
-    "continuous": (with_label(0.5), ValueError, "continuous.*row 7"),
-    "continuous objects": (np.array(with_label(0.5), object), ValueError, "continuous.*row 7"),
     "infinite": (with_label(np.inf), ValueError, "row 7 is inf"),
     "None": (with_label(None), ValueError, "missing label.*row 7"),
     "NaN": (with_label(np.nan), ValueError, "missing label.*row 7"),
@@ -147,6 +145,13 @@ def test_bad_table(table, error, message):
 @pytest.mark.parametrize(("labels", "error", "message"), BAD_LABELS.values(), ids=BAD_LABELS)
 def test_bad_labels(labels, error, message):
     refused(LABELLED + RESAMPLING, error, message, X, labels)
+
+
+@pytest.mark.parametrize("labels", [with_label(0.5), np.array(with_label(0.5), object)])
+def test_fractions_are_no_classes(labels):
+    refused([*SEARCHES, nbfast.evaluate], ValueError, "continuous.*row 7", X, labels, task="classification")
+    others = [function for function in LABELLED + RESAMPLING if function not in (*SEARCHES, nbfast.evaluate)]
+    refused(others, ValueError, "continuous.*row 7|takes only classes", X, labels)
 
 
 @pytest.mark.parametrize(("options", "error", "message"), BAD_OPTIONS, ids=lambda value: str(value)[:40])

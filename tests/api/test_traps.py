@@ -334,7 +334,7 @@ def test_ranks_and_toys_lose_no_column(X):
 def test_a_target_that_is_a_quantity(y):
     (message,) = said(nbfast.neighbor_counts, NOISE, y)
     assert message.startswith(f"y looks like a quantity: each of its {len(set(y))} numbers")
-    with pytest.raises(ValueError, match=r"looks like a quantity.*ranges.*as text"):
+    with pytest.raises(ValueError, match=r"looks like a quantity.*regression.*classification"):
         nbfast.select_features(NOISE, y)
     assert nbfast.select_features(NOISE, pd.Series(y).astype("category"), n_features_to_select=1).features
 

@@ -123,7 +123,7 @@ def test_no_header(read, content):
         (CLEAN, {"drop": (0,)}, "--drop: no column '0'"),
         (CLEAN, {"target": 4, "drop": ("class",)}, "same column"),
         (CLEAN, {"drop": (1, 2, 3)}, "at least one attribute"),
-        (CLEAN, {"target": 1}, "holds fractions.*--target"),
+        (CLEAN, {"target": 1, "task": "classification"}, "holds fractions.*--target"),
         (lines(row[::-1] for row in ROWS), {}, "--target, such as column 1"),
     ],
 )

@@ -10,18 +10,21 @@ from numpy.testing import assert_allclose, assert_array_equal
 from nbfast._base.workers import Workers
 from nbfast._data.columns import Columns
 from nbfast._data.guards import Precautions
+from nbfast._data.quantity import Quantity
 from nbfast._data.table import Input, read_table
+from nbfast._kernels.soft.block import PANEL_ROWS, pad
 from nbfast._methods.choice import prepare
 from nbfast._methods.soft.blocks import make_blocks
 from nbfast._methods.soft.engine import BLOCK_ROWS, SoftEngine
 from nbfast._methods.soft.method import SoftMethod
 from nbfast._methods.soft.predictor import ZOOMS, Voters
+from nbfast._methods.soft.ridge import Basis, Ridge
 
 
 class Problem:
     """A table with gaps, categories, weights and groups, and its one block."""
 
-    def __init__(self, seed, n_rows, kinds, n_classes, unit):
+    def __init__(self, seed, n_rows, kinds, n_classes, unit, has_numbers):
         random = np.random.default_rng(seed)
         rows = unit[0] + unit[1] * make_rows(random, n_rows + 20, kinds)
         rows[random.random(rows.shape) < random.choice([0, 0.2])] = np.nan
@@ -30,15 +33,16 @@ class Problem:
         self.y = np.unique(np.r_[0, 1, random.integers(0, n_classes, n_rows - 2)], return_inverse=True)[1]
         if random.random() < 0.5:  # gaps that tell of the class
             self.X[self.y == 0, 0] = np.nan
+        target = self.y + random.exponential(size=n_rows) if has_numbers else self.y
         self.weights = random.exponential(size=n_rows) + 0.01 if random.random() < 0.5 else np.ones(n_rows)
         self.groups = np.arange(n_rows) % random.choice([2, 5, n_rows])
         given = Input(categorical_features=self.categorical)
         table = read_table(self.X, self.y, given, SoftMethod().geometry)  # with no guard against traps
+        table = replace(table, target=Quantity.of(target)) if has_numbers else table
         self.table = replace(table, weights=self.weights, precautions=Precautions({}, self.groups))
-        self.terms, self.rows = (
-            oracle.terms(self.X, self.y, self.categorical),
-            (self.y, self.weights, self.groups),
-        )
+        self.y, self.terms = table.target.labels, oracle.terms(self.X, table.target.labels, self.categorical)
+        predicted = table.target.tamed(np.arange(n_rows)) if has_numbers else self.y
+        self.rows = predicted, self.weights, self.groups
 
     def engine(self, n_jobs):
         sample, workers = SoftMethod().population(self.table).draw(BLOCK_ROWS, 10**6), Workers(n_jobs)
@@ -53,6 +57,7 @@ PROBLEMS = st.builds(
     st.lists(st.sampled_from([kind for kind in COLUMNS if "almost" not in kind]), min_size=2, max_size=19),
     st.sampled_from([2, 2, 3, 40]),
     st.sampled_from([unit for unit in UNITS if unit[0] < 1e9]),
+    st.booleans(),
 )
 
 
@@ -120,10 +125,51 @@ def test_votes_on_new_rows(isa, problem, n_jobs):
     fitted = Voters.fit(problem.table, subset, sample, workers)
     values, widths = problem.table.encoding.apply(Columns(problem.new)), ZOOMS[2:] * len(subset)
     queries = fitted.queries(values, subset, np.arange(20), workers)
-    terms = oracle.terms(problem.X, y, problem.categorical, problem.new)[subset]
+    terms = oracle.terms(problem.X, problem.y, problem.categorical, problem.new)[subset]
     for places in range(len(subset)), range(0, len(subset), 2):
         for width, votes in zip(
             widths, fitted.votes(queries, places, widths, workers)[:, :, :20], strict=True
         ):
-            found = (votes.T + fitted.block.class_shares) / (votes.sum(axis=0)[:, None] + 1)
+            if fitted.block.has_numbers:
+                found = (votes[1] + fitted.block.class_shares) / (votes[0] + 1)
+            else:
+                found = (votes.T + fitted.block.class_shares) / (votes.sum(axis=0)[:, None] + 1)
             assert_allclose(found, oracle.shares(terms[places].sum(axis=0), y, weights, width, 1), 0, 1e-3)
+
+
+def as_panels(rows):
+    padded = pad(rows.astype(np.float32))
+    return np.ascontiguousarray(padded.reshape(-1, PANEL_ROWS, rows.shape[1]).swapaxes(1, 2))
+
+
+@settings(max_examples=40)
+@given(SEEDS, st.sampled_from([1, 15, 17, 70]), st.integers(1, 9), THREADS)
+def test_similarities_to_landmarks(isa, seed, n_rows, n_columns, n_jobs):
+    random = np.random.default_rng(seed)
+    rows, landmarks = (random.normal(size=(n, n_columns)).astype(np.float32) for n in (n_rows, 23))
+    categorical, reaches = random.random(n_columns) < 0.3, 10 ** random.uniform(-1, 1, 2)
+    curves = np.sort(random.normal(size=(n_columns, 2, 4)).astype(np.float32)).repeat([1, 2, 1, 3], axis=2)
+    basis, bent = Basis(curves, landmarks, reaches), list(map(np.interp, rows.T, curves[:, 0], curves[:, 1]))
+    expected = oracle.similarities(
+        np.where(categorical, rows, np.transpose(bent)),
+        landmarks,
+        np.where(categorical, np.sqrt(3), np.inf),
+        reaches,
+    )
+    given, sums = (as_panels(rows), categorical, Workers(n_jobs)), random.normal(size=(3, 23)).astype("f4")
+    assert_allclose(basis.similarities(*given)[:, :n_rows], expected, rtol=0, atol=2e-5)
+    assert_allclose(basis.similarities(*given, sums)[:, :n_rows], sums @ expected, rtol=0, atol=1e-4)
+
+
+def test_the_ridge_regressions_solve_their_weighted_problems(isa, monkeypatch):
+    monkeypatch.setattr("nbfast._methods.soft.ridge.CHUNK_PANELS", 2)
+    random, categorical = np.random.default_rng(0), np.zeros(3, bool)
+    rows, responses, weights = random.normal(size=(70, 3)), random.normal(size=(2, 70)), random.random(70)
+    ridge = Ridge(as_panels(rows), responses, weights, categorical, Workers(1))
+    weights, centered = weights / weights.mean(), responses.T - np.average(responses, 1, weights)
+    kernel = ridge.basis.similarities(as_panels(rows), categorical, Workers(1))[:, :70].astype(float)
+    expected = np.linalg.solve(kernel + np.diag(0.2 / weights), centered)
+    assert_allclose(kernel @ ridge.coefficients(0.2).T, kernel @ expected, rtol=0, atol=0.02)
+    design = np.column_stack([rows, np.ones(70)])
+    system = design.T * weights @ design + np.diag([7, 7, 7, 0])
+    assert_allclose(ridge.slopes(0.1).T, np.linalg.solve(system, design.T * weights @ centered), atol=1e-6)

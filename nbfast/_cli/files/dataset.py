@@ -26,7 +26,7 @@ class Dataset(Source):
     target_index: int
     spelled: dict[Hashable, NDArray[Any]]  # The text of times and of numbers such as 007, to write back.
     listed: list[int]  # The columns of X that --categorical names.
-    y: NDArray[Any]  # int64, or str objects.
+    y: NDArray[Any]  # int64 or str objects; float64 for a quantity.
     has_declared_classes: bool  # However many they are.
     groups: NDArray[Any] | None  # A code a row.
     weights: NDArray[Any] | None
@@ -43,6 +43,10 @@ class Dataset(Source):
         return self.table.names[self.target_index]
 
     @property
+    def is_quantity(self) -> bool:
+        return self.y.dtype.kind == "f"
+
+    @property
     def labels(self) -> Any:
         """y for the library."""
         kind: Any = "category" if self.has_declared_classes else self.y.dtype
@@ -50,8 +54,8 @@ class Dataset(Source):
 
     @property
     def classes(self) -> dict[int | str, int]:
-        """The number of rows per label, in sorted order."""
-        labels, counts = np.unique(self.y, return_counts=True)
+        """The number of rows per label, in sorted order. A quantity has none."""
+        labels, counts = np.unique(self.y[:0] if self.is_quantity else self.y, return_counts=True)
         return dict(zip(labels.tolist(), counts.tolist(), strict=True))
 
     @property
@@ -68,7 +72,8 @@ class Dataset(Source):
             "rows": len(self.X),
             "attributes": f"{self.X.shape[1]} ({self.X.shape[1] - len(categorical)} numeric)",
             "target": f"{self.target} (column {self.target_index + 1})",
-            "classes": f"{len(classes)} ({abridge(classes)})",
+            "classes": f"{len(classes)} ({abridge(classes)})" if classes else None,
+            "quantity": None if classes else f"from {self.y.min():g} to {self.y.max():g}",
             "groups": None if self.groups is None else self.groups.max() + 1,
             "times": abridge(self.times) or None,
             "categorical": abridge(categorical) or "none",
@@ -116,12 +121,12 @@ def _as_dataset(table: RawTable, options: ReadOptions) -> Dataset:
         raise ValueError("a target and at least one attribute are needed; check --drop and --delimiter")
 
     if target is None:
-        target = default_target(table, columns)
-    if is_time(columns[target]) or is_padded(table.columns[target]):
+        target = default_target(table, columns, options.task)
+    if options.task != "regression" and (is_time(columns[target]) or is_padded(table.columns[target])):
         columns[target] = convert(table, target, True, options.missing)
-    y = to_labels(table, target, columns[target])
+    y = to_labels(table, target, columns[target], options.task)
     table.warnings.extend(_doubts(table, columns, target))
-    if options.header is None and NO_HEADER in table.form and (y == y[0]).sum() == 1:
+    if options.header is None and NO_HEADER in table.form and y.dtype != float and (y == y[0]).sum() == 1:
         # Names such as wavelengths or years pass for data.
         alone = f"{table.place(0)} is the only row of class {y[0]}"
         table.warnings.append(f"{alone}; if it holds names, give --header")

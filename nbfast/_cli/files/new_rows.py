@@ -32,7 +32,7 @@ _UNNAMED = re.compile(r"column_(\d+)")
 @dataclass(frozen=True, eq=False)
 class NewFile(Source):
     kept: NamedColumns
-    labels: pd.Categorical | None
+    labels: Column | None
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class FittedTable:
     categories: Mapping[int, Sequence[Cell]]  # By position among the features.
     spelled: Collection[int]  # Likewise: those whose text the library reads.
     target: str | None
+    has_classes: bool
     missing: Sequence[str] = ()  # These are known only if the command read it.
     # Of a file in the same layout: with its target, and without one that was last.
     widths: Sequence[int] = ()
@@ -96,7 +97,7 @@ def _as_new_file(
         )
     kept = [(table.names[i], table.columns[i]) for i in table.find_all(keep, "--keep")]
     target = _find_target(table, fitted) if options.target is None else table.find(options.target, "--target")
-    labels = None if target is None else pd.Categorical(convert(table, target, True, options.missing))
+    labels = None if target is None else convert(table, target, fitted.has_classes, options.missing, True)
     X = pd.DataFrame(dict(enumerate(columns)), range(len(table.row_numbers)))
     if table.last_number and options.skip_footer != 0 and _ends_in_sums(X.select_dtypes("float").to_numpy()):
         raise totals_error(table.row_word, table.row_numbers[-1], table.last_number)

@@ -11,6 +11,7 @@ class ReadOptions:
     """One field per flag; None means inferred. A column is a name, or its number in the file from 1."""
 
     target: str | int | None = None
+    task: str | None = None
     groups: str | int | None = None
     weights: str | int | None = None
     drop: Sequence[str | int] = ()

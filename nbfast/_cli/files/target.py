@@ -12,10 +12,11 @@ from .columns import Column, is_time
 from .raw_table import RawTable, abridge
 
 _LABEL_NAMES = frozenset({"class", "label", "target"})
+_FOR_NUMBERS = "; to predict it as a number, give --task regression"
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
-def default_target(table: RawTable, columns: dict[int, Column]) -> int:
+def default_target(table: RawTable, columns: dict[int, Column], task: str | None) -> int:
     """Return the declared target, else the last column provided that it looks like a label."""
     declared = [index for index in table.outputs if index in columns]
     if len(declared) > 1:
@@ -31,12 +32,14 @@ def default_target(table: RawTable, columns: dict[int, Column]) -> int:
             "the columns: give --transpose, and add a row of their labels if none holds them; "
             "or choose a --target"
         )
-    if objection := _objection(columns[last], guessed=True):
+    is_named = table.names[last].lower() in _LABEL_NAMES
+    is_believed = task == "regression" or (is_named and (task or _has_fractions(columns[last])))
+    if not is_believed and (objection := _objection(columns[last], guessed=True)):
         likely = [index for index, column in columns.items() if not _objection(column, guessed=True)]
         advice = f", such as {_titles(table, likely)}" if likely else _without_labels(table)
         raise ValueError(
             f"the last column, {table.title(last)}, does not look like a label: it {objection}; "
-            f"choose one with --target{advice}"
+            f"choose one with --target{advice}" + _FOR_NUMBERS * _is_numeric(columns[last])
         )
     named = [index for index in columns if table.names[index].lower() in _LABEL_NAMES]
     if named and last not in named:
@@ -50,17 +53,22 @@ def _without_labels(table: RawTable) -> str:
     return ", or give --transpose if the samples lie in the columns"
 
 
-def to_labels(table: RawTable, index: int, column: Column) -> NDArray[Any]:
-    """Return int64 labels where all are whole numbers, else str objects."""
+def to_labels(table: RawTable, index: int, column: Column, task: str | None) -> NDArray[Any]:
+    """Return float64 for a quantity, int64 for labels that are all whole numbers, and else str objects."""
     if (absent := np.flatnonzero(pd.isna(column))).size:
         raise ValueError(
             f"{table.place(absent[0], index)} has no label ({absent.size} such rows); remove them, "
             "or check --target, --missing and --skip-footer"
         )
+    if task == "regression" and not _is_numeric(column):
+        raise ValueError(f"--task regression: {table.title(index)} holds categories or times, not numbers")
+    if task == "regression" or (task is None and _has_fractions(column)):
+        return np.asarray(column)
     if objection := _objection(column, guessed=False):
         raise ValueError(
             f"{table.title(index)} does not look like a label: it {objection}; choose another with --target"
             + (f", or give --categorical {index + 1}" if isinstance(column, np.ndarray) else "")
+            + _FOR_NUMBERS * _is_numeric(column)
         )
     if isinstance(column, np.ndarray):
         return column.astype(np.int64)
@@ -70,6 +78,14 @@ def to_labels(table: RawTable, index: int, column: Column) -> NDArray[Any]:
     return labels
 
 
+def _is_numeric(column: Column) -> bool:
+    return isinstance(column, np.ndarray) and not is_time(column)
+
+
+def _has_fractions(column: Column) -> bool:
+    return _is_numeric(column) and bool((np.asarray(column) % 1 > 0).any())
+
+
 def _objection(column: Column, guessed: bool) -> str | None:
     """Say why a column is no label. A guess is held to a stricter standard than a choice."""
     known = pd.Series(column).dropna()
@@ -77,8 +93,8 @@ def _objection(column: Column, guessed: bool) -> str | None:
     if classes < 2:
         return "has fewer than two values"
     most = max(2.0, rows / 2) if guessed else max(2.0, rows - 1)
-    if isinstance(column, np.ndarray) and not is_time(column):
-        if (known % 1 != 0).any():
+    if _is_numeric(column):
+        if _has_fractions(column):
             return "holds fractions"
         if known.abs().max() >= 2**53:
             return "holds very large numbers"

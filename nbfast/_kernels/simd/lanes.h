@@ -109,6 +109,7 @@ typedef int int_reg;
 #define one_add(a, b) ((a) + (b))
 #define one_sub(a, b) ((a) - (b))
 #define one_mul(a, b) ((a) * (b))
+#define one_div(a, b) ((a) / (b))
 #define one_min(a, b) ((a) < (b) ? (a) : (b))
 #define one_max(a, b) ((a) > (b) ? (a) : (b))
 #define one_sqrt sqrt
@@ -158,6 +159,7 @@ typedef int int_reg;
     INLINE Lanes add_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(add, s)(a.part[p], b.part[p])) \
     INLINE Lanes sub_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(sub, s)(a.part[p], b.part[p])) \
     INLINE Lanes mul_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(mul, s)(a.part[p], b.part[p])) \
+    INLINE Lanes div_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(div, s)(a.part[p], b.part[p])) \
     INLINE Lanes min_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, reg_min(s)(a.part[p], b.part[p])) \
     INLINE Lanes max_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, REG(max, s)(a.part[p], b.part[p])) \
     INLINE Lanes larger_##x(Lanes a, Lanes b) LANEWISE(Lanes, number, reg_larger(s)(a.part[p], b.part[p])) \

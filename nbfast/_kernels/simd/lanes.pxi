@@ -15,6 +15,7 @@ cdef extern from "lanes.h" nogil:
     F32x16 add_f(F32x16 a, F32x16 b)
     F32x16 sub_f(F32x16 a, F32x16 b)
     F32x16 mul_f(F32x16 a, F32x16 b)
+    F32x16 div_f(F32x16 a, F32x16 b)
     F32x16 min_f(F32x16 a, F32x16 b)
     F32x16 max_f(F32x16 a, F32x16 b)
     F32x16 larger_f(F32x16 a, F32x16 b)  # b where a is NaN

@@ -1,4 +1,4 @@
-from nbfast._base.arrays import Indices, Singles
+from nbfast._base.arrays import Floats, Indices, Singles
 from nbfast._kernels.soft.block import Block
 
 def own_shares(
@@ -22,6 +22,17 @@ def weight_slopes(
     least_width: float,
     floor: float,
     slopes: Singles,
+    start: int,
+    stop: int,
+) -> None: ...
+def similarities(
+    queries: Singles,
+    curves: Singles,
+    landmarks: Singles,
+    caps: Singles,
+    reaches: Floats,
+    coefficients: Singles | None,
+    out: Singles,
     start: int,
     stop: int,
 ) -> None: ...

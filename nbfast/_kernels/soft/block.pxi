@@ -8,7 +8,8 @@ cdef struct Block:
     const float* values  # [panel][column][lane]
     const float* weights  # [place]; 0 for the copies of the last row that fill its panel
     const float* groups  # [place]: whole numbers; rows with the same one are barred from each other
-    const float* labels  # [place], ascending
+    const float* labels  # [place]: the class, ascending; or the number to predict
+    bint has_numbers
     const int* class_ends  # [class]
     const float* caps  # [column]: the greatest squared difference; finite for categories only
 
@@ -21,7 +22,7 @@ cdef Block read_block(block) except *:
     cdef Py_ssize_t n_classes = class_ends.shape[0]
     return Block(
         class_ends[n_classes - 1], values.shape[0], values.shape[1], n_classes, &values[0, 0, 0], &weights[0],
-        &groups[0], &labels[0], &class_ends[0], &caps[0],
+        &groups[0], &labels[0], block.has_numbers, &class_ends[0], &caps[0],
     )
 
 
@@ -30,7 +31,7 @@ cdef inline const float* panel_at(const Block* block, Py_ssize_t panel) noexcept
 
 
 cdef inline F32x16 are_equal(F32x16 codes, float code) noexcept nogil:
-    """1 or 0, for whole numbers."""
+    """1 or 0 for whole numbers, and in between for those that differ by less than 1."""
     return max_f(sub_f(splat_f(1), abs_f(sub_f(codes, splat_f(code)))), splat_f(0))
 
 

@@ -1,5 +1,6 @@
 """Rows that vote for each other, as the soft kernels read them. block.pxi explains the arrays."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -44,7 +45,8 @@ class Block:
     labels: Singles
     class_ends: Ints
     caps: Singles
-    class_shares: Floats  # by weight
+    class_shares: Floats  # by weight; with numbers, their mean
+    has_numbers: bool
 
     @classmethod
     def of(
@@ -55,18 +57,24 @@ class Block:
         n_classes: int,
         weights: Floats,
         groups: Indices,
+        numbers: Floats | None = None,
     ) -> Self:
-        """The rows are sorted by class. Two categories' coordinates differ by 2 or more."""
+        """The rows are sorted by class. Two categories' coordinates differ by 2 or more.
+
+        Given `numbers` to predict, the classes are only ranges of them.
+        """
         padded = np.zeros(len(panels) * PANEL_ROWS, np.float32)
         padded[: len(labels)] = weights / weights.mean()
+        totals = np.bincount(labels, weights, n_classes) if numbers is None else np.array([weights @ numbers])
         return cls(
             panels,
             padded,
             pad(groups).astype(np.float32),
-            pad(labels).astype(np.float32),
+            pad(labels if numbers is None else numbers).astype(np.float32),
             np.bincount(labels, minlength=n_classes).cumsum(dtype=np.intc),
             np.where(categorical, CATEGORY_DISTANCE, np.inf).astype(np.float32),
-            np.bincount(labels, weights, n_classes) / weights.sum(),
+            totals / weights.sum(),
+            numbers is not None,
         )
 
     @property
@@ -75,12 +83,18 @@ class Block:
 
     @cached_property
     def priors(self) -> Singles:
-        """The share of each place's class."""
-        return self.class_shares[self.labels.astype(np.intp)].astype(np.float32)
+        """The share of each place's class, or the mean of the numbers."""
+        return self.class_shares[self.labels.astype(np.intp) * (not self.has_numbers)].astype(np.float32)
 
     @cached_property
-    def log_prior(self) -> float:
-        return float((np.log(self.priors) * self.weights).sum(dtype=np.float64))
+    def prior_loss(self) -> float:
+        return float(self.losses(self.priors[None])[0]) or math.inf  # a block may hold only one number
+
+    def losses(self, shares: Singles) -> Floats:
+        """For each row of `own_shares`: the log loss, or the squared error."""
+        by_place = np.square(shares - self.labels) if self.has_numbers else -np.log(shares)
+        by_place *= self.weights
+        return np.asarray(by_place.sum(axis=1, dtype=np.float64))
 
     def own_shares(self, columns: Sequence[int], widths: Floats, prior: float, workers: Workers) -> Singles:
         """[candidate][place]. The last columns, one for each width, are the candidates."""
@@ -93,7 +107,7 @@ class Block:
         self, queries: Singles, groups: Singles, columns: Sequence[int], widths: Floats, workers: Workers
     ) -> Singles:
         """[width][class][place], on panels of queries."""
-        shape = len(widths), len(self.class_ends), len(groups)
+        shape = len(widths), 2 if self.has_numbers else len(self.class_ends), len(groups)
         what = f"the votes on {shape[2]:,} rows in {shape[1]:,} classes"
         require_memory(16 * shape[0] * shape[1] * shape[2], what, "use fewer rows or classes")
         votes, picked = np.empty(shape, np.float32), np.array(columns, np.intp)

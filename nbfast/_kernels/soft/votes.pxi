@@ -41,12 +41,26 @@ cdef inline F32x16 add_vote(F32x16 votes, F32x16 limit, F32x16 distance, float w
     return add_product_f(votes, mul_f(room, splat_f(weight)), room)
 
 
+cdef struct Total:  # of the votes on a number
+    F32x16 votes, weighted  # the latter times each voter's number
+
+
+cdef inline Total add_to_total(
+    Total total, F32x16 limit, F32x16 distance, const Block* block, Py_ssize_t row
+) noexcept nogil:
+    cdef F32x16 vote = max_f(sub_f(limit, distance), splat_f(0))
+    vote = mul_f(vote, vote)
+    total.votes = add_product_f(total.votes, vote, splat_f(block.weights[row]))
+    total.weighted = add_product_f(total.weighted, vote, splat_f(block.weights[row] * block.labels[row]))
+    return total
+
+
 cdef struct Run:  # of candidates; several at once hide the latency of their running sums
     const float* values  # [row][candidate]
     float caps[AT_ONCE]
     float widths[AT_ONCE]
     F32x16 queries[AT_ONCE]
-    F32x16 own[AT_ONCE]  # the votes for each query's own class
+    F32x16 own[AT_ONCE]  # the votes for each query's own class; or all votes, each times its number
     F32x16 total[AT_ONCE]
 
 
@@ -56,6 +70,7 @@ cdef inline void vote_on_run(
     """The inner loops. `capped` is a constant."""
     cdef F32x16 limits[AT_ONCE]
     cdef F32x16 votes[AT_ONCE]
+    cdef Total totals[AT_ONCE]
     cdef F32x16 shared, distance
     cdef Py_ssize_t i, row, label
     for i in range(AT_ONCE):
@@ -67,7 +82,16 @@ cdef inline void vote_on_run(
             limits[i] = min_f(limits[i], distance)
     for i in range(AT_ONCE):
         limits[i] = add_f(limits[i], splat_f(run.widths[i]))
-        run.own[i] = run.total[i] = splat_f(0)
+        run.own[i] = run.total[i] = totals[i].votes = totals[i].weighted = splat_f(0)
+    if block.has_numbers:
+        for row in range(block.n_rows):
+            shared = load_f(sums + row * LANES)
+            for i in range(AT_ONCE):
+                distance = extend(shared, run.queries[i], run.values[row * AT_ONCE + i], capped, run.caps[i])
+                totals[i] = add_to_total(totals[i], limits[i], distance, block, row)
+        for i in range(AT_ONCE):
+            run.own[i], run.total[i] = totals[i].weighted, totals[i].votes
+        return
     for label in range(block.n_classes):
         for i in range(AT_ONCE):
             votes[i] = splat_f(0)
@@ -114,7 +138,7 @@ def own_shares(
     """Fill shares[candidate][place] with each row's share for its own class, leaving its group out.
 
     The last columns, one for each width, are candidates to join those before them. `prior` more votes are
-    split as the classes are.
+    split as the classes are. With numbers it is the votes' mean, and those further votes are for the block's.
     """
     cdef Scratch scratch = Scratch()
     cdef Block block = read_block(rows)
@@ -163,11 +187,15 @@ def class_votes(
     rows, const float[:, :, ::1] queries, const float[::1] query_groups, const Py_ssize_t[::1] columns,
     const float[::1] widths, float[:, :, ::1] votes, Py_ssize_t start, Py_ssize_t stop,
 ):
-    """Fill votes[width][class][place] with the votes of one block on panels of queries."""
+    """Fill votes[width][class][place] with the votes of one block on panels of queries.
+
+    With numbers there are two in place of the classes: the votes, and the votes times the voters' numbers.
+    """
     cdef Scratch scratch = Scratch()
     cdef Block block = read_block(rows)
     cdef float* sums = <float*>scratch.take(block.n_panels * LANES * LANES * sizeof(float))
     cdef F32x16 near, limit, scale, found
+    cdef Total total
     cdef Py_ssize_t panel, i, label, row
     with nogil:
         for panel in range(start, stop):
@@ -176,6 +204,13 @@ def class_votes(
             near = least_sum(sums, block.n_rows)
             for i in range(widths.shape[0]):
                 limit, scale = add_f(near, splat_f(widths[i])), splat_f(1 / (widths[i] * widths[i]))
+                if block.has_numbers:
+                    total.votes = total.weighted = splat_f(0)
+                    for row in range(block.n_rows):
+                        total = add_to_total(total, limit, load_f(sums + row * LANES), &block, row)
+                    store_f(mul_f(total.votes, scale), &votes[i, 0, panel * LANES])
+                    store_f(mul_f(total.weighted, scale), &votes[i, 1, panel * LANES])
+                    continue
                 for label in range(block.n_classes):
                     found = splat_f(0)
                     for row in range(block.class_ends[label - 1] if label else 0, block.class_ends[label]):

@@ -28,9 +28,9 @@ class Scoring(Neighborhood):
     ----------
     criterion
         The score of a subset, from the leave-one-out votes; higher is better. None is the method's own:
-        "auc", or "log_score" for the soft method. With a radius there are also "pooled_auc" (without the
-        rule that equal rows tie), "accuracy", "dependency", "mutual_information", "discrimination", and any
-        function f(counts, y) of each row's neighbors by class and its class index.
+        "auc"; or for the soft method "log_score", and "r2" for a number. With a radius there are also
+        "pooled_auc" (without the rule that equal rows tie), "accuracy", "dependency", "mutual_information",
+        "discrimination", and any function f(counts, y) of each row's neighbors by class and its class index.
     """
 
     criterion: Any = "auc"

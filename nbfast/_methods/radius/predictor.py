@@ -15,6 +15,7 @@ from nbfast._data.containers import take
 from nbfast._data.encoding import SCALES
 from nbfast._data.points import Bounds, as_points
 from nbfast._data.table import Table
+from nbfast._held_out.calibration import lifts
 from nbfast._kernels.pairs.index import Index
 from nbfast._kernels.tree.build import arrange_queries, build_tree, order_rows
 from nbfast._methods.predictor import Layout, Predictor
@@ -68,9 +69,9 @@ class RadiusPredictor(Predictor):
         labels = self.arrays["labels"]
         return self.encoding.scale in SCALES and bool(0 <= labels.min() <= labels.max() == self.n_classes - 1)
 
-    def _vote(self, columns: Columns, values: Floats, unknown: Bools, workers: Workers) -> tuple[Any, float]:
+    def _lift(self, columns: Columns, values: Floats, unknown: Bools, workers: Workers) -> Floats:
         new = NewRows(self, columns, self.neighborhood.metric, workers, values)
-        return new.counts(self.neighborhood).T, PRIOR
+        return self.power * lifts(new.counts(self.neighborhood).T, self.shares[:, None], PRIOR)
 
 
 class PlainPredictor(RadiusPredictor):
@@ -78,7 +79,7 @@ class PlainPredictor(RadiusPredictor):
 
     is_calibrated = False
 
-    def proba(self, X: TableLike, places: Sequence[int], workers: Workers, in_fold: bool = False) -> Floats:
+    def predict(self, X: TableLike, places: Sequence[int], workers: Workers, in_fold: bool = False) -> Floats:
         columns = Columns(take(X, list(places), axis=1))
         return NewRows(self, columns, self.neighborhood.metric, workers).proba(self.neighborhood)
 

@@ -76,7 +76,7 @@ def fit_model(plan: Plan, X: TableLike, table: Table) -> Fit:
         calibration, has_signal = _calibrate(plan, X, table)
         if calibration and has_signal is False and not has_radius:  # tuning leaves so small a gain on noise
             calibration = replace(calibration, power=LEAST_POWER)
-        selection = with_held_out(selection, calibration.auc if calibration else None, has_signal)
+        selection = with_held_out(selection, calibration.score if calibration else None, has_signal)
         power = calibration.power if calibration else 1.0
     neighborhood = Neighborhood.of(vars(plan.method))
     make = partial(kind.fit, table, neighborhood=neighborhood, workers=plan.running.workers())

@@ -11,7 +11,7 @@ from nbfast._kernels.soft.block import Block
 
 def p_values_alone(blocks: Sequence[Block], columns: Sequence[int]) -> list[float]:
     """Of a number, that its mean differs between the classes. Of a category, that its frequencies do."""
-    labels = np.concatenate([block.labels[: block.n_rows] for block in blocks]).astype(np.intp)
+    labels = np.tile(blocks[0].class_ends.searchsorted(np.arange(blocks[0].n_rows), "right"), len(blocks))
     sizes, labels = np.unique(labels, return_inverse=True, return_counts=True)[:0:-1]
     found = []
     for j in columns:

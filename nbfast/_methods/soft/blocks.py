@@ -7,6 +7,7 @@ import numpy as np
 
 from nbfast._base.arrays import Floats, Indices
 from nbfast._base.workers import Workers
+from nbfast._data.quantity import Quantity
 from nbfast._data.table import Table
 from nbfast._kernels.soft._standardise import fit_scales
 from nbfast._kernels.soft.block import Block, make_panels, pad
@@ -32,6 +33,11 @@ def make_blocks(
     columns, labels = np.array(subset, np.intp), table.target.labels[sample.rows[0]]
     scales = find_scales(table, columns, sample.rows.ravel(), for_new_rows, workers)
     panels = make_panels(table.points.columns, columns, pad(sample.rows.T).T.ravel(), scales, workers)
-    by_block = zip(np.split(panels, len(sample.rows)), sample.weights, sample.groups, strict=True)
-    shared = table.encoding.categorical[columns], labels, table.target.n_classes
-    return [Block.of(values, *shared, weights, groups) for values, weights, groups in by_block], scales
+    target, categorical = table.target, table.encoding.categorical[columns]
+    numbers = target.tamed(sample.rows) if isinstance(target, Quantity) else [None] * len(sample.rows)
+    by_block = zip(np.split(panels, len(sample.rows)), sample.weights, sample.groups, numbers, strict=True)
+    blocks = [
+        Block.of(values, categorical, labels, target.n_classes, weights, groups, numbers)
+        for values, weights, groups, numbers in by_block
+    ]
+    return blocks, scales

@@ -1,4 +1,4 @@
-"""Scores subsets by the log score of their soft votes, over blocks in this process or on a cluster."""
+"""Scores subsets by the log score or the R² of their soft votes, over blocks here or on a cluster."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -39,7 +39,7 @@ class SoftEngine:
     def score(self, subset: Subset) -> SubsetScore:
         if (key := frozenset(subset)) not in self._scores:
             *shared, last = sorted(subset)  # so that their order cannot change the rounding
-            scores = self._log_scores([*shared, *[last] * len(ZOOMS)], self._width(len(subset)) * ZOOMS)
+            scores = self._scores_of([*shared, *[last] * len(ZOOMS)], self._width(len(subset)) * ZOOMS)
             self._scores[key] = SubsetScore(float(scores.max()), float(ZOOMS[scores.argmax()]))
         return self._scores[key]
 
@@ -52,7 +52,7 @@ class SoftEngine:
         for i, unit in enumerate(units):
             if len(unit) > 1:
                 width = zoom * self._width(len(selected) + len(unit))
-                (scores[i],) = self._log_scores(selected + unit, np.array([width]))
+                (scores[i],) = self._scores_of(selected + unit, np.array([width]))
         return scores
 
     def auc(self, subset: Subset) -> float:
@@ -68,18 +68,18 @@ class SoftEngine:
         n_first = math.ceil(len(self._all) * FIRST_SHARE)
         first, rest = self._all[:n_first], self._all[n_first:]
         widths = np.full(len(candidates), width)
-        scores = self._log_scores([*selected, *candidates], widths, first)
+        scores = self._scores_of([*selected, *candidates], widths, first)
         if rest:
             leaders = np.argsort(-scores, kind="stable")[:LEADERS]
-            later = self._log_scores([*selected, *candidates[leaders]], widths[:LEADERS], rest)
+            later = self._scores_of([*selected, *candidates[leaders]], widths[:LEADERS], rest)
             change = (later - scores[leaders]) * len(rest) / len(self._all)
             ends = scores[leaders] + change
             scores += change.min()
             scores[leaders] = ends
         return scores
 
-    def _log_scores(self, columns: Sequence[int], widths: Floats, blocks: range | None = None) -> Floats:
-        first, *others = self.map(_log_scores, blocks or self._all, columns, widths, self.prior)
+    def _scores_of(self, columns: Sequence[int], widths: Floats, blocks: range | None = None) -> Floats:
+        first, *others = self.map(_scores_of, blocks or self._all, columns, widths, self.prior)
         return np.asarray(sum(others, first) / (1 + len(others)))
 
 
@@ -88,13 +88,11 @@ def _on_block(held: tuple[list[Block], Workers], task: Task, index: int, *argume
     return task(blocks[index], workers, *arguments)
 
 
-def _log_scores(
+def _scores_of(
     block: Block, workers: Workers, columns: Sequence[int], widths: Floats, prior: float
 ) -> Floats:
-    """0 where the shares are those of the classes, and 1 where every row's own class has it all."""
-    logs = np.log(block.own_shares(columns, widths, prior, workers))
-    logs *= block.weights
-    return np.asarray(1 - logs.sum(axis=1, dtype=np.float64) / block.log_prior)
+    """0 where the votes are no better than the class shares or the mean, and 1 where they are perfect."""
+    return 1 - block.losses(block.own_shares(columns, widths, prior, workers)) / block.prior_loss
 
 
 def _auc(block: Block, workers: Workers, subset: Subset, width: float, prior: float) -> float:

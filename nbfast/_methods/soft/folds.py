@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from nbfast._base.arrays import Subset
 from nbfast._base.workers import Workers
+from nbfast._data.quantity import Quantity
 from nbfast._held_out.calibration import Calibration, Calibrator, Tally
 from nbfast._held_out.dealing import N_FOLDS, deal
+from nbfast._held_out.regression import NumberCalibrator
 from nbfast._methods.interface import Job
 from nbfast._methods.soft.blocks import make_blocks
 from nbfast._methods.soft.engine import BLOCK_ROWS, SoftEngine
@@ -21,6 +23,7 @@ from nbfast._methods.soft.search import SoftSearch
 if TYPE_CHECKING:
     from nbfast._methods.soft.method import SoftMethod
 
+Result = TypeVar("Result")
 LONG = 2560  # rows: a fold's search then has two blocks, and one fold may tell enough
 FEWEST_HELD_OUT, MOST_VOTERS = 4096, 16_384  # of a fold that has more, while sizes are tried
 # Of a fold's search, in pairs of rows times columns. Under the first, threads would mostly wait for the GIL.
@@ -121,18 +124,23 @@ class SoftFolds:
         """Of a subset that no search chose."""
         return self._calibrate(lambda _: subset, n_voters)
 
-    def _calibrate(self, subset_of: Callable[[SoftFold], Subset], n_voters: int | None) -> Calibration:
-        tallies: list[Any] = [None] * len(self.folds)
+    def each(self, task: Callable[[SoftFold], Result]) -> list[Result]:
+        found: list[Any] = [None] * len(self.folds)
 
-        def count(start: int, stop: int) -> None:
-            for i in range(start, stop):
-                tallies[i] = self.folds[i].tally(subset_of(self.folds[i]), n_voters)
+        def run(start: int, stop: int) -> None:
+            found[start:stop] = map(task, self.folds[start:stop])
 
         if self.n_threads == 1:
-            count(0, len(tallies))
+            run(0, len(found))
         else:
-            self.job.workers.run(count, len(tallies), self.work, len(tallies))
+            self.job.workers.run(run, len(found), self.work, len(found))
+        return found
+
+    def _calibrate(self, subset_of: Callable[[SoftFold], Subset], n_voters: int | None) -> Calibration:
+        tallies = self.each(lambda fold: fold.tally(subset_of(fold), n_voters))
         table, everyone = self.job.table, self.job.population
-        if self._calibrator is None:
+        if self._calibrator is None and isinstance(table.target, Quantity):
+            self._calibrator = NumberCalibrator(tallies, table.target, everyone.groups)
+        elif self._calibrator is None:
             self._calibrator = Calibrator(tallies, table.target.labels, everyone.groups, everyone.shares)
         return self._calibrator.fit(tallies, PRIORS)

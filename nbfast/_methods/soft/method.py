@@ -2,28 +2,32 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, LabelsLike, NumbersLike, Subset, TableLike
+from nbfast._base.arrays import Floats, LabelsLike, NumbersLike, TableLike
 from nbfast._base.checks import check_choice, check_count, check_number
-from nbfast._base.messages import Message, Option
+from nbfast._base.messages import Message, Option, TableName
+from nbfast._base.workers import one_blas_thread
 from nbfast._data.encoding import RAW, Encoding
+from nbfast._data.quantity import Quantity
 from nbfast._data.table import Geometry, Reading, Table
 from nbfast._data.target import as_list
 from nbfast._data.times import comparable
-from nbfast._held_out.calibration import Calibration
+from nbfast._held_out.calibration import GATE, Calibration
 from nbfast._held_out.dealing import N_FOLDS
 from nbfast._methods.interface import Fit, Job, Method, Plan
 from nbfast._methods.predictor import Predictor
+from nbfast._methods.soft.blend import Blend, find_blend, make_predictor, votes_alone
 from nbfast._methods.soft.folds import SoftFolds, SoftJob
-from nbfast._methods.soft.predictor import ZOOMS, SoftPredictor, Voters, most_voters, usual_width
+from nbfast._methods.soft.predictor import SoftPredictor, most_voters
 from nbfast._methods.soft.sampling import Population
 from nbfast._methods.soft.search import SoftSearch
-from nbfast._methods.soft.sizing import try_sizes
+from nbfast._methods.soft.sizing import Verdict, try_sizes
 from nbfast._search.selection import NO_SIGNAL, Position, Selection, with_held_out
 
+NUMBERS_CRITERION = "r2"
 CLASS_WEIGHT = Option("class_weight")
 
 
@@ -59,7 +63,7 @@ class SoftMethod(Method):
     criterion: Any = "log_score"
 
     def __post_init__(self) -> None:
-        check_choice("criterion", self.criterion, [SoftMethod.criterion])
+        check_choice("criterion", self.criterion, [SoftMethod.criterion, NUMBERS_CRITERION])
         if self.max_rows is not None:
             self._check("max_rows", check_count, 4)
         if isinstance(self.random_state, np.random.RandomState | np.random.Generator):
@@ -74,7 +78,8 @@ class SoftMethod(Method):
 
     def settings(self) -> dict[str, Any]:
         names = [name for name in self.defaults() if name not in ("sample_weight", "groups")]
-        return {"method": self.name, **{name: getattr(self, name) for name in names}}
+        task = {"task": "regression"} if self.criterion == NUMBERS_CRITERION else {}
+        return {"method": self.name, **task, **{name: getattr(self, name) for name in names}}
 
     def weigh(self, reading: Reading) -> Floats | None:
         weights, given = self.population(reading).weights, reading.weights
@@ -93,23 +98,39 @@ class SoftMethod(Method):
             )
         return population
 
+    def for_numbers(self) -> Self:
+        if self.class_weight is not None:
+            raise ValueError(Message(CLASS_WEIGHT, " needs classes, but ", TableName("y"), " is a quantity"))
+        return replace(self, criterion=NUMBERS_CRITERION)
+
     def select(self, job: Job, keep_one: bool) -> Selection:
-        return _search(self._with_rows(job), keep_one, for_model=False)[0]
+        job = self._with_rows(job)
+        if job.plan.sizes.n_features_to_select:
+            search = job.search(job.population, job.population.limit(), job.workers)
+            return _report(job, search, *search.run(None, job.plan.running.callback))
+        verdict = try_sizes(job)
+        found, stop_reason = _search(job, verdict, keep_one)
+        votes = verdict.trial.nearest(found.size) if verdict.trial and found.size else None
+        return _report_held_out(job, verdict, found, stop_reason, votes)
 
     def fit(self, plan: Plan, X: TableLike, table: Table) -> Fit:
-        with plan.running.start() as workers:
+        with plan.running.start() as workers, one_blas_thread():
             job = self._with_rows(plan.job(table, workers))
-            selection, calibration = _search(job, keep_one=False, for_model=True)
+            verdict = try_sizes(job)
+            found, stop_reason, blend = _blend(job, verdict, *_search(job, verdict, keep_one=False))
+            held_out = blend.held_out if blend else None
+            selection = _report_held_out(job, verdict, found, stop_reason, held_out)
+            predictor = make_predictor(job, found.subset, blend)
         job = replace(job, workers=plan.running.workers())  # with no bar, and in this process
 
         def with_all() -> Predictor:
-            n_voters, found = most_voters(job.population, len(table.usable)), None
-            if job.splits:
-                folds = SoftFolds(job, 1 if job.is_long else N_FOLDS, job.population.limit())
-                found = folds.at_subset(table.usable, n_voters)
-            return _make_predictor(job, table.usable, found)
+            if not job.splits:
+                return make_predictor(job, table.usable, None)
+            folds = SoftFolds(job, 1 if job.is_long else N_FOLDS, job.population.limit())
+            votes = folds.at_subset(table.usable, most_voters(job.population, len(table.usable)))
+            return make_predictor(job, table.usable, votes_alone(votes))
 
-        return Fit(selection, _make_predictor(job, selection.features, calibration), calibration, with_all)
+        return Fit(selection, predictor, held_out, with_all)
 
     def predictor(
         self, encoding: Encoding, arrays: dict[str, Any], n_classes: int, power: float
@@ -148,37 +169,44 @@ def _as_pairs(name: str, weights: Any) -> Any:
     return weights
 
 
-def _search(job: SoftJob, keep_one: bool, for_model: bool) -> tuple[Selection, Calibration | None]:
-    """A model has its votes calibrated even at a given size."""
-    everyone, target, callback = (
-        job.population,
-        job.plan.sizes.n_features_to_select,
-        job.plan.running.callback,
-    )
-    if target and not for_model:
-        search = job.search(everyone, everyone.limit(), job.workers)
-        return _report(job, search, *search.run(None, callback)), None
+def _search(job: SoftJob, verdict: Verdict, keep_one: bool) -> tuple[Position, str]:
+    (trial, search, has_signal), callback = verdict, job.plan.running.callback
+    if job.plan.sizes.n_features_to_select or trial is None or has_signal is None:
+        return search.run(None, callback)
+    if has_signal:
+        return search.run(trial.choose(search), callback)
+    if keep_one or job.pool.fixed:
+        return search.run(range(1, 2), callback)[0], NO_SIGNAL
+    return Position((), 0.0, ()), NO_SIGNAL
 
-    trial, search, has_signal = try_sizes(job)
-    if target or trial is None or has_signal is None:
-        found, stop_reason = search.run(None, callback)
-    elif has_signal:
-        found, stop_reason = search.run(trial.choose(search), callback)
-    elif keep_one or job.pool.fixed:
-        found, stop_reason = search.run(range(1, 2), callback)[0], NO_SIGNAL
-    else:
-        selection = _report(job, search, Position((), 0.0, ()), NO_SIGNAL)
-        return replace(selection, held_out_score=0.5), None
 
-    calibration = None
-    if trial:
-        size = min((k for k in trial.by_size if k >= found.size), default=max(trial.by_size))
-        calibration, n_voters = trial.by_size[size], most_voters(everyone, found.size)
-    selection = _report(job, search, found, stop_reason)
-    selection = with_held_out(selection, calibration.auc if calibration else None, has_signal)
-    if trial and for_model and (size != found.size or trial.folds.would_gain_voters(n_voters)):
-        calibration = trial.folds.at_size(found.size, n_voters)[0]
-    return selection, calibration
+def _blend(
+    job: SoftJob, verdict: Verdict, found: Position, reason: str
+) -> tuple[Position, str, Blend | None]:
+    """A weak column harms a regression less than it does votes, so a larger subset is tried too.
+
+    It must pass the gate over the smaller one, and as in Akaike's criterion pay 1 for each further column.
+    """
+    trial, search, has_signal = verdict
+    if not trial or not found.size:
+        return found, reason, None
+    votes = trial.at(found.size)
+    blend = find_blend(trial.folds, found.size, votes) if has_signal else votes_alone(votes)
+    if has_signal and reason == "no_gain" and blend.held_out.gain + GATE < blend.held_out.most_gain:
+        size = search.at(2 * found.size + 2).size
+        larger = find_blend(trial.folds, size, trial.at(size))
+        if larger.held_out.gain > blend.held_out.gain + GATE + size - found.size:
+            return *search.run(range(size, size + 1), None), larger
+    return found, reason, blend
+
+
+def _report_held_out(
+    job: SoftJob, verdict: Verdict, found: Position, stop_reason: str, held_out: Calibration | None
+) -> Selection:
+    selection = _report(job, verdict.search, found, stop_reason)
+    if not found.size:
+        return replace(selection, held_out_score=0.0 if isinstance(job.table.target, Quantity) else 0.5)
+    return with_held_out(selection, held_out.score if held_out else None, verdict.has_signal)
 
 
 def _report(job: SoftJob, search: SoftSearch, found: Position, stop_reason: str) -> Selection:
@@ -192,20 +220,5 @@ def _report(job: SoftJob, search: SoftSearch, found: Position, stop_reason: str)
         empty_share=0.0,
         full_empty_share=0.0,
         ranking=tuple(dict.fromkeys([*found.subset, *search.ranking, *range(len(table.names))])),
-        auc=engine.auc(found.subset) if found.subset else 0.5,
+        auc=None if isinstance(table.target, Quantity) else engine.auc(found.subset) if found.subset else 0.5,
     )
-
-
-def _make_predictor(job: SoftJob, subset: Subset, calibration: Calibration | None) -> Predictor:
-    everyone, encoding, n_classes = (
-        job.population,
-        job.table.encoding.take(subset),
-        job.table.target.n_classes,
-    )
-    if not subset:
-        return Predictor(encoding, {"shares": everyone.shares}, n_classes)
-    sample = everyone.draw(None, most_voters(everyone, len(subset)))
-    arrays = Voters.fit(job.table, subset, sample, job.workers).to_arrays()
-    zoom, prior = (ZOOMS[calibration.width], calibration.prior) if calibration else (1, 1)
-    arrays["smoothing"] = np.array([zoom * usual_width(len(subset)), prior])
-    return SoftPredictor(encoding, arrays, n_classes, calibration.power if calibration else 1.0)

@@ -1,4 +1,4 @@
-"""Soft votes on rows that are not among the voters."""
+"""Soft votes on rows that are not among the voters, and the predictor that adds a fitted part to them."""
 
 import math
 from collections.abc import Sequence
@@ -12,9 +12,12 @@ from nbfast._base.workers import Workers
 from nbfast._data.columns import Columns
 from nbfast._data.encoding import RAW
 from nbfast._data.table import Table
+from nbfast._held_out.calibration import lifts
+from nbfast._held_out.regression import mean_lifts
 from nbfast._kernels.soft.block import NO_GROUP, PANEL_ROWS, Block, from_panels, make_panels
 from nbfast._methods.predictor import Layout, Predictor
 from nbfast._methods.soft.blocks import make_blocks
+from nbfast._methods.soft.ridge import N_KNOTS, Basis, along_slopes
 from nbfast._methods.soft.sampling import Population, Sample
 
 # Held-out rows choose among these.
@@ -44,10 +47,10 @@ class Voters:
 
     def to_arrays(self) -> dict[str, Any]:
         """A form that does not depend on how the kernels lay their rows out."""
-        n_rows = self.block.n_rows
+        n_rows, labels = self.block.n_rows, self.block.labels[: self.block.n_rows]
         return {
             "values": from_panels(self.block.values, n_rows).copy(),
-            "labels": self.block.labels[:n_rows].astype(np.intc),
+            "labels": labels.copy() if self.block.has_numbers else labels.astype(np.intc),
             "weights": self.block.weights[:n_rows].astype(np.float64),
             "scales": self.scales,
         }
@@ -68,36 +71,60 @@ class SoftPredictor(Predictor):
         arrays, columns, rows = self.arrays, np.arange(self.n_columns), np.arange(len(self.arrays["labels"]))
         as_they_are = np.tile([0, -np.inf, np.inf, 0, 1], (self.n_columns, 1))
         panels = make_panels(arrays["values"].astype(np.float64), columns, rows, as_they_are, Workers(1))
+        numbers = arrays["labels"] if self.n_classes == 1 else None
+        labels = arrays["labels"] if numbers is None else np.zeros(len(rows), np.intc)
         block = Block.of(
-            panels, self.encoding.categorical, arrays["labels"], self.n_classes, arrays["weights"], rows
+            panels, self.encoding.categorical, labels, self.n_classes, arrays["weights"], rows, numbers
         )
         self._voters = Voters(np.array(arrays["scales"], order="C"), block)
 
     @property
     def shares(self) -> Floats:
-        return self._voters.block.class_shares
+        return np.asarray(self.arrays.get("shares", self._voters.block.class_shares))
 
     def _layout(self) -> Layout:
-        rows = (len(self.arrays["labels"]),)
-        return {
-            "values": ((self.n_columns, *rows), "f4"),
-            "labels": (rows, "i4"),
-            "weights": (rows, "f8"),
-            "scales": ((self.n_columns, 5), "f8"),
+        n_rows, n_columns = len(self.arrays["labels"]), self.n_columns
+        layout: Layout = {
+            "values": ((n_columns, n_rows), "f4"),
+            "labels": ((n_rows,), "f4" if self.n_classes == 1 else "i4"),
+            "weights": ((n_rows,), "f8"),
+            "scales": ((n_columns, 5), "f8"),
             "smoothing": ((2,), "f8"),  # the width and the prior
         }
+        if "slopes" in self.arrays:
+            layout["slopes"] = (self.n_classes, n_columns + 1), "f8"
+        if n_landmarks := len(self.arrays.get("landmarks", ())):
+            layout |= {
+                "curves": ((n_columns, 2, N_KNOTS), "f4"),
+                "landmarks": ((n_landmarks, n_columns), "f4"),
+                "reaches": ((2,), "f8"),
+                "coefficients": ((self.n_classes, n_landmarks), "f4"),
+                "factor": ((1,), "f8"),
+            }
+        return layout
 
     def _is_sound(self) -> bool:
-        in_order = (np.diff(self.arrays["labels"], prepend=0, append=self.n_classes - 1) >= 0).all()
+        steps = np.diff(self.arrays["labels"], prepend=0, append=self.n_classes - 1)
         are_positive = self.arrays["weights"].min() > 0 and self.arrays["smoothing"].min() > 0
-        return self.encoding.scale == RAW and bool(in_order and are_positive)
+        return self.encoding.scale == RAW and bool(are_positive and (self.n_classes == 1 or steps.min() >= 0))
 
-    def _vote(self, columns: Columns, values: Floats, unknown: Bools, workers: Workers) -> tuple[Any, float]:
-        """A row goes by the columns in which it has a value."""
-        votes, smoothing = np.zeros((self.n_classes, values.shape[1])), self.arrays["smoothing"]
+    def _lift(self, columns: Columns, values: Floats, unknown: Bools, workers: Workers) -> Floats:
+        """A row's votes go by the columns in which it has a value."""
+        arrays, voters, lift = self.arrays, self._voters, np.zeros((self.n_classes, values.shape[1]))
+        of_votes, shares = mean_lifts if self.n_classes == 1 else lifts, voters.block.class_shares[:, None]
         order = np.lexsort(np.packbits(unknown, axis=0)) if unknown.any() else np.arange(values.shape[1])
         for rows in np.split(order, np.flatnonzero(np.diff(unknown[:, order]).any(axis=0)) + 1):
-            if known := np.flatnonzero(~unknown[:, rows[0]]).tolist():
-                queries = self._voters.queries(values, range(self.n_columns), rows, workers)
-                votes[:, rows] = self._voters.votes(queries, known, smoothing[:1], workers)[0, :, : len(rows)]
-        return votes, smoothing[1]
+            if not (known := np.flatnonzero(~unknown[:, rows[0]]).tolist()):
+                continue
+            queries = voters.queries(values, range(self.n_columns), rows, workers)
+            votes = voters.votes(queries, known, arrays["smoothing"][:1], workers)[0]
+            found = self.power * of_votes(votes, shares, arrays["smoothing"][1])
+            if "slopes" in arrays:
+                found += along_slopes(arrays["slopes"], queries)
+            if "landmarks" in arrays:
+                basis, sums = Basis(*(arrays[name] for name in Basis._fields)), arrays["coefficients"]
+                found += arrays["factor"] * basis.similarities(
+                    queries, self.encoding.categorical, workers, sums
+                )
+            lift[:, rows] = found[:, : len(rows)]
+        return lift

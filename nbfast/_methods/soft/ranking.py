@@ -18,7 +18,7 @@ FULL_STEP_FROM = 30  # columns; with fewer, each step is smaller
 ONE_AT_A_TIME = 20  # columns
 DROP = 3  # with more, a round drops one in so many
 LIGHTEST = -4.0  # a log weight, against the heaviest: a column that falls behind can still come back
-WIDTH_SHARE = 0.3
+WIDTH_SHARE, WIDTH_SHARE_OF_NUMBERS = 0.3, 0.1  # a number shows finer differences than a class does
 SHARE_FLOOR = 0.2
 
 
@@ -46,7 +46,7 @@ def rank_columns(engine: SoftEngine, columns: Subset, fixed: Subset) -> list[int
 
 def _step(engine: SoftEngine, blocks: list[int], columns: Indices, log_weights: Floats) -> Floats:
     weights = np.exp(np.maximum(log_weights - log_weights.max(), LIGHTEST))
-    width_share = WIDTH_SHARE * engine.smoothing
+    width_share = (WIDTH_SHARE_OF_NUMBERS if engine.blocks[0].has_numbers else WIDTH_SHARE) * engine.smoothing
     by_block = engine.map(_slopes, blocks, columns, weights.astype(np.float32), width_share)
     slopes: Floats = sum(by_block[1:], by_block[0])
     slopes -= (slopes * weights).sum() / weights.sum()  # making all columns heavier changes nothing

@@ -10,6 +10,7 @@ from nbfast._held_out.calibration import GATE, Calibration, can_be_checked
 from nbfast._held_out.dealing import N_FOLDS
 from nbfast._methods.soft.alone import p_values_alone
 from nbfast._methods.soft.folds import SoftFolds, SoftJob
+from nbfast._methods.soft.predictor import most_voters
 from nbfast._methods.soft.search import SoftSearch, next_size
 
 # Gains are those of calibration.py.
@@ -59,6 +60,16 @@ class Trial:
         # The gains of a long table are steady, so there a level stretch is the end.
         is_level = len(self.folds.folds) == 1 and rise < 1 / RISE
         return size < SMALL or not (is_level or max(gains[-2:]) < max(gains) - FALLEN * self.slack)
+
+    def nearest(self, size: int) -> Calibration:
+        """That of the next size tried."""
+        return self.by_size[min((k for k in self.by_size if k >= size), default=max(self.by_size))]
+
+    def at(self, size: int) -> Calibration:
+        """Of just this size, and with as many voters as a model has."""
+        n_voters = most_voters(self.folds.job.population, size)
+        is_known = size in self.by_size and not self.folds.would_gain_voters(n_voters)
+        return self.by_size[size] if is_known else self.folds.at_size(size, n_voters)[0]
 
     def choose(self, search: SoftSearch) -> range:
         """The sizes that the search's own score may choose among."""

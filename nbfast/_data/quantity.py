@@ -1,0 +1,133 @@
+"""A number as the target."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from nbfast._base.arrays import Floats, Indices, Labels, LabelsLike, scattered_rows
+from nbfast._base.messages import Message, Option, TableName
+from nbfast._data.cells import NUMERIC_KINDS
+from nbfast._data.columns import as_array, is_sparse
+from nbfast._data.frames import is_categorical
+from nbfast._data.numbers import read_numbers, refuse_cells
+from nbfast._data.target import Target, read_target
+from nbfast._data.traps import is_quantity
+
+N_RANGES = 5
+N_KNOTS, MOST_SAMPLED = 257, 16_384
+LARGEST = 1e150
+TASKS = (None, "classification", "regression")
+BULK = 0.02  # of the rows, at each end, lie outside the bulk
+FENCE = 2.0  # so many widths of the bulk outside it, a value is wild
+SPREAD = 0.5  # of the tamed numbers; to the ranking, two rows are alike if those differ by under 1
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Quantity(Target):
+    """Its classes are ranges of about as many rows each, over which folds and samples are spread."""
+
+    values: Floats
+
+    @classmethod
+    def of(cls, values: Floats) -> Self:
+        sample = values[scattered_rows(len(values), MOST_SAMPLED)]
+        edges = np.quantile(sample, np.arange(1, N_RANGES) / N_RANGES, method="lower")
+        ranges = np.zeros(len(values), np.intc)
+        for edge in np.unique(edges):
+            ranges += values > edge if edge < values.max() else values >= edge
+        present = np.bincount(ranges) > 0
+        return cls(np.arange(present.sum()), (present.cumsum(dtype=np.intc) - 1)[ranges], values=values)
+
+    def take(self, rows: Indices) -> Self:
+        return self.of(self.values[rows])
+
+    @cached_property
+    def knots(self) -> Floats:
+        """[value or tamed][knot]: the rising curve that tames the values.
+
+        It is halfway between the values and their ranks, so that a long tail counts, but does not decide.
+        Wild values lie past its ends.
+        """
+        ordered = np.sort(self.values[scattered_rows(len(self.values), MOST_SAMPLED)])
+        if ordered[0] == ordered[-1]:
+            ordered = np.sort(self.values)
+        # The distinct values count too, or a number that is mostly 0 would have no bulk.
+        lows, highs = zip(_bulk(ordered), _bulk(np.unique(ordered)), strict=True)
+        if (low := min(lows)) < (high := max(highs)):
+            ordered = ordered.clip(low - FENCE * (high - low), high + FENCE * (high - low))
+        values = np.unique(ordered[np.linspace(0, len(ordered) - 1, N_KNOTS).round().astype(np.intp)])
+        ranks = (ordered.searchsorted(values) + ordered.searchsorted(values, "right")).astype(np.float64)
+
+        def standardised(curve: Floats) -> Floats:
+            curve = (curve - curve[0]) / ((curve[-1] - curve[0]) or 1)
+            of_rows = np.interp(ordered, values, curve)
+            return np.asarray((curve - of_rows.mean()) / (of_rows.std() or 1))
+
+        return np.array([values, SPREAD * standardised(standardised(values) + standardised(ranks))])
+
+    @cached_property
+    def unit(self) -> float:
+        """Of the responses."""
+        return float(np.ptp(self.knots[0]) / np.ptp(self.knots[1])) or 1.0
+
+    def responses(self, rows: Indices) -> Floats:
+        """With wild values pulled in."""
+        return np.asarray(self.values[None, rows].clip(*self.knots[0, [0, -1]]) / self.unit)
+
+    def for_sklearn(self) -> Labels:
+        return self.values
+
+    def tamed(self, rows: Indices) -> Floats:
+        """What the search predicts."""
+        return np.asarray(np.interp(self.values[rows], *self.knots))
+
+
+def _bulk(ordered: Floats) -> tuple[float, float]:
+    cut = min(max(1, int(BULK * len(ordered))), len(ordered) - 1)
+    return ordered[cut], ordered[-1 - cut]
+
+
+def read_quantity(y: LabelsLike) -> Quantity:
+    if y is None:
+        raise ValueError("this requires y to be passed, but the target y is None")
+    values = read_numbers(y, "y", 0 if is_sparse(y) else len(as_array(y, "y")))
+    if values.ndim != 1:
+        raise ValueError(f"y should be a 1d array with one number a row, not of shape {values.shape}")
+    refuse_cells(~(abs(values) < LARGEST), "y", "a value that is infinite, or whose square would be,")
+    if not values.size or values.min() == values.max():
+        raise ValueError(f"y has only one value in its {len(values)} sample(s); at least two are needed")
+    return Quantity.of(values.copy())
+
+
+def read_for_task(y: LabelsLike, task: str | None) -> tuple[Target, tuple[str, ...]]:
+    """And a note if the task was a guess. With none, numbers with fractions are a quantity."""
+    if task == "regression" or (task is None and not is_categorical(y) and _has_fractions(y)):
+        return read_quantity(y), ()
+    target = read_target(y)
+    if task or is_categorical(y):
+        return target, ()
+    if doubt := doubt_about_target(target):
+        tasks = Option("task", "regression"), ", or ", Option("task", "classification")
+        raise ValueError(Message(doubt, "give ", *tasks, " if they are true classes"))
+    is_guess = target.classes.dtype.kind in NUMERIC_KINDS and target.n_classes > 2
+    note = (
+        f"The target's {target.n_classes} numbers were taken as classes. For a quantity, ask for regression."
+    )
+    return target, (note,) * is_guess
+
+
+def doubt_about_target(target: Target) -> Message | None:
+    found = f" looks like a quantity: each of its {target.n_classes:,} numbers would be a class; "
+    return Message(TableName("y"), found) if is_quantity(target.classes, target.sizes) else None
+
+
+def _has_fractions(y: LabelsLike) -> bool:
+    cells = np.empty(0) if y is None or is_sparse(y) else as_array(y, "y")
+    if cells.dtype == object:
+        cells = np.array(
+            [float(cell) for cell in cells.flat if isinstance(cell, float | np.floating | Decimal)]
+        )
+    return cells.dtype.kind == "f" and bool((np.floor(cells) < cells).any())

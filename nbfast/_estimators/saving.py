@@ -1,0 +1,130 @@
+"""What the two models share: the selected columns of new rows, and the file."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from nbfast._base.arrays import Floats, LabelsLike, TableLike
+from nbfast._base.files import FilePath
+from nbfast._base.workers import Threads
+from nbfast._data.containers import take, with_row_access
+from nbfast._data.frames import is_frame, labels_of
+from nbfast._data.matching import find_names
+from nbfast._data.table import Table
+from nbfast._data.times import comparable
+from nbfast._estimators.base import Selector, option_names
+from nbfast._methods.choice import prepare, restore_predictor
+from nbfast._methods.interface import Fit, Plan
+from nbfast._stored.model_file import damaged, read_model, write_model
+
+FITTED = (
+    *("selection_", "classes_", "threshold_", "n_features_in_", "feature_names_in_"),
+    *("_column_names", "_target_name", "_positive", "_voters", "_file"),
+)
+
+
+class Model(Selector):
+    _task: ClassVar[str]
+
+    @classmethod
+    def _public(cls) -> type:
+        """The class whose options it has, whatever a subclass adds."""
+        return next(base for base in reversed(cls.__mro__) if "_task" in vars(base))
+
+    def _prepare(self, X: TableLike, y: LabelsLike, **per_row: Any) -> tuple[Plan, Table]:
+        options = self._options_of(self._public()) | per_row
+        prepared = prepare(X, y, options, for_folds=True, usual_task=self._task)
+        if getattr(y, "ndim", 1) == 2:
+            column_or_1d(y, warn=True)
+        return prepared
+
+    def _keep_fit(self, X: TableLike, y: LabelsLike, table: Table, fit: Fit) -> Self:
+        self._keep(X, table, fit.selection)
+        self._voters = fit.predictor
+        self._target_name = name if isinstance(name := getattr(y, "name", None), str) else None
+        self._file: dict[str, Any] = {}  # what the command knows of the table's file, to read the next one by
+        return self
+
+    def _predict(self, X: TableLike) -> Floats:
+        places = self._find(X)
+        return self._voters.predict(with_row_access(X), places, Threads(n_jobs=self.n_jobs).workers())
+
+    def transform(self, X: TableLike) -> Any:
+        """The selected columns of X, in their order in `fit`, with their values unchanged."""
+        found = dict(zip(self._find(X), self.selection_.features, strict=True))
+        kept = take(with_row_access(X), sorted(found, key=found.__getitem__), axis=1)
+        return self._output(kept) if is_frame(kept) and kept.shape[1] else kept
+
+    def _find(self, X: TableLike) -> Sequence[int]:
+        """Where X has the selected columns: by name, if both it and the table of `fit` have names."""
+        check_is_fitted(self)
+        features, fitted = self.selection_.features, self._column_names
+        if fitted is None or (labels := labels_of(X)) is None:
+            self._check_columns(X)
+            return features
+        given = list(map(str, labels))
+        if given == fitted:  # which may hold a name twice
+            return features
+        names, before = [fitted[j] for j in features], Counter(fitted)
+        found = dict(zip(names, find_names(names, fitted, given), strict=True))
+        if absent := [name for name in names if not found[name]]:
+            raise ValueError(f"X lacks the column(s) {', '.join(map(repr, absent))}, which the model needs")
+        if twice := [name for name in names if max(len(found[name]), before[name]) > 1]:
+            raise ValueError(
+                f"more than one column is named {twice[0]!r}, so X needs the columns of fit, in order"
+            )
+        return [found[name][0] for name in names]
+
+    def save(self, path: FilePath) -> None:
+        """Write one file, whole or not at all, which `load` of this and every later release reads.
+
+        It is no pickle. It holds training rows: their labels, and their values in the selected columns.
+        So only its owner may read it.
+        """
+        check_is_fitted(self)
+        state, settings = self.__getstate__(), self.selection_.settings
+        # These may be any kind of object, and the selection has them as lists and numbers.
+        state |= {
+            name: settings[name] for name in ("fixed_features", "feature_groups", "categorical_features")
+        }
+        state["class_weight"] = dict(w) if isinstance(w := settings.get("class_weight"), list) else w
+        state["threshold"] = dict(t) if isinstance(t := state.get("threshold"), Mapping) else t
+        state["pos_label"] = comparable(state.get("pos_label"))
+        if isinstance(self.random_state, np.random.RandomState | np.random.Generator):
+            state["random_state"] = settings.get("random_state")
+        write_model(path, self._saved_part(state))
+
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        """Read what `save` wrote. It runs no code from the file, and a damaged one is a ValueError."""
+        state, model = read_model(path), cls.__new__(cls)
+        if holds_regressor(state) != (cls._task == "regression"):
+            other = "NeighborhoodRegressor" if holds_regressor(state) else "NeighborhoodModel"
+            raise ValueError(f"{str(path)!r} holds a {other}; load it with that class")
+        try:
+            model.__setstate__(cls._saved_part(state))
+            check_is_fitted(model, ["selection_", "_voters"])
+        except Exception as error:
+            raise damaged(path, error) from error
+        return model
+
+    @classmethod
+    def _saved_part(cls, state: dict[str, Any]) -> dict[str, Any]:
+        names = {*option_names(cls._public()), *FITTED, "format_version"}
+        return {name: value for name, value in state.items() if name in names}
+
+    def _restore(self) -> None:
+        super()._restore()
+        if stored := vars(self).get("_voters"):
+            self._voters = voters = restore_predictor(stored, self.selection_.settings)
+            n_names = len(self._column_names or range(self.n_features_in_))
+            sizes = len(self.selection_.features), len(vars(self).get("classes_", [0])), n_names
+            if sizes != (voters.n_columns, voters.n_classes, self.n_features_in_):
+                raise ValueError("its parts do not fit together")
+
+
+def holds_regressor(state: dict[str, Any]) -> bool:
+    return "selection_" in state and "classes_" not in state

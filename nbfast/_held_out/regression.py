@@ -1,0 +1,104 @@
+"""Calibration for a number: its votes are a mean, and its loss is the squared error."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nbfast._base.arrays import Floats, Indices
+from nbfast._data.quantity import Quantity
+from nbfast._held_out.calibration import LEAST_POWER, Calibration, Calibrator, Tally
+
+N_QUANTILES, N_SPREADS, ROWS_A_SPREAD = 1001, 5, 80
+LEAST_UNEXPLAINED = 1e-4  # of the variance; a fit that leaves less is perfect
+
+
+def mean_lifts(votes: NDArray[Any], means: Floats, prior: float | Floats) -> Floats:
+    """How far the mean of votes[...][their sum, or that times the numbers][row] lies above the voters'."""
+    totals, weighted = votes[..., :1, :].astype(np.float64), votes[..., 1:, :]
+    return np.asarray((weighted - totals * means) / (totals + prior))
+
+
+def explained(values: Floats, predicted: Floats, weights: Floats | None) -> float:
+    """R². NaN where the values are all alike."""
+    errors, spread = values - predicted, values - np.average(values, weights=weights)
+    if not (unit := abs(spread).max()) or not (total := np.average((spread / unit) ** 2, weights=weights)):
+        return math.nan
+    return float(1 - np.average((errors / unit) ** 2, weights=weights) / total)
+
+
+class NumberCalibrator(Calibrator):
+    """The gain is that of normal errors, in the tamed numbers. A power is the factor of a lift."""
+
+    def __init__(self, tallies: Sequence[Tally], target: Quantity, groups: Indices) -> None:
+        ranges = [tally._replace(shares=np.ones(target.n_classes)) for tally in tallies]
+        super().__init__(ranges, target.labels, groups, target.shares(None))
+        self.means = np.array([tally.shares for tally in tallies])[self.folds].T
+        self.values, tamed = target.values[self.rows], target.tamed(self.rows)
+        self.target, responses = target, target.responses(self.rows)[0]
+        self.responses = responses - np.average(responses, weights=self.row_weights)
+        self.numbers = tamed - np.average(tamed, weights=self.row_weights)
+        self.variance = max(np.average(self.numbers**2, weights=self.row_weights), 1e-300)
+
+    def fit(self, tallies: Sequence[Tally], priors: Sequence[float]) -> Calibration:
+        votes = np.concatenate([tally.votes for tally in tallies], axis=2)
+        lift = mean_lifts(votes, self.means, np.array(priors)[:, None, None, None])[:, :, 0]
+        agreement, sizes = lift @ (self.weights * self.numbers), lift**2 @ self.weights
+        powers = np.maximum(agreement / (sizes + self.variance), LEAST_POWER)
+        n_rows = max(self.weights.sum(), 1e-300)
+        left = 1 - (2 * powers * agreement - powers**2 * sizes) / (n_rows * self.variance)
+        prior, width = best = np.unravel_index(left.argmin(), left.shape)
+        gain, most_gain = (-n_rows / 2 * math.log(max(share, LEAST_UNEXPLAINED)) for share in (left[best], 0))
+        return Calibration(
+            int(width), priors[prior], float(powers[best]), gain, most_gain, lift[best][None], self
+        )
+
+    def blend(self, found: Calibration, parts: Floats) -> tuple[Floats, Calibration]:
+        """Now for the responses, which are the values in another unit, and not for the tamed numbers."""
+        from scipy.optimize import nnls
+
+        terms, n_rows = np.concatenate([found.lift[None], parts])[:, 0], max(self.weights.sum(), 1e-300)
+        variance, roots = max(self.responses**2 @ self.weights / n_rows, 1e-300), np.sqrt(self.weights)
+        # Beside the rows, a slight penalty keeps the weights apart where two parts are alike.
+        design = np.vstack([(terms * roots).T, np.eye(len(terms)) * math.sqrt(variance) / 10])
+        weights = nnls(design, np.append(self.responses * roots, np.zeros(len(terms))))[0]
+        weights[0] = max(weights[0], 1e-9)
+        lift = weights @ terms
+        left = (self.responses - lift) ** 2 @ self.weights / (n_rows * variance)
+        gain = -n_rows / 2 * math.log(max(left, LEAST_UNEXPLAINED))
+        return weights, replace(found, power=1.0, gain=gain, lift=lift[None])
+
+    def log_likelihoods(self, found: Calibration) -> Floats:
+        squares = (self.numbers - found.power * found.lift[0]) ** 2
+        variance = max(np.average(squares, weights=self.row_weights), LEAST_UNEXPLAINED * self.variance)
+        return np.asarray(-(math.log(variance) + squares / variance) / 2)
+
+    def score(self, found: Calibration) -> float:
+        """R², in the values as they were given."""
+        lift, mean = found.lift[0], np.average(self.values, weights=self.row_weights)
+        weighted = self.row_weights * lift
+        slope = max(0, weighted @ (self.values - mean)) / max(weighted @ lift, 1e-300)
+        return float(np.nan_to_num(explained(self.values, mean + slope * lift, self.row_weights)))
+
+
+def describe_errors(values: Floats, predicted: Floats, weights: Floats) -> dict[str, Floats]:
+    """What a prediction interval is made of, from held-out rows.
+
+    Errors often grow with the number, as those of prices do. So `spread` has the usual error at a few sizes
+    of the prediction, and `errors` are the quantiles of the errors in that unit.
+    """
+    errors, order = values - predicted, predicted.argsort(kind="stable")
+    parts = np.array_split(order, min(max(len(order) // ROWS_A_SPREAD, 1), N_SPREADS))
+    spread = np.array([[predicted[rows].mean(), np.quantile(abs(errors[rows]), 0.8)] for rows in parts]).T
+    spread[1] = np.maximum(spread[1], max(spread[1].max() / 100, 1e-300))
+    errors /= np.interp(predicted, *spread)
+    # A new row counts among them, so that the coverage holds on average for new rows too.
+    order = errors.argsort()
+    levels = (weights[order].cumsum() - weights[order] / 2 + weights.mean() / 2) / (
+        weights.sum() + weights.mean()
+    )
+    quantiles = np.interp(np.linspace(0, 1, N_QUANTILES), levels, errors[order])
+    return {"spread": np.ascontiguousarray(spread), "errors": quantiles}
