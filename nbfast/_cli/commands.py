@@ -101,7 +101,7 @@ def fit(file: str, model: str, plot: str | None = None, force: bool = False, **f
             fitted.save(model)
     finally:
         console.say("\n" + report.model(found, getattr(fitted, "threshold_", None), dataset))
-    holds = " It holds the training rows' labels and selected columns." * bool(fitted.selection_.features)
+    holds = " It holds the training rows' target and selected columns." * bool(fitted.selection_.features)
     console.say(f"Saved to {model}.{holds}")
 
 
@@ -136,7 +136,9 @@ def predict(
         console.warn(warning)
     with _in_terms_of(rows):
         coverage = check_coverage(0.9 if interval is None else interval)
-        made = voters.predict(rows.X, range(len(features)), Threads(n_jobs=n_jobs).workers())
+        made = voters.predict(
+            rows.X, range(len(features)), Threads(n_jobs=n_jobs).workers(), coverage=coverage
+        )
     if not features:
         console.note("The model has no column, as none beat chance, so every row gets the same answer.")
     columns: list[tuple[str, Any]]
@@ -144,7 +146,6 @@ def predict(
         columns = [("predicted", fitted._decide(made))]
         columns += zip((f"p_{label}" for label in fitted.classes_.tolist()), made.T, strict=True)
     else:
-        made = np.column_stack([made, *voters.interval(made[:, 0], coverage)])
         columns = list(zip(("predicted", "low", "high"), made.T, strict=True))
     if taken := [name for name, _ in rows.kept if name in dict(columns)]:
         raise ValueError(f"--keep: the output has a column {taken[0]!r} of its own; rename the file's")

@@ -1,5 +1,6 @@
 """A number as the target."""
 
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -19,9 +20,11 @@ from nbfast._data.traps import is_quantity
 N_RANGES = 5
 N_KNOTS, MOST_SAMPLED = 257, 16_384
 LARGEST = 1e150
+NUMBER = re.compile(r" *[-+]?\d*[.,]?\d+([eE][-+]?\d+)? *")
 TASKS = (None, "classification", "regression")
 BULK = 0.02  # of the rows, at each end, lie outside the bulk
 FENCE = 2.0  # so many widths of the bulk outside it, a value is wild
+SHARED_END = 0.05  # of the rows
 SPREAD = 0.5  # of the tamed numbers; to the ranking, two rows are alike if those differ by under 1
 
 
@@ -38,6 +41,8 @@ class Quantity(Target):
         ranges = np.zeros(len(values), np.intc)
         for edge in np.unique(edges):
             ranges += values > edge if edge < values.max() else values >= edge
+        if edges[0] == edges[-1]:  # one value is most of them, and the others may be too few to part
+            ranges = (values != edges[0]).astype(np.intc)
         present = np.bincount(ranges) > 0
         return cls(np.arange(present.sum()), (present.cumsum(dtype=np.intc) - 1)[ranges], values=values)
 
@@ -73,6 +78,19 @@ class Quantity(Target):
         """Of the responses."""
         return float(np.ptp(self.knots[0]) / np.ptp(self.knots[1])) or 1.0
 
+    @cached_property
+    def bounds(self) -> Floats:
+        """Of predictions. An end that many rows share, such as an amount of 0, cannot be passed."""
+        ends = np.array([self.values.min(), self.values.max()])
+        are_shared = [(self.values == end).sum() >= max(5, SHARED_END * len(self.values)) for end in ends]
+        return np.where(are_shared, ends, [-np.inf, np.inf])
+
+    @cached_property
+    def n_wild(self) -> int:
+        """The margin is for the ends of a long table, which its sample may lack."""
+        low, high = self.knots[0, [0, -1]] + [-self.unit, self.unit]
+        return int(np.count_nonzero((self.values < low) | (self.values > high)))
+
     def responses(self, rows: Indices) -> Floats:
         """With wild values pulled in."""
         return np.asarray(self.values[None, rows].clip(*self.knots[0, [0, -1]]) / self.unit)
@@ -105,13 +123,21 @@ def read_quantity(y: LabelsLike) -> Quantity:
 def read_for_task(y: LabelsLike, task: str | None) -> tuple[Target, tuple[str, ...]]:
     """And a note if the task was a guess. With none, numbers with fractions are a quantity."""
     if task == "regression" or (task is None and not is_categorical(y) and _has_fractions(y)):
-        return read_quantity(y), ()
+        quantity = read_quantity(y)
+        note = (
+            f"{quantity.n_wild:,} wild value(s) of the target were pulled in, but count in held-out scores."
+        )
+        return quantity, (note,) * (quantity.n_wild > 0)
     target = read_target(y)
     if task or is_categorical(y):
         return target, ()
     if doubt := doubt_about_target(target):
         tasks = Option("task", "regression"), ", or ", Option("task", "classification")
         raise ValueError(Message(doubt, "give ", *tasks, " if they are true classes"))
+    is_mostly_distinct = target.classes.dtype.kind in "OU" and 2 * target.n_classes > len(target.labels) > 40
+    if is_mostly_distinct and all(NUMBER.fullmatch(str(label)) for label in target.classes):
+        found = " holds numbers as text, each of which would be a class; convert them, or give "
+        raise ValueError(Message(TableName("y"), found, Option("task", "classification")))
     is_guess = target.classes.dtype.kind in NUMERIC_KINDS and target.n_classes > 2
     note = (
         f"The target's {target.n_classes} numbers were taken as classes. For a quantity, ask for regression."

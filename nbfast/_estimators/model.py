@@ -114,9 +114,9 @@ class NeighborhoodRegressor(RegressorMixin, Model):  # type: ignore[misc]
 
         That share of new rows can be expected to lie between their ends, which come from held-out errors.
         """
-        coverage = None if interval is None else check_coverage(interval)
-        predicted = self._predict(X)[:, 0]
-        return predicted if coverage is None else (predicted, *self._voters.interval(predicted, coverage))
+        if interval is None:
+            return self._predict(X)[:, 0]
+        return tuple(self._predict(X, check_coverage(interval)).T)
 
 
 def check_coverage(interval: object) -> float:

@@ -48,9 +48,9 @@ class Model(Selector):
         self._file: dict[str, Any] = {}  # what the command knows of the table's file, to read the next one by
         return self
 
-    def _predict(self, X: TableLike) -> Floats:
-        places = self._find(X)
-        return self._voters.predict(with_row_access(X), places, Threads(n_jobs=self.n_jobs).workers())
+    def _predict(self, X: TableLike, coverage: float = 0) -> Floats:
+        places, workers = self._find(X), Threads(n_jobs=self.n_jobs).workers()
+        return self._voters.predict(with_row_access(X), places, workers, coverage=coverage)
 
     def transform(self, X: TableLike) -> Any:
         """The selected columns of X, in their order in `fit`, with their values unchanged."""

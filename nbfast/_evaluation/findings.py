@@ -110,7 +110,8 @@ def describe_evaluation(found: Evaluation) -> list[str]:
     n_folds, final = len(found.selections), found.selection
     mean_size = fmean(len(selection.features) for selection in found.selections)
     held_out, n_used = f"held-out {found.scoring}", len(found.names) - len(final.left_out)
-    in_sample = f"in-sample {final.settings['criterion']} (optimistic)"
+    caveat = "optimistic" if math.isnan(found.rmse) else "of the search's votes"
+    in_sample = f"in-sample {final.settings['criterion']} ({caveat})"
     scores = [
         [f"{held_out}, selected", f"{found.held_out_score:.4f}", f"{mean_size:.1f}"],
         [f"{held_out}, {found.judge} on all attributes", f"{found.held_out_full_score:.4f}", str(n_used)],
@@ -161,6 +162,6 @@ def describe_certainty(found: Evaluation) -> list[str]:
         lines.append(f"95% interval of the held-out {found.scoring}: {low:.3f} to {high:.3f}")
     if found.p_value is not None:
         lines.append(
-            f"p = {found.p_value:.3g}, against {len(found.permutation_scores)} shuffles of the labels"
+            f"p = {found.p_value:.3g}, against {len(found.permutation_scores)} shuffles of the target"
         )
     return lines

@@ -13,6 +13,8 @@ from nbfast._data.quantity import Quantity
 from nbfast._held_out.calibration import LEAST_POWER, Calibration, Calibrator, Tally
 
 N_QUANTILES, N_SPREADS, ROWS_A_SPREAD = 1001, 5, 80
+N_TUNED = 6  # settings that the held-out rows chose; among few rows, that makes their errors too small
+TINY = 1e-140
 LEAST_UNEXPLAINED = 1e-4  # of the variance; a fit that leaves less is perfect
 
 
@@ -41,14 +43,19 @@ class NumberCalibrator(Calibrator):
         self.target, responses = target, target.responses(self.rows)[0]
         self.responses = responses - np.average(responses, weights=self.row_weights)
         self.numbers = tamed - np.average(tamed, weights=self.row_weights)
-        self.variance = max(np.average(self.numbers**2, weights=self.row_weights), 1e-300)
+        self.variance = max(np.average(self.numbers**2, weights=self.row_weights), TINY)
+        # Where most rows share one value, the variance is known only as well as from the few others.
+        ordered = np.sort(tamed)
+        squares = (ordered.searchsorted(tamed) + ordered.searchsorted(tamed, "right") - len(tamed)) ** 2.0
+        kurtosis = np.mean(squares**2) / max(squares.mean() ** 2, TINY)  # of the ranks
+        self.weights *= 2 / max(kurtosis - 1, 2)
 
     def fit(self, tallies: Sequence[Tally], priors: Sequence[float]) -> Calibration:
         votes = np.concatenate([tally.votes for tally in tallies], axis=2)
         lift = mean_lifts(votes, self.means, np.array(priors)[:, None, None, None])[:, :, 0]
         agreement, sizes = lift @ (self.weights * self.numbers), lift**2 @ self.weights
         powers = np.maximum(agreement / (sizes + self.variance), LEAST_POWER)
-        n_rows = max(self.weights.sum(), 1e-300)
+        n_rows = max(self.weights.sum(), TINY)
         left = 1 - (2 * powers * agreement - powers**2 * sizes) / (n_rows * self.variance)
         prior, width = best = np.unravel_index(left.argmin(), left.shape)
         gain, most_gain = (-n_rows / 2 * math.log(max(share, LEAST_UNEXPLAINED)) for share in (left[best], 0))
@@ -60,8 +67,8 @@ class NumberCalibrator(Calibrator):
         """Now for the responses, which are the values in another unit, and not for the tamed numbers."""
         from scipy.optimize import nnls
 
-        terms, n_rows = np.concatenate([found.lift[None], parts])[:, 0], max(self.weights.sum(), 1e-300)
-        variance, roots = max(self.responses**2 @ self.weights / n_rows, 1e-300), np.sqrt(self.weights)
+        terms, n_rows = np.concatenate([found.lift[None], parts])[:, 0], max(self.weights.sum(), TINY)
+        variance, roots = max(self.responses**2 @ self.weights / n_rows, TINY), np.sqrt(self.weights)
         # Beside the rows, a slight penalty keeps the weights apart where two parts are alike.
         design = np.vstack([(terms * roots).T, np.eye(len(terms)) * math.sqrt(variance) / 10])
         weights = nnls(design, np.append(self.responses * roots, np.zeros(len(terms))))[0]
@@ -80,7 +87,7 @@ class NumberCalibrator(Calibrator):
         """R², in the values as they were given."""
         lift, mean = found.lift[0], np.average(self.values, weights=self.row_weights)
         weighted = self.row_weights * lift
-        slope = max(0, weighted @ (self.values - mean)) / max(weighted @ lift, 1e-300)
+        slope = max(0, weighted @ (self.values - mean)) / max(weighted @ lift, TINY)
         return float(np.nan_to_num(explained(self.values, mean + slope * lift, self.row_weights)))
 
 
@@ -88,17 +95,19 @@ def describe_errors(values: Floats, predicted: Floats, weights: Floats) -> dict[
     """What a prediction interval is made of, from held-out rows.
 
     Errors often grow with the number, as those of prices do. So `spread` has the usual error at a few sizes
-    of the prediction, and `errors` are the quantiles of the errors in that unit.
+    of the prediction. `errors` has the quantiles of the errors in that unit, and then of those of the mean.
     """
     errors, order = values - predicted, predicted.argsort(kind="stable")
     parts = np.array_split(order, min(max(len(order) // ROWS_A_SPREAD, 1), N_SPREADS))
     spread = np.array([[predicted[rows].mean(), np.quantile(abs(errors[rows]), 0.8)] for rows in parts]).T
-    spread[1] = np.maximum(spread[1], max(spread[1].max() / 100, 1e-300))
-    errors /= np.interp(predicted, *spread)
-    # A new row counts among them, so that the coverage holds on average for new rows too.
-    order = errors.argsort()
-    levels = (weights[order].cumsum() - weights[order] / 2 + weights.mean() / 2) / (
-        weights.sum() + weights.mean()
-    )
-    quantiles = np.interp(np.linspace(0, 1, N_QUANTILES), levels, errors[order])
-    return {"spread": np.ascontiguousarray(spread), "errors": quantiles}
+    spread[1] = np.maximum(spread[1], max(spread[1].max() / 100, TINY))
+    errors *= (1 + N_TUNED / len(errors)) / np.interp(predicted, *spread)
+    both = [_quantiles(each, weights) for each in (errors, values - np.average(predicted, weights=weights))]
+    return {"spread": np.ascontiguousarray(spread), "errors": np.array(both)}
+
+
+def _quantiles(values: Floats, weights: Floats) -> Floats:
+    """A new row counts among the others, so that the coverage holds on average for new rows too."""
+    order, one = values.argsort(), weights.mean()
+    levels = (weights[order].cumsum() + (one - weights[order]) / 2) / (weights.sum() + one)
+    return np.asarray(np.interp(np.linspace(0, 1, N_QUANTILES), levels, values[order]))

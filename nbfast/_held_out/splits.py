@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from nbfast._base.arrays import Indices, LabelsLike, TableLike
 from nbfast._base.checks import check_count
 from nbfast._base.messages import Message, Option
+from nbfast._data.quantity import Quantity
 from nbfast._data.table import Table
 from nbfast._data.target import for_sklearn
 from nbfast._held_out.dealing import deal
@@ -44,9 +45,10 @@ def split_rows(X: TableLike, table: Table, cv: Any, groups: LabelsLike | None, r
         splits = [(train[~np.isin(copies[train], copies[test])], test) for train, test in splits]
     if not splits:
         raise ValueError("cv gives no fold with held-out rows")
+    kind = "range of values" if isinstance(table.target, Quantity) else "class"
     for number, (train, _) in enumerate(splits, 1):
         if len(np.unique(table.target.labels[train])) < 2:
-            found = f"the training rows of fold {number} hold only one class"
+            found = f"the training rows of fold {number} hold only one {kind}"
             raise ValueError(Message(found, "; use other folds (", Option("cv"), ")"))
     return splits
 

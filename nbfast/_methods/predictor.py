@@ -35,7 +35,7 @@ class Predictor:
         by_column = encoding.low, encoding.high, encoding.low if encoding.gaps is None else encoding.gaps
         coded = *encoding.categories, *encoding.ranks, *encoding.levels
         if not (
-            found == self._layout() | self._layout_of_errors()
+            found == self._layout() | self._layout_of_numbers()
             and {array.shape for array in by_column} == {(self.n_columns,)}
             and all(0 <= j < self.n_columns for j in coded)
             and 0 < self.power < np.inf
@@ -57,33 +57,44 @@ class Predictor:
         encoding = vars(self.encoding)
         return {"encoding": encoding, "arrays": self.arrays, "n_classes": self.n_classes, "power": self.power}
 
-    def predict(self, X: TableLike, places: Sequence[int], workers: Workers, in_fold: bool = False) -> Floats:
-        """[row][class], or one number a row. X has its columns at these places.
+    def predict(
+        self,
+        X: TableLike,
+        places: Sequence[int],
+        workers: Workers,
+        in_fold: bool = False,
+        coverage: float = 0,
+    ) -> Floats:
+        """[row][class]; or [row][the number, and given a coverage, the two ends of its interval].
 
-        In a fold, no column is refused for being unlike that of `fit`.
+        X has its columns at these places. In a fold, no column is refused for being unlike that of `fit`.
         """
-        lift = np.zeros((self.n_classes, X.shape[0]))
+        lift, unknown = np.zeros((self.n_classes, X.shape[0])), np.zeros((1, X.shape[0]), bool)
         if places:
             columns = Columns(take(X, list(places), axis=1), taken=places)
             values, unknown = encode_new_rows(self.encoding, columns, refuse=not in_fold)
             # The calibration is for rows with all their values.
             lift = self._lift(columns, values, unknown, workers) * np.sqrt(1 - unknown.mean(axis=0))
         if self.n_classes == 1:
-            return np.asarray(self.shares + lift.T)
+            predicted = (self.shares + lift.T).clip(*self.arrays["bounds"])
+            offsets = self._offsets(predicted, unknown, coverage) if coverage else 0
+            return np.asarray((predicted + offsets).clip(*self.arrays["bounds"]))
         proba = probabilities(lift, self.shares, 1).T
         return np.asarray((proba + TINY_SHARE) / (1 + TINY_SHARE * self.n_classes), order="C")
 
-    def interval(self, predicted: Floats, coverage: float) -> tuple[Floats, Floats]:
-        """The low and the high ends around predicted numbers."""
-        errors, spread = self.arrays["errors"], np.interp(predicted, *self.arrays["spread"])
-        low, high = np.quantile(errors, [(1 - coverage) / 2, (1 + coverage) / 2])
-        return predicted + min(low, 0) * spread, predicted + max(high, 0) * spread
+    def _offsets(self, predicted: Floats, unknown: Bools, coverage: float) -> Floats:
+        """[row][0, low or high]. No held-out row lacked a value, so one that does gets the mean's errors."""
+        ends = np.quantile(self.arrays["errors"], [(1 - coverage) / 2, (1 + coverage) / 2], axis=1).T
+        usual, of_mean = np.column_stack([np.zeros(2), ends.clip([-np.inf, 0], [0, np.inf])])
+        spread = np.interp(predicted, *self.arrays["spread"])
+        return np.asarray(np.where(unknown.any(axis=0, keepdims=True).T, of_mean, usual * spread))
 
-    def _layout_of_errors(self) -> Layout:
+    def _layout_of_numbers(self) -> Layout:
         if self.n_classes > 1:
             return {}
-        spread = (2, self.arrays["spread"].shape[-1])
-        return {"shares": ((1,), "f8"), "spread": (spread, "f8"), "errors": ((N_QUANTILES,), "f8")}
+        shapes = (1,), (2,), (2, self.arrays["spread"].shape[-1]), (2, N_QUANTILES)
+        names = "shares", "bounds", "spread", "errors"
+        return {name: (shape, "f8") for name, shape in zip(names, shapes, strict=True)}
 
     def _layout(self) -> Layout:
         return {"shares": ((self.n_classes,), "f8")}

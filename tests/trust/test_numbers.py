@@ -96,7 +96,8 @@ def test_neither_skew_nor_a_wild_value_decides_the_subset(seed):
     assert set(select_features(X, np.exp(2 * y)).features) == {1, 4}
     X[0, 6], y[0] = 9, 1e9
     assert set(select_features(X, y).features) == {1, 4}
-    assert NeighborhoodRegressor().fit(X, y).score(*curved(seed=9)) > 0.5
+    model = NeighborhoodRegressor().fit(X, y)
+    assert model.score(*curved(seed=9)) > 0.5 and "1 wild value" in str(model.selection_)
 
 
 @pytest.mark.parametrize("unit", [1e-100, 1e100])
@@ -193,3 +194,31 @@ def test_the_plot_shows_predicted_against_true():
     result, figure = evaluate(X, y, cv=3), Figure()
     nbfast.plot.evaluation(result, figure=figure)
     assert_allclose(figure.axes[0].collections[0].get_offsets(), np.column_stack([y, result.held_out_labels]))
+
+
+def test_a_row_with_a_new_gap_gets_votes_alone_and_a_wide_interval():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(800, 2)) @ [[1, 1], [0, 0.3]]
+    y, new = X @ [1, -0.7] + 0.02 * random.normal(size=800), X[300:].copy()
+    new[:250, 0], truth = np.nan, y[300:550]
+    predicted, low, high = np.array(NeighborhoodRegressor().fit(X[:300], y[:300]).predict(new, 0.9))[:, :250]
+    assert metrics.r2_score(truth, predicted) > 0.15 and np.mean((low <= truth) & (truth <= high)) > 0.87
+    assert np.mean(NeighborhoodModel().fit(X[:300], y[:300] > 0).predict(new)[:250] == (truth > 0)) > 0.62
+
+
+def test_a_few_rows_that_are_not_zero_give_no_subset_of_noise():
+    X, y = curved(100, 10)
+    targets = [np.where(np.arange(100) // 3 == first, y, 0) for first in range(20)]
+    assert sum(bool(select_features(X[::-1], target).features) for target in targets) <= 2
+    assert evaluate(X, np.r_[1.5, 2.5, np.zeros(98)]).r2 < 0.1
+
+
+def test_an_end_that_many_rows_share_is_not_passed():
+    X, y = curved()
+    assert np.min(NeighborhoodRegressor().fit(X, np.maximum(y - 3, 0)).predict(curved(seed=1)[0], 0.9)) == 0
+
+
+def test_numbers_as_text_are_not_taken_for_classes():
+    X, y = curved(60)
+    with pytest.raises(ValueError, match="numbers as text"):
+        select_features(X, y.astype(str))

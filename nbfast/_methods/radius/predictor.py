@@ -79,7 +79,14 @@ class PlainPredictor(RadiusPredictor):
 
     is_calibrated = False
 
-    def predict(self, X: TableLike, places: Sequence[int], workers: Workers, in_fold: bool = False) -> Floats:
+    def predict(
+        self,
+        X: TableLike,
+        places: Sequence[int],
+        workers: Workers,
+        in_fold: bool = False,
+        coverage: float = 0,
+    ) -> Floats:
         columns = Columns(take(X, list(places), axis=1))
         return NewRows(self, columns, self.neighborhood.metric, workers).proba(self.neighborhood)
 

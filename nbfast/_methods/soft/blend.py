@@ -23,6 +23,7 @@ class Blend(NamedTuple):
     held_out: Calibration  # of the whole blend, with the votes' width and prior
     weights: Floats  # of the votes; then of the curved and the linear regression, if they take part
     penalties: tuple[float, ...] = ()
+    power_alone: float = 1.0  # of the votes, for rows that the regressions cannot take
 
 
 def votes_alone(votes: Calibration) -> Blend:
@@ -50,7 +51,8 @@ def find_blend(folds: SoftFolds, size: int, votes: Calibration) -> Blend:
     wanted, *by_penalty = (np.concatenate(part, axis=-1) for part in zip(*folds.each(predict), strict=True))
     best = [(((made - wanted) ** 2).sum(axis=1) @ votes.rows.row_weights).argmin() for made in by_penalty]
     weights, held_out = votes.rows.blend(votes, np.array([by_penalty[0][best[0]], by_penalty[1][best[1]]]))
-    return Blend(held_out, weights, (PENALTIES[best[0]], LINEAR_PENALTIES[best[1]]))
+    penalties = PENALTIES[best[0]], LINEAR_PENALTIES[best[1]]
+    return Blend(held_out, weights, penalties, votes_alone(votes).weights[0])
 
 
 def make_predictor(job: SoftJob, subset: Subset, blend: Blend | None) -> Predictor:
@@ -67,6 +69,7 @@ def make_predictor(job: SoftJob, subset: Subset, blend: Blend | None) -> Predict
     power, *weights = unit * (blend.weights if blend else np.ones(1))
     if blend and any(weights):
         ridge = _fit_ridge(table, subset, voters, everyone.draw(None, everyone.limit()), job.workers)
+        arrays["power_alone"] = np.array([unit * blend.power_alone])
         arrays["slopes"] = weights[1] * ridge.slopes(blend.penalties[1])
         if weights[0]:  # the factor stays apart, as it may be too large for float32
             sums = ridge.coefficients(blend.penalties[0])
@@ -82,7 +85,7 @@ def _fit_ridge(table: Table, subset: Subset, voters: Voters, sample: Sample, wor
 
 
 def _describe_numbers(target: Quantity, everyone: Population, blend: Blend | None) -> dict[str, Floats]:
-    """The mean, and the errors for intervals. With no folds, those are the errors of the mean."""
+    """The mean, the bounds, and the errors for intervals. With no folds, those are the errors of the mean."""
     rows = np.concatenate(everyone.members)
     weights = everyone.weights[rows]
     mean = target.unit * np.average(target.responses(rows), weights=weights, axis=1)
@@ -90,4 +93,5 @@ def _describe_numbers(target: Quantity, everyone: Population, blend: Blend | Non
     if blend:
         rows, weights = blend.held_out.rows.rows, blend.held_out.rows.row_weights
         predicted = mean + target.unit * blend.held_out.lift[0]
-    return {"shares": mean, **describe_errors(target.values[rows], predicted, weights)}
+    errors = describe_errors(target.values[rows], predicted.clip(*target.bounds), weights)
+    return {"shares": mean, "bounds": target.bounds, **errors}

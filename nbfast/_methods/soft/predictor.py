@@ -93,6 +93,7 @@ class SoftPredictor(Predictor):
         }
         if "slopes" in self.arrays:
             layout["slopes"] = (self.n_classes, n_columns + 1), "f8"
+            layout["power_alone"] = (1,), "f8"
         if n_landmarks := len(self.arrays.get("landmarks", ())):
             layout |= {
                 "curves": ((n_columns, 2, N_KNOTS), "f4"),
@@ -109,7 +110,7 @@ class SoftPredictor(Predictor):
         return self.encoding.scale == RAW and bool(are_positive and (self.n_classes == 1 or steps.min() >= 0))
 
     def _lift(self, columns: Columns, values: Floats, unknown: Bools, workers: Workers) -> Floats:
-        """A row's votes go by the columns in which it has a value."""
+        """A row's votes go by the columns in which it has a value. The regressions need them all."""
         arrays, voters, lift = self.arrays, self._voters, np.zeros((self.n_classes, values.shape[1]))
         of_votes, shares = mean_lifts if self.n_classes == 1 else lifts, voters.block.class_shares[:, None]
         order = np.lexsort(np.packbits(unknown, axis=0)) if unknown.any() else np.arange(values.shape[1])
@@ -118,13 +119,20 @@ class SoftPredictor(Predictor):
                 continue
             queries = voters.queries(values, range(self.n_columns), rows, workers)
             votes = voters.votes(queries, known, arrays["smoothing"][:1], workers)[0]
-            found = self.power * of_votes(votes, shares, arrays["smoothing"][1])
-            if "slopes" in arrays:
-                found += along_slopes(arrays["slopes"], queries)
-            if "landmarks" in arrays:
-                basis, sums = Basis(*(arrays[name] for name in Basis._fields)), arrays["coefficients"]
-                found += arrays["factor"] * basis.similarities(
-                    queries, self.encoding.categorical, workers, sums
-                )
+            found = of_votes(votes, shares, arrays["smoothing"][1])
+            if len(known) == self.n_columns:
+                found = self.power * found + self._fitted_part(queries, workers)
+            else:
+                found *= arrays.get("power_alone", self.power)
             lift[:, rows] = found[:, : len(rows)]
         return lift
+
+    def _fitted_part(self, queries: Singles, workers: Workers) -> Floats | float:
+        arrays, categorical = self.arrays, self.encoding.categorical
+        found = along_slopes(arrays["slopes"], queries) if "slopes" in arrays else 0.0
+        if "landmarks" in arrays:
+            basis = Basis(*(arrays[name] for name in Basis._fields))
+            found += arrays["factor"] * basis.similarities(
+                queries, categorical, workers, arrays["coefficients"]
+            )
+        return found
