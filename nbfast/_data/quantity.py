@@ -20,7 +20,7 @@ from nbfast._data.traps import is_quantity
 N_RANGES = 5
 N_KNOTS, MOST_SAMPLED = 257, 16_384
 LARGEST = 1e150
-NUMBER = re.compile(r" *[-+]?\d*[.,]?\d+([eE][-+]?\d+)? *")
+NUMBER = re.compile(r" *[-+]?\d+(?P<fraction>[.,]\d+)?([eE][-+]?\d+)? *")
 TASKS = (None, "classification", "regression")
 BULK = 0.02  # of the rows, at each end, lie outside the bulk
 FENCE = 2.0  # so many widths of the bulk outside it, a value is wild
@@ -134,9 +134,8 @@ def read_for_task(y: LabelsLike, task: str | None) -> tuple[Target, tuple[str, .
     if doubt := doubt_about_target(target):
         tasks = Option("task", "regression"), ", or ", Option("task", "classification")
         raise ValueError(Message(doubt, "give ", *tasks, " if they are true classes"))
-    is_mostly_distinct = target.classes.dtype.kind in "OU" and 2 * target.n_classes > len(target.labels) > 40
-    if is_mostly_distinct and all(NUMBER.fullmatch(str(label)) for label in target.classes):
-        found = " holds numbers as text, each of which would be a class; convert them, or give "
+    if 2 * target.n_classes > len(target.labels) > 40 and _are_written_fractions(target.classes):
+        found = " holds fractions as text, each of which would be a class; convert them, or give "
         raise ValueError(Message(TableName("y"), found, Option("task", "classification")))
     is_guess = target.classes.dtype.kind in NUMERIC_KINDS and target.n_classes > 2
     note = (
@@ -157,3 +156,8 @@ def _has_fractions(y: LabelsLike) -> bool:
             [float(cell) for cell in cells.flat if isinstance(cell, float | np.floating | Decimal)]
         )
     return cells.dtype.kind == "f" and bool((np.floor(cells) < cells).any())
+
+
+def _are_written_fractions(classes: Labels) -> bool:
+    numbers = [NUMBER.fullmatch(label) if isinstance(label, str) else None for label in classes]
+    return all(numbers) and any(number and number["fraction"] for number in numbers)

@@ -87,7 +87,7 @@ class Predictor:
         ends = np.quantile(self.arrays["errors"], [(1 - coverage) / 2, (1 + coverage) / 2], axis=1).T
         usual, of_mean = np.column_stack([np.zeros(2), ends.clip([-np.inf, 0], [0, np.inf])])
         spread = np.interp(predicted, *self.arrays["spread"])
-        return np.asarray(np.where(unknown.any(axis=0, keepdims=True).T, of_mean, usual * spread))
+        return np.asarray(np.where(np.any(unknown, axis=0).reshape(-1, 1), of_mean, usual * spread))
 
     def _layout_of_numbers(self) -> Layout:
         if self.n_classes > 1:

@@ -182,7 +182,7 @@ def test_codes_stay_text_and_come_back_as_they_came(tmp_path, suffix):
 def test_the_truth_about_real_and_shuffled_labels(tmp_path, name):
     table = pd.read_csv(SHARED / name, dtype=str, keep_default_na=False)
     assert json.loads(run("evaluate", SHARED / name, "--json").out)["held_out_score"] > 0.75
-    table.iloc[:, -1] = np.random.default_rng(0).permutation(table.iloc[:, -1])
+    table.iloc[:, -1] = np.random.default_rng(0).permutation(table.iloc[:, -1].tolist())
     table.to_csv(tmp_path / "t.csv", index=False)
     found = json.loads(run("evaluate", tmp_path / "t.csv", "--json").out)
     assert found["selection"]["features"] == [] and found["interval"][0] < 0.5 < found["interval"][1]

@@ -39,7 +39,7 @@ def test_leave_one_out_counts(isa, problem, n_jobs):
     votes = nbfast.leave_one_out(X, y, n_jobs=n_jobs, **options)
     expected = oracle.counts(X, y, **options)
     assert_array_equal(votes.counts, expected)
-    assert_array_equal(votes.labels, np.unique(y)[oracle.predict(expected, y).argmax(axis=1)])
+    assert_array_equal(votes.labels, np.unique(y)[oracle.proba(expected, y).argmax(axis=1)])
 
 
 @settings(max_examples=150)
@@ -96,7 +96,7 @@ def test_votes_on_new_rows(isa, problem, n_jobs):
     predictor = PlainPredictor.fit(table, range(X.shape[1]), neighborhood, workers)
     for rows in (new[:1], new, X[:3]):  # the first builds the index that the others use
         found = predictor.predict(rows, range(X.shape[1]), workers)
-        assert_array_equal(found, oracle.predict(oracle.counts(X, y, queries=rows, **options), y))
+        assert_array_equal(found, oracle.proba(oracle.counts(X, y, queries=rows, **options), y))
 
 
 @settings(max_examples=120)

@@ -220,5 +220,5 @@ def test_an_end_that_many_rows_share_is_not_passed():
 
 def test_numbers_as_text_are_not_taken_for_classes():
     X, y = curved(60)
-    with pytest.raises(ValueError, match="numbers as text"):
+    with pytest.raises(ValueError, match="fractions as text"):
         select_features(X, y.astype(str))
