@@ -46,3 +46,13 @@ def aligned_empty(shape: tuple[int, ...], dtype: type[Number]) -> NDArray[Number
     buffer = np.empty(n_bytes + CACHE_LINE, np.uint8)
     start = -buffer.__array_interface__["data"][0] % CACHE_LINE
     return buffer[start : start + n_bytes].view(dtype).reshape(shape)
+
+
+def evenly_spaced(n_rows: int, count: int) -> Indices:
+    """From the first row to the last."""
+    return np.linspace(0, n_rows - 1, count).round().astype(np.intp)
+
+
+def doubled_ranks(ordered: Floats, values: Floats) -> Floats:
+    """Of the values among the ordered ones. Ties share the middle of their places."""
+    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right")).astype(np.float64)

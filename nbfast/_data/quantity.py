@@ -8,7 +8,15 @@ from typing import Self
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Indices, Labels, LabelsLike, scattered_rows
+from nbfast._base.arrays import (
+    Floats,
+    Indices,
+    Labels,
+    LabelsLike,
+    doubled_ranks,
+    evenly_spaced,
+    scattered_rows,
+)
 from nbfast._base.messages import Message, Option, TableName
 from nbfast._data.cells import NUMERIC_KINDS
 from nbfast._data.columns import as_array, is_sparse
@@ -38,11 +46,12 @@ class Quantity(Target):
     def of(cls, values: Floats) -> Self:
         sample = values[scattered_rows(len(values), MOST_SAMPLED)]
         edges = np.quantile(sample, np.arange(1, N_RANGES) / N_RANGES, method="lower")
-        ranges = np.zeros(len(values), np.intc)
-        for edge in np.unique(edges):
-            ranges += values > edge if edge < values.max() else values >= edge
         if edges[0] == edges[-1]:  # one value is most of them, and the others may be too few to part
             ranges = (values != edges[0]).astype(np.intc)
+        else:
+            ranges = np.zeros(len(values), np.intc)
+            for edge in np.unique(edges):
+                ranges += values > edge if edge < values.max() else values >= edge
         present = np.bincount(ranges) > 0
         return cls(np.arange(present.sum()), (present.cumsum(dtype=np.intc) - 1)[ranges], values=values)
 
@@ -63,8 +72,8 @@ class Quantity(Target):
         lows, highs = zip(_bulk(ordered), _bulk(np.unique(ordered)), strict=True)
         if (low := min(lows)) < (high := max(highs)):
             ordered = ordered.clip(low - FENCE * (high - low), high + FENCE * (high - low))
-        values = np.unique(ordered[np.linspace(0, len(ordered) - 1, N_KNOTS).round().astype(np.intp)])
-        ranks = (ordered.searchsorted(values) + ordered.searchsorted(values, "right")).astype(np.float64)
+        values = np.unique(ordered[evenly_spaced(len(ordered), N_KNOTS)])
+        ranks = doubled_ranks(ordered, values)
 
         def standardised(curve: Floats) -> Floats:
             curve = (curve - curve[0]) / ((curve[-1] - curve[0]) or 1)
@@ -142,6 +151,10 @@ def read_for_task(y: LabelsLike, task: str | None) -> tuple[Target, tuple[str, .
         f"The target's {target.n_classes} numbers were taken as classes. For a quantity, ask for regression."
     )
     return target, (note,) * is_guess
+
+
+def needs_classes(option: Option) -> ValueError:
+    return ValueError(Message(option, " needs classes, but ", TableName("y"), " is a quantity"))
 
 
 def doubt_about_target(target: Target) -> Message | None:

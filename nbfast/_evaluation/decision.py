@@ -11,10 +11,10 @@ import numpy as np
 
 from nbfast._base.arrays import Floats, Indices
 from nbfast._base.checks import check_number
-from nbfast._base.messages import Message, Option, TableName
+from nbfast._base.messages import Message, Option
 from nbfast._base.options import Options
 from nbfast._data.matching import UNSEEN, match_loosely
-from nbfast._data.quantity import Quantity
+from nbfast._data.quantity import Quantity, needs_classes
 from nbfast._data.target import Target, as_list
 from nbfast._data.times import comparable
 from nbfast._methods.interface import Fit
@@ -74,9 +74,7 @@ class Decision(Options):
         """Of all rows, so that every fold agrees. The threshold is checked against their classes too."""
         if isinstance(target, Quantity):
             for name in (name for name in self.defaults() if getattr(self, name) is not None):
-                raise ValueError(
-                    Message(Option(name), " needs classes, but ", TableName("y"), " is a quantity")
-                )
+                raise needs_classes(Option(name))
             return None
         if self._rule[0] not in (None, "balanced") and target.n_classes > 2:
             raise ValueError(Message(THRESHOLD, f" can only be balanced with {target.n_classes} classes"))

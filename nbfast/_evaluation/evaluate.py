@@ -17,7 +17,7 @@ from nbfast._base.arrays import Indices, LabelsLike, TableLike
 from nbfast._base.checks import check_count
 from nbfast._base.messages import Message, Option, TableName, warn_caller
 from nbfast._base.options import Options
-from nbfast._data.quantity import Quantity
+from nbfast._data.quantity import Quantity, needs_classes
 from nbfast._data.table import Table
 from nbfast._data.target import Target, as_list
 from nbfast._evaluation.decision import Decision
@@ -186,9 +186,7 @@ class Evaluator(Options):
             return Truth(table.target, table.weights), "AUC"
         name = "neg_" * (getattr(scoring, "_sign", 1) < 0) + name_of(getattr(scoring, "_score_func", scoring))
         if has_numbers and isinstance(scoring, str) and not re.search("error|deviance|variance|r2", scoring):
-            raise ValueError(
-                Message(Option("scoring", scoring), " needs classes, but ", TableName("y"), " is a quantity")
-            )
+            raise needs_classes(Option("scoring", scoring))
         if has_numbers:
             return NumberTruth(table.target, table.weights, get_scorer(scoring)), name
         positive = positive if isinstance(scoring, str) else None  # a scorer says itself which is positive

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nbfast._base.arrays import Floats, Indices
+from nbfast._base.arrays import Floats, Indices, doubled_ranks
 from nbfast._data.quantity import Quantity
 from nbfast._held_out.calibration import LEAST_POWER, Calibration, Calibrator, Tally
 
@@ -40,13 +40,12 @@ class NumberCalibrator(Calibrator):
         super().__init__(ranges, target.labels, groups, target.shares(None))
         self.means = np.array([tally.shares for tally in tallies])[self.folds].T
         self.values, tamed = target.values[self.rows], target.tamed(self.rows)
-        self.target, responses = target, target.responses(self.rows)[0]
+        responses = target.responses(self.rows)[0]
         self.responses = responses - np.average(responses, weights=self.row_weights)
         self.numbers = tamed - np.average(tamed, weights=self.row_weights)
         self.variance = max(np.average(self.numbers**2, weights=self.row_weights), TINY)
         # Where most rows share one value, the variance is known only as well as from the few others.
-        ordered = np.sort(tamed)
-        squares = (ordered.searchsorted(tamed) + ordered.searchsorted(tamed, "right") - len(tamed)) ** 2.0
+        squares = (doubled_ranks(np.sort(tamed), tamed) - len(tamed)) ** 2
         kurtosis = np.mean(squares**2) / max(squares.mean() ** 2, TINY)  # of the ranks
         self.weights *= 2 / max(kurtosis - 1, 2)
 

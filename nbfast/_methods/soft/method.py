@@ -8,10 +8,10 @@ import numpy as np
 
 from nbfast._base.arrays import Floats, LabelsLike, NumbersLike, TableLike
 from nbfast._base.checks import check_choice, check_count, check_number
-from nbfast._base.messages import Message, Option, TableName
+from nbfast._base.messages import Message, Option
 from nbfast._base.workers import one_blas_thread
 from nbfast._data.encoding import RAW, Encoding
-from nbfast._data.quantity import Quantity
+from nbfast._data.quantity import Quantity, needs_classes
 from nbfast._data.table import Geometry, Reading, Table
 from nbfast._data.target import as_list
 from nbfast._data.times import comparable
@@ -100,7 +100,7 @@ class SoftMethod(Method):
 
     def for_numbers(self) -> Self:
         if self.class_weight is not None:
-            raise ValueError(Message(CLASS_WEIGHT, " needs classes, but ", TableName("y"), " is a quantity"))
+            raise needs_classes(CLASS_WEIGHT)
         return replace(self, criterion=NUMBERS_CRITERION)
 
     def select(self, job: Job, keep_one: bool) -> Selection:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from nbfast._base.arrays import Bools, Floats, Indices, Singles
+from nbfast._base.arrays import Bools, Floats, Indices, Singles, doubled_ranks, evenly_spaced
 from nbfast._base.workers import Workers
 from nbfast._kernels import dispatch
 from nbfast._kernels.soft.block import CATEGORY_DISTANCE, PANEL_ROWS, from_panels
@@ -71,7 +71,7 @@ class Ridge:
         n_rows, weights = len(weights), weights / weights.mean()
         values, self.categorical, self.workers = from_panels(panels, n_rows), categorical, workers
         self.n_rows, self.means = n_rows, responses @ weights / n_rows
-        chosen = np.linspace(0, n_rows - 1, count_landmarks(n_rows)).round().astype(np.intp)
+        chosen = evenly_spaced(n_rows, count_landmarks(n_rows))
         self.basis = Basis.of(values, chosen, categorical)
         weighted = (responses.T - self.means) * weights[:, None]
 
@@ -123,8 +123,8 @@ def along_slopes(slopes: Floats, panels: Singles) -> Floats:
 
 def _halfway_to_ranks(column: Singles) -> Floats:
     ordered = np.sort(column).astype(np.float64)
-    knots = ordered[np.linspace(0, len(ordered) - 1, N_KNOTS).round().astype(np.intp)]
-    ranks = (ordered.searchsorted(knots) + ordered.searchsorted(knots, "right")).astype(np.float64)
+    knots = ordered[evenly_spaced(len(ordered), N_KNOTS)]
+    ranks = doubled_ranks(ordered, knots)
     return np.array([knots, (knots + ranks / (np.interp(ordered, knots, ranks).std() or 1)) / 2])
 
 
