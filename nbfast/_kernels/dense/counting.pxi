@@ -1,83 +1,107 @@
-# The inner loops, in float32, on a *run* of candidates; several at once hide the latency of each.
+# The inner loop counts every total that may be inside. Where one was not surely so, float64 decides.
+# It reads only the *live* rows: those whose shared sum alone leaves them within some limit.
 
-RUN = AT_ONCE
+cdef inline int* counts_of(const Job* job, const Panel* panel, Py_ssize_t row, int label) noexcept nogil:
+    return panel.counts + (label * job.n_rows + row) * LANES
 
 
-cdef inline void count_run(
-    Metric* metric, Job* job, const Candidate* run, int** counts, bint plain
+cdef void settle(
+    Metric* metric, const Job* job, const Panel* panel, Py_ssize_t place, Limits* limits, const Place* live,
+    const Place* end, unsigned lanes,
 ) noexcept nogil:
-    """Count every sum that may be inside, and leave a candidate to `settle` unless all surely are."""
-    cdef F32x16 least[AT_ONCE]
-    cdef F32x16 greatest[AT_ONCE]
-    cdef F32x16 maybe[AT_ONCE]
-    cdef F32x16 highest[AT_ONCE]
-    cdef Tally tallies[AT_ONCE]
-    cdef F32x16 shared, total, surely
-    cdef Py_ssize_t i, label, place, turn
-    for i in range(AT_ONCE):
-        least[i], greatest[i], tallies[i] = splat_f(INFINITY), splat_f(0), empty_tally()
-    for place in range(job.n_rows if needs_near(job.rule) else 0):
-        shared = load_f(job.sums + place * LANES)
-        for i in range(AT_ONCE):
-            total = rough_total(metric, &run[i], shared, place, plain)
-            least[i], greatest[i] = min_f(total, least[i]), larger_f(total, greatest[i])
-    for i in range(AT_ONCE):
-        maybe[i] = bound_limit(metric, job.rule, job.unit, run[i].slack, least[i], greatest[i], +1)
-    for label in range(job.n_classes):
-        for turn in range(job.live_ends[label - 1] if label else 0, job.live_ends[label]):
-            place = job.live[turn]
-            shared = load_f(job.sums + place * LANES)
-            for i in range(AT_ONCE):
-                tallies[i] = tally(tallies[i], rough_total(metric, &run[i], shared, place, plain), maybe[i])
-        for i in range(AT_ONCE):
-            tallies[i] = take_counts(tallies[i], counts[i] + label * job.n_places)
-    for i in range(AT_ONCE):
-        highest[i] = tallies[i].highest
-    for i in range(AT_ONCE):
-        surely = bound_limit(metric, job.rule, job.unit, run[i].slack, least[i], greatest[i], -1)
-        if at_most_f(highest[i], surely) != EVERY_LANE:
-            settle(metric, job, &run[i], least[i], greatest[i], counts[i])
+    """Take out the rows that these lanes counted in error."""
+    cdef Query query = read_query(job, panel, place)
+    cdef F32x16 totals, surely = load_f(limits.surely), maybe = load_f(limits.maybe)
+    cdef Py_ssize_t i, row, lane
+    cdef unsigned doubtful
+    cdef double limit
+    for i in range(end - live):
+        row = live[i]
+        totals = totals_to(metric, &query, row, False)
+        doubtful = lanes & at_most_f(totals, maybe) & ~at_most_f(totals, surely)
+        while doubtful:
+            lane, doubtful = lowest_bit(doubtful), doubtful & doubtful - 1
+            limit = exact_limit(metric, job, panel, place, lane, limits)
+            if exact_distance(metric, job, place, row, panel.columns[lane]) > limit:
+                counts_of(job, panel, place, job.labels[row])[lane] -= 1
+                counts_of(job, panel, row, job.labels[place])[lane] -= not needs_near(job.rule)
 
 
-cdef void count_items(
-    Metric* metric, Job* job, const Py_ssize_t[::1] candidates, int* all_counts, Py_ssize_t start,
-    Py_ssize_t stop,
+cdef inline const Place* count_rows(
+    Metric* metric, const Job* job, const Panel* panel, Py_ssize_t place, Limits* limits, const Place* live,
+    int tile_end, bint plain, bint mutual,
 ) noexcept nogil:
-    cdef Candidate run[AT_ONCE]
-    cdef int* counts[AT_ONCE]
-    cdef Py_ssize_t n_runs = (candidates.shape[0] + AT_ONCE - 1) // AT_ONCE
-    cdef Py_ssize_t item, i, number
-    cdef bint plain
-    for item in range(start, stop):
-        if item // n_runs != job.block:
-            start_block(metric, job, item // n_runs)
-        plain = Metric is Euclidean and not job.removes
-        for i in range(AT_ONCE):
-            number = min(item % n_runs * AT_ONCE + i, candidates.shape[0] - 1)  # the last one fills its run
-            run[i] = read_candidate(metric, job, candidates[number])
-            counts[i] = all_counts + number * job.n_classes * job.n_places + job.block * LANES
-            plain &= job.exact.caps[candidates[number]] == 0
-        if Metric is Euclidean and plain:
-            count_run(metric, job, run, counts, True)
-        else:
-            count_run(metric, job, run, counts, False)
+    """The inner loop. The last two are constants; `mutual` counts the query for each of its neighbors too."""
+    cdef Query query = read_query(job, panel, place)
+    cdef F32x16 totals, maybe = load_f(limits.maybe)
+    cdef Tally found = empty_tally()
+    cdef int* theirs = counts_of(job, panel, 0, job.labels[place])
+    cdef const Place* rest = live
+    cdef size_t run_end, row = live[0]
+    cdef int label
+    while row < <size_t>tile_end:
+        label = job.labels[row]
+        run_end = min(job.class_ends[label], tile_end)
+        while row < run_end:
+            totals = totals_to(metric, &query, row, plain)
+            found = tally(found, totals, maybe)
+            if mutual:
+                add_counts(tally(empty_tally(), totals, maybe), theirs + row * LANES)
+            rest += 1
+            row = rest[0]
+        found = add_counts(found, counts_of(job, panel, place, label))
+    cdef unsigned doubtful = panel.lanes & ~at_most_f(found.highest, load_f(limits.surely))
+    if doubtful:
+        settle(metric, job, panel, place, limits, live, rest, doubtful)
+    return rest
 
 
-def count_changes(
-    rows, rule, const Py_ssize_t[::1] shared, const Py_ssize_t[::1] candidates, bint removes,
-    int[:, :, ::1] counts, Py_ssize_t start, Py_ssize_t stop,
-):
-    """Fill counts[candidate][class][place], leaving each row out. The items are each block's runs in turn.
+cdef inline void count_tile(
+    Metric* metric, Job* job, Py_ssize_t number, Py_ssize_t n_queries, int tile_end, bint plain, bint mutual
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef const Place* rest
+    for i in range(n_queries):
+        rest = count_rows(
+            metric, job, job.panels + number, job.first + i, limits_of(job, number, job.first + i),
+            job.unread[i], tile_end, plain, mutual,
+        )
+        if number == job.n_panels - 1:
+            job.unread[i] = rest
 
-    A maximum cannot be undone, so `removes` is not for the Chebyshev distance.
-    """
-    cdef Scratch scratch = Scratch()
-    cdef Job job = start_job(rows, rule, shared, removes, scratch)
-    cdef int metric = rule.metric
-    with nogil:
-        if metric == EUCLIDEAN:
-            count_items(<Euclidean*>NULL, &job, candidates, &counts[0, 0, 0], start, stop)
-        elif metric == MANHATTAN:
-            count_items(<Manhattan*>NULL, &job, candidates, &counts[0, 0, 0], start, stop)
-        else:
-            count_items(<Chebyshev*>NULL, &job, candidates, &counts[0, 0, 0], start, stop)
+
+cdef Py_ssize_t list_live(Metric* metric, Job* job, Py_ssize_t n_queries, Py_ssize_t start) noexcept nogil:
+    cdef Py_ssize_t i, query, number, n_live = 0
+    cdef Place* live
+    cdef float room
+    for i in range(n_queries):
+        query, room, live = job.first + i, -INFINITY, job.live + n_live + i * AT_ONCE
+        if i % FLOAT_SUMS == 0:
+            fill_sums(metric, job, query, start)
+        if needs_near(job.rule):
+            set_limits(metric, job, query)
+        for number in range(job.n_panels):
+            room = max(room, limits_of(job, number, query).room)
+        job.unread[i] = live
+        n_live += list_rows(job, sums_of(job, query), start, -INFINITY, room, live)
+    return n_live
+
+
+cdef void count_block(Metric* metric, Job* job, Py_ssize_t block) noexcept nogil:
+    job.first = block * QUERIES
+    cdef bint mutual = not needs_near(job.rule)
+    cdef Py_ssize_t number, end = job.first if mutual else 0
+    cdef Py_ssize_t n_queries = min(<Py_ssize_t>QUERIES, job.n_rows - job.first)
+    cdef Py_ssize_t n_tiles = 1 + list_live(metric, job, n_queries, end) // (QUERIES * TILE)
+    cdef Py_ssize_t tile_rows = (job.n_rows - end) // n_tiles + 1
+    while end < job.n_rows:
+        end = min(end + tile_rows, job.n_rows)
+        for number in range(job.n_panels):
+            if Metric is Euclidean and job.panels[number].plain and mutual:
+                count_tile(metric, job, number, n_queries, end, True, True)
+            elif Metric is Euclidean and job.panels[number].plain:
+                count_tile(metric, job, number, n_queries, end, True, False)
+            elif mutual:
+                count_tile(metric, job, number, n_queries, end, False, True)
+            else:
+                count_tile(metric, job, number, n_queries, end, False, False)

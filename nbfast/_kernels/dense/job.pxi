@@ -1,150 +1,154 @@
-# What one call works on, and its float32 sums.
+# What one thread works on, and its sums over the shared columns.
+
+ctypedef unsigned short Place  # of a row, in the order by class
+
+cdef enum:
+    QUERIES = 16  # in a block, which reads each part of a panel while it is in the first cache level
+    TILE = 128  # rows in such a part
+    TAIL = 4  # rows at each end of a candidate
+
+cdef struct Panel:
+    Py_ssize_t columns[LANES]  # the last candidate fills the spare lanes
+    unsigned lanes, categories  # those in use, and those of category codes
+    bint plain  # whether every term is a square that is added and has no cap
+    float* values  # [place][lane]
+    int* counts  # [class][place][lane]
+    float caps[LANES]  # of a term
+    float slack[LANES]
+    float most_removed[LANES]
+    float lost
+    float inner_ends[2][LANES]  # of the values, but for the `tails`
+    Place tails[2 * TAIL][LANES]  # the rows past those; a spare entry is the place past the last row
+    float tail_values[2 * TAIL][LANES]
+
+cdef struct Limits:  # of one query, in one panel
+    float extremes[2][LANES]  # the least and the greatest total
+    float open_to  # while one of them is sought, the shared sum that can still better it
+    float surely[LANES]  # a total up to this is inside
+    float maybe[LANES]  # a total past this is outside
+    double exact[LANES]  # the greatest distance inside
+    unsigned exact_lanes  # those for which that is known
+    float room  # a row with a shared sum past this is outside in every lane
 
 cdef struct Job:
-    Py_ssize_t n_rows, n_places, n_classes, n_shared
-    Exact exact
+    Py_ssize_t n_rows, n_places, n_classes, n_shared, n_panels
+    const double* table  # [column][row]
+    const double* caps  # [column], as are the next two
+    const double* origins
+    const double* spans
+    const int* order  # [place]: the row
+    const int* labels  # [place]
     const int* class_ends
-    const float* rough  # [column][place], in the `unit` of `Points`
-    const double* spans  # [column], in that unit
-    bint removes
+    const Py_ssize_t* shared
+    bint removes, shared_capped
     Rule rule
     double unit
-    float shared_slack, greatest_span
+    float shared_slack
 
-    Py_ssize_t block
-    float* sums  # [place][lane]; NaN from a query to itself, which passes no comparison
-    double added_queries[LANES]  # of the candidate being settled
-    int* live  # the places whose shared sum alone leaves them within some query's limit
-    int* live_ends  # [class]
-
-
-def fill_rough(points, const int[::1] order, float[:, ::1] rough, Py_ssize_t start, Py_ssize_t stop):
-    """Fill rough[column][place]. The last row is repeated to fill its block."""
-    cdef const double[:, ::1] columns = points.columns
-    cdef const double[::1] origins = points.origins
-    cdef double unit = points.unit
-    cdef Py_ssize_t column, place, n_rows = order.shape[0]
-    with nogil:
-        for column in range(start, stop):
-            for place in range(n_rows):
-                rough[column, place] = to_rough((columns[column, order[place]] - origins[column]) * unit)
-            for place in range(n_rows, rough.shape[1]):
-                rough[column, place] = rough[column, n_rows - 1]
+    float* rough  # [shared column][place], in the `unit` of `Points`
+    float* column  # [row], on its way there or into a panel
+    Panel* panels
+    Py_ssize_t first  # of the block of queries
+    float* sums[QUERIES]  # [query][place]; NaN where a pair is not to be tested, which passes no comparison
+    Limits* limits  # [panel][query]
+    Place* live  # [query]: a list, of which `unread` holds the rest
+    const Place* unread[QUERIES]
+    Place* rivals
+    unsigned* blocks
 
 
-cdef Job start_job(rows, rule, const Py_ssize_t[::1] shared, bint removes, Scratch scratch) except *:
-    cdef const int[::1] class_ends = rows.class_ends
-    cdef const float[:, ::1] rough = rows.rough
-    cdef const double[::1] spans = rows.spans
-    cdef Job job
-    job.exact = start_exact(rows, shared, scratch)
-    job.n_rows, job.n_places, job.n_classes = job.exact.n_rows, rough.shape[1], class_ends.shape[0]
-    job.class_ends, job.spans, job.rough, job.unit = &class_ends[0], &spans[0], &rough[0, 0], rows.points.unit
-    job.n_shared, job.removes, job.rule, job.block = shared.shape[0], removes, read_rule(rule), -1
-    job.sums = <float*>scratch.take(job.n_places * LANES * sizeof(float))
-    job.live = <int*>scratch.take((job.n_rows + job.n_classes) * sizeof(int))
-    job.live_ends, job.greatest_span = job.live + job.n_rows, rows.greatest_span
-
-    cdef double magnitude = 0
-    cdef bint euclidean = rule.metric == EUCLIDEAN
+cdef inline void copy_column(const Job* job, Py_ssize_t column, float* to, Py_ssize_t stride) noexcept nogil:
+    cdef const double* values = job.table + column * job.n_rows
+    cdef double origin = job.origins[column], unit = job.unit
     cdef Py_ssize_t i
-    for i in range(job.n_shared):
-        magnitude += job.spans[shared[i]] ** 2 if euclidean else job.spans[shared[i]]
-    magnitude = min(sqrt(magnitude) if euclidean else magnitude, 1e25)
-    job.shared_slack = 2 * roundoff() * magnitude + least_slack(rows.points)
-    return job
+    for i in range(job.n_rows):
+        job.column[i] = to_rough((values[i] - origin) * unit)
+    for i in range(job.n_rows):
+        to[i * stride] = job.column[job.order[i]]
 
 
-cdef inline Slack slack_with(const Job* job, float span) noexcept nogil:
-    cdef Slack slack
-    slack.absolute = splat_f(job.shared_slack + 2 * roundoff() * span)
-    slack.relative, slack.lost = relative_slack(job.n_shared), 0
-    return slack
+cdef inline double rough_span(const Job* job, Py_ssize_t column) noexcept nogil:
+    """Codes are exact in float32, and a wider column has been clipped."""
+    return 0 if job.caps[column] == 1 else min(job.spans[column] * job.unit, rough_range())
 
 
-cdef inline void add_columns(Metric* metric, Job* job, Py_ssize_t first, bint capped) noexcept nogil:
-    """The shared sums to FLOAT_SUMS rows. `capped` is a constant."""
-    cdef F32x16 totals[FLOAT_SUMS]
-    cdef F32x16 queries
-    cdef const float* values
-    cdef Py_ssize_t i, row
-    cdef float cap = 0
-    for row in range(FLOAT_SUMS):
-        totals[row] = splat_f(0)
-    for i in range(job.n_shared):
-        values = job.rough + job.exact.shared[i] * job.n_places
-        queries = load_f(values + job.block * LANES)
-        if capped:
-            cap = <float>job.exact.caps[job.exact.shared[i]] or INFINITY
-        for row in range(FLOAT_SUMS):
-            totals[row] = extend_roughly(
-                metric, totals[row], sub_f(queries, splat_f(values[first + row])), capped, cap
-            )
-    for row in range(FLOAT_SUMS):
-        store_f(totals[row], job.sums + (first + row) * LANES)
-
-
-cdef void list_live_rows(Metric* metric, Job* job) noexcept nogil:
-    cdef F32x16 limit = splat_f(INFINITY)
-    cdef Py_ssize_t label, place, n_live = 0
-    if not (job.removes or needs_near(job.rule)):
-        limit = bound_limit(metric, job.rule, job.unit, slack_with(job, job.greatest_span), limit, limit, +1)
-    for label in range(job.n_classes):
-        for place in range(job.class_ends[label - 1] if label else 0, job.class_ends[label]):
-            job.live[n_live] = <int>place
-            n_live += at_most_f(load_f(job.sums + place * LANES), limit) != 0
-        job.live_ends[label] = <int>n_live
-
-
-cdef void start_block(Metric* metric, Job* job, Py_ssize_t block) noexcept nogil:
+cdef void copy_shared(Job* job, bint euclidean) noexcept nogil:
+    cdef double span, magnitude = 0
     cdef Py_ssize_t i
-    cdef bint capped = False
-    job.block = block
+    job.shared_capped = False
     for i in range(job.n_shared):
-        read_block(&job.exact, job.exact.shared[i], block, job.exact.queries + i * LANES)
-        capped |= job.exact.caps[job.exact.shared[i]] != 0
-    for i in range(job.n_places // FLOAT_SUMS):
-        if capped:
-            add_columns(metric, job, i * FLOAT_SUMS, True)
-        else:
-            add_columns(metric, job, i * FLOAT_SUMS, False)
-    for i in range(LANES):
-        job.sums[min(block * LANES + i, job.n_rows - 1) * LANES + i] = NAN
-    list_live_rows(metric, job)
+        copy_column(job, job.shared[i], job.rough + i * job.n_places, 1)
+        span = rough_span(job, job.shared[i])
+        magnitude += span * span if euclidean else span
+        job.shared_capped |= job.caps[job.shared[i]] != 0
+    job.shared_slack += 2 * roundoff() * min(sqrt(magnitude) if euclidean else magnitude, 1e25)
 
 
-cdef struct Candidate:
-    Py_ssize_t column
-    const float* values  # [place]
-    F32x16 queries
-    float cap, sign  # of its term
-    Slack slack
+cdef inline float* sums_of(const Job* job, Py_ssize_t query) noexcept nogil:
+    return job.sums[query - job.first]
 
 
-cdef inline Candidate read_candidate(Metric* metric, const Job* job, Py_ssize_t column) noexcept nogil:
-    cdef Candidate candidate
-    cdef float span = job.spans[column]
-    cdef bint capped = job.exact.caps[column] != 0
-    candidate.column, candidate.values = column, job.rough + column * job.n_places
-    candidate.queries, candidate.slack = load_f(candidate.values + job.block * LANES), slack_with(job, span)
-    candidate.cap, candidate.sign = 1 if capped else INFINITY, -1 if job.removes else 1
-    if job.removes:
-        candidate.slack.lost = candidate.slack.relative * (
-            1 if capped else span * span if Metric is Euclidean else span
-        )
-    return candidate
+cdef inline Limits* limits_of(const Job* job, Py_ssize_t panel, Py_ssize_t query) noexcept nogil:
+    """A fixed radius has the same for all queries."""
+    return job.limits + panel * QUERIES + (query - job.first if needs_near(job.rule) else 0)
 
 
-cdef inline F32x16 rough_total(
-    Metric* metric, const Candidate* candidate, F32x16 shared, Py_ssize_t place, bint plain
+cdef inline void add_columns(
+    Metric* metric, const Job* job, Py_ssize_t first_query, Py_ssize_t first_row, bint capped
 ) noexcept nogil:
-    """`plain` is a constant, for a square that is added and has no cap. A minimum turns NaN into the cap."""
-    cdef F32x16 difference = sub_f(candidate.queries, splat_f(candidate.values[place]))
-    if plain:
-        return add_square_f(shared, difference)
-    cdef F32x16 term = mul_f(difference, difference) if Metric is Euclidean else abs_f(difference)
-    term = min_f(term, splat_f(candidate.cap))
-    if Metric is Chebyshev:
-        return max_f(term, shared)
-    else:
-        return add_product_f(shared, term, splat_f(candidate.sign))
+    """From FLOAT_SUMS queries to sixteen rows. `capped` is a constant."""
+    cdef F32x16 totals[FLOAT_SUMS]
+    cdef F32x16 rows
+    cdef const float* values
+    cdef Py_ssize_t i, query
+    cdef float cap = 0
+    for query in range(FLOAT_SUMS):
+        totals[query] = splat_f(0)
+    for i in range(job.n_shared):
+        values = job.rough + i * job.n_places
+        rows = load_f(values + first_row)
+        if capped:
+            cap = <float>job.caps[job.shared[i]] or INFINITY
+        for query in range(FLOAT_SUMS):
+            totals[query] = extend_roughly(
+                metric, totals[query], sub_f(splat_f(values[first_query + query]), rows), capped, cap
+            )
+    for query in range(FLOAT_SUMS):
+        store_f(totals[query], sums_of(job, first_query + query) + first_row)
+
+
+cdef void fill_sums(Metric* metric, const Job* shared_job, Py_ssize_t first, Py_ssize_t start) noexcept nogil:
+    """From FLOAT_SUMS queries to the rows from `start`. A fixed radius tests a pair once, from its first row."""
+    cdef Job job = shared_job[0]  # a local, since the compiler must assume that a vector store changes it
+    cdef Py_ssize_t block, query, place
+    for block in range(start // LANES, job.n_places // LANES):
+        if job.shared_capped:
+            add_columns(metric, &job, first, block * LANES, True)
+        else:
+            add_columns(metric, &job, first, block * LANES, False)
+    for query in range(first, first + FLOAT_SUMS):
+        for place in range(query if needs_near(job.rule) else start, query + 1):
+            sums_of(&job, query)[place] = NAN
+        for place in range(job.n_rows, job.n_places):
+            sums_of(&job, query)[place] = NAN
+
+
+cdef double exact_distance(
+    Metric* metric, const Job* job, Py_ssize_t query, Py_ssize_t place, Py_ssize_t candidate
+) noexcept nogil:
+    """In float64, from the table itself. No row is farther than the place -1."""
+    cdef double term, total = 0
+    cdef const double* values
+    cdef Py_ssize_t i, column
+    for i in range(job.n_shared + (not job.removes)):
+        column = job.shared[i] if i < job.n_shared else candidate
+        values = job.table + column * job.n_rows
+        if place >= 0:
+            term = fabs(values[job.order[query]] - values[job.order[place]])
+        else:
+            term = NAN if job.caps[column] and job.spans[column] <= 1 else job.spans[column]
+        term = term * term if Metric is Euclidean else term
+        term = term if job.caps[column] == 0 or term < job.caps[column] else 1
+        if not (job.removes and column == candidate):
+            total = max(total, term) if Metric is Chebyshev else total + term
+    return distance_from_sum(metric, total)

@@ -1,47 +1,74 @@
-"""A table as the dense kernels read it: sorted by class, with a float32 copy."""
+"""A table as the dense kernels read it: sorted by class."""
 
 from collections.abc import Sequence
-from functools import partial
+from threading import get_ident
+from typing import Any
 
 import numpy as np
 
-from nbfast._base.arrays import Indices, Ints, aligned_empty
+from nbfast._base.arrays import Floats, Indices, Ints, Longs, aligned_empty
 from nbfast._base.workers import Workers
 from nbfast._kernels import dispatch
 from nbfast._kernels.pairs.index import Rule, own_time
-from nbfast._kernels.tree._tree import BLOCK_ROWS, ROUGH_RANGE
-from nbfast._kernels.tree.build import Points, count_blocks
+from nbfast._kernels.tree.build import Points
+
+PANEL, BLOCK, MOST_ROWS_COMPARED = dispatch.dense.PANEL, dispatch.dense.BLOCK, dispatch.dense.MOST_ROWS_COMPARED
+PANELS_AT_ONCE = 8
+
+
+def count_panels(candidates: Indices) -> int:
+    return -(-len(candidates) // PANEL)
 
 
 class DenseRows:
-    def __init__(self, points: Points, labels: Ints, workers: Workers) -> None:
-        self.points, self.workers, self.n_blocks = points, workers, count_blocks(points.n_rows)
-        self.order = np.argsort(labels, kind="stable").astype(np.intc)
-        self.class_ends = np.bincount(labels).cumsum(dtype=np.intc)
-        # Codes are exact in float32, and a wider column has been clipped.
-        self.spans = np.where(points.caps == 1, 0, np.minimum(points.spans * points.unit, ROUGH_RANGE))
-        self.greatest_span = self.spans.max()
-        self.rough = aligned_empty((len(points.columns), self.n_blocks * BLOCK_ROWS), np.float32)
-        fill = partial(dispatch.dense.fill_rough, points, self.order, self.rough)
-        workers.run(fill, len(self.rough), 2 * points.n_rows)
+    def __init__(self, points: Points, labels: Ints, workers: Workers, order: Ints | None = None) -> None:
+        """Within a class, the rows keep the `order`."""
+        self.points, self.workers, self.n_blocks = points, workers, -(-points.n_rows // BLOCK)
+        order = np.arange(points.n_rows, dtype=np.intc) if order is None else order
+        self.order = order[np.argsort(labels[order], kind="stable")]
+        self.labels, self.class_ends = labels[self.order], np.bincount(labels).cumsum(dtype=np.intc)
 
     def count(
         self, rule: Rule, shared: Sequence[int], candidates: Indices, removes: bool, counts: Ints
     ) -> None:
         """Fill counts[candidate][class][place], with each candidate added to the shared ones, or removed."""
-        count = partial(
-            dispatch.dense.count_changes, self, rule, np.array(shared, np.intp), candidates, removes, counts
-        )
-        n_runs = -(-len(candidates) // dispatch.dense.RUN)
-        run_work = (self.points.n_rows + 20) * (4 + len(shared) / n_runs / 2)
-        self.workers.run(count, self.n_blocks * n_runs, run_work, progress=len(candidates))
+        n_panels, by_thread = count_panels(candidates), {}
 
-    def estimate_removal_seconds(
-        self, rule: Rule, shared: Sequence[int], candidates: Indices, counts: Ints
-    ) -> float:
-        """What `count` would take on one thread to remove each candidate, from one block."""
-        n_runs, start = -(-len(candidates) // dispatch.dense.RUN), own_time()
-        dispatch.dense.count_changes(
-            self, rule, np.array(shared, np.intp), candidates, True, counts, 0, n_runs
-        )
+        def count(start: int, stop: int) -> None:
+            if get_ident() not in by_thread:
+                by_thread[get_ident()] = self._counter(rule, shared, removes, n_panels)
+                by_thread[get_ident()][0].start(candidates)
+            by_thread[get_ident()][0].count(start, stop)
+
+        work = BLOCK * self._row_work(shared, n_panels)
+        self.workers.run(count, self.n_blocks, work, progress=len(candidates))
+        total, *others = (part for _, part in by_thread.values())
+        for part in others:
+            total += part
+        for i, panel in enumerate(total):
+            counts[i * PANEL : (i + 1) * PANEL] = panel.transpose(2, 0, 1)[: len(counts) - i * PANEL]
+
+    def score(
+        self, rule: Rule, shared: Sequence[int], candidates: Indices, removes: bool
+    ) -> tuple[Longs, Floats]:
+        """Of a short table, on this thread: what `count_wins` and `occupancy` would make of the counts."""
+        n_panels, n_classes = count_panels(candidates), len(self.class_ends)
+        wins = np.empty((n_panels * PANEL, 1 if n_classes == 2 else n_classes), np.longlong)
+        occupancy, at_once = np.empty((len(wins), 2)), max(PANELS_AT_ONCE, len(shared) // PANEL)
+        self._counter(rule, shared, removes, min(at_once, n_panels))[0].score(candidates, wins, occupancy)
+        return wins[: len(candidates)], occupancy[: len(candidates)].T
+
+    def estimate_seconds(self, rule: Rule, shared: Sequence[int], candidates: Indices, removes: bool) -> float:
+        """What `count` would take on one thread for each candidate, from the middle block."""
+        counter = self._counter(rule, shared, removes, count_panels(candidates))[0]
+        counter.start(candidates)
+        start = own_time()
+        counter.count(self.n_blocks // 2, self.n_blocks // 2 + 1)
         return (own_time() - start) * self.n_blocks / len(candidates)
+
+    def _counter(self, rule: Rule, shared: Sequence[int], removes: bool, n_panels: int) -> tuple[Any, Ints]:
+        counts = aligned_empty((n_panels, len(self.class_ends), self.points.n_rows, PANEL), np.intc)
+        return dispatch.dense.Counter(self, rule, np.array(shared, np.intp), removes, counts), counts
+
+    def _row_work(self, shared: Sequence[int], n_panels: int) -> float:
+        return (self.points.n_rows + 20) * (n_panels + len(shared) / 32) / 2

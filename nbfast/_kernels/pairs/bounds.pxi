@@ -54,3 +54,10 @@ cdef inline F32x16 bound_limit(
             far = bound_distance(metric, slack, greatest, side)
             limit = add_product_f(mul_f(near, splat_f(1 - rule.radius)), far, splat_f(rule.radius))
     return bound_total(metric, slack, limit, side)
+
+
+cdef inline float greatest_whole_sum(Metric* metric, double limit) noexcept nogil:
+    cdef double total = floor(min(limit * limit if Metric is Euclidean else limit, 2.0 ** 23)) + 1
+    while distance_from_sum(metric, total) > limit:
+        total -= 1
+    return <float>total

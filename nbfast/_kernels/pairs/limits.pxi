@@ -104,13 +104,6 @@ cdef unsigned whole_lanes(const Scan* scan, Py_ssize_t candidate) noexcept nogil
     return lanes
 
 
-cdef inline float greatest_whole_sum(Metric* metric, double limit) noexcept nogil:
-    cdef double total = floor(min(limit * limit if Metric is Euclidean else limit, 2.0 ** 23)) + 1
-    while distance_from_sum(metric, total) > limit:
-        total -= 1
-    return <float>total
-
-
 cdef void set_exact_limits(
     Metric* metric, const Scan* scan, Limits* limits, Py_ssize_t candidate, unsigned lanes, unsigned whole
 ) noexcept nogil:

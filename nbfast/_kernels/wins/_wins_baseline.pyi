@@ -4,7 +4,6 @@ from numpy.typing import NDArray
 
 from nbfast._base.arrays import Indices, Ints, Longs
 
-def compare_all(counts: Ints, totals: Ints, sizes: Indices, wins: Longs) -> None: ...
 def fill_keys(
     counts: Ints, totals: Ints, labels: Ints, sizes: Indices, n_ranked: int, first: int, keys: NDArray[Any]
 ) -> None: ...

@@ -1,23 +1,19 @@
-"""Counts the wins: on a short table by comparing all pairs, and otherwise by sorting."""
+"""Counts the wins by sorting."""
 
 import numpy as np
 
 from nbfast._base.arrays import Indices, Ints, Longs
 from nbfast._kernels import dispatch
 
-MOST_ROWS_COMPARED = 255
 MOST_VOTES_IN_32_BITS = 46_000  # under the root of 2**31
 CACHED_KEYS = 2**16
 
 
-def count_wins(counts: Ints, totals: Ints, labels: Ints, sizes: Indices, in_class_order: bool) -> Longs:
+def count_wins(counts: Ints, totals: Ints, labels: Ints, sizes: Indices) -> Longs:
     """Each class's wins over the others, by candidate. `labels` has a row for all candidates, or for each."""
     n_rows = totals.shape[1]
     n_ranked = 1 if len(sizes) == 2 else len(sizes)  # two classes have the same pairs
     wins = np.empty((len(counts), n_ranked), np.longlong)
-    if in_class_order and n_rows <= MOST_ROWS_COMPARED:
-        dispatch.wins.compare_all(counts, totals, sizes, wins)
-        return wins
     most_votes = max(totals.max(), n_rows if totals.min() == 0 else 0)  # all rows vote where none is near
     shape = min(wins.size, max(1, CACHED_KEYS // n_rows)), n_rows
     keys = np.empty(shape, np.uintc if most_votes <= MOST_VOTES_IN_32_BITS else np.ulonglong)

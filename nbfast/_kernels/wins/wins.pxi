@@ -1,8 +1,5 @@
 # Each `_wins_*.pyx` compiles these for one instruction set. The counts are [candidate][class][row].
 # A row's score for a class is that class's share of its votes or, with no votes, of all rows.
 
-from libc.string cimport memset
-
 include "../simd/lanes.pxi"
-include "comparing.pxi"
 include "sorting.pxi"

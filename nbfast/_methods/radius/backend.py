@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from nbfast._base.arrays import Floats, Indices, Longs, Subset, without
 from nbfast._base.messages import Column, Message
 from nbfast._base.workers import Workers
 from nbfast._data.table import Table
+from nbfast._kernels.dense.rows import MOST_ROWS_COMPARED, PANEL, count_panels
 from nbfast._kernels.scores._twins import Twins
 from nbfast._kernels.scores._votes import add_up, occupancy
 from nbfast._methods.radius.counter import Batch, NeighborCounter
 from nbfast._methods.radius.counting import Counts, count_subset
 from nbfast._methods.radius.criteria import CRITERIA, call_criterion
 from nbfast._methods.radius.criteria.counted import CandidateCounts
+from nbfast._methods.radius.criteria.votes import auc_of_wins
 from nbfast._methods.radius.scoring import Scoring
 
 N_FIELDS = 3
@@ -23,6 +26,13 @@ N_FIELDS = 3
 
 def join(parts: Iterable[Floats]) -> Floats:
     return np.concatenate([np.empty((0, N_FIELDS)), *parts])
+
+
+class Subsets(NamedTuple):
+    """Those that are scored together."""
+
+    at: Callable[[int], Subset]
+    twin_pairs: Callable[[slice], Longs | int]
 
 
 class TwinFinder:
@@ -52,12 +62,16 @@ class LocalBackend:
         self.table, self.scoring, self.rule, self.workers = table, scoring, scoring.counting, workers
         self.counter = NeighborCounter(table, self.rule, workers)
         self._twin_finder = TwinFinder(table) if scoring.criterion == "auc" else None
+        is_ranked = scoring.criterion in ("auc", "pooled_auc") and table.n_rows <= MOST_ROWS_COMPARED
+        self._is_short = is_ranked and self.counter.tests_every_pair(())
 
     def __reduce__(self) -> tuple[object, ...]:
         """Without the caches, which hold compiled objects."""
         return LocalBackend, (self.table, self.scoring, self.workers)
 
     def additions(self, selected: Subset, candidates: Indices) -> Floats:
+        if self._is_short:
+            return self._score_short(self._additions(selected, candidates), selected, candidates, False)
         found = np.empty((len(candidates), N_FIELDS))
         for kind in self.counter.kinds(selected, candidates):
             batches = self.counter.additions(selected, candidates[kind])
@@ -67,10 +81,18 @@ class LocalBackend:
     def removals(self, selected: Subset, candidates: Indices) -> Floats:
         if not self.counter.subtracts(selected, candidates):
             return self.subsets([without(selected, [j]) for j in candidates.tolist()])
-        return join(map(partial(self._score_removals, selected), self.counter.removals(selected, candidates)))
+        if self._is_short:
+            return self._score_short(self._removals(selected, candidates), selected, candidates, True)
+        batches = self.counter.removals(selected, candidates)
+        return join(self._score(self._removals(selected, some), counts) for some, counts in batches)
 
     def subsets(self, subsets: Sequence[Subset]) -> Floats:
-        return join(map(self.score_subset, subsets, map(self.counter.subset, subsets)))
+        return join(
+            self.additions(subset[:-1], np.array(subset[-1:]))
+            if subset and self._is_short
+            else self.score_subset(subset, self.counter.subset(subset))
+            for subset in subsets
+        )
 
     def count_empty(self, subset: Subset) -> int:
         """The rows with no neighbor, before `on_empty="nearest"` gives them one. Never on a cluster."""
@@ -78,25 +100,39 @@ class LocalBackend:
         return int((add_up(counts.by_class, self.table.n_rows) == 0).sum())
 
     def score_additions(self, selected: Subset, batch: Batch) -> Floats:
-        twins, columns = self._twin_finder and self._twin_finder.find(selected), self.table.points.columns
-        return self._score(
-            batch.counts,
-            lambda i: (*selected, int(batch.candidates[i])),
-            lambda chunk: twins.pairs_after(columns, batch.candidates[chunk]) if twins else 0,
-        )
-
-    def _score_removals(self, selected: Subset, batch: Batch) -> Floats:
-        finder, removed = self._twin_finder, batch.candidates.tolist()
-        pairs = np.array([finder.find(without(selected, [j])).pairs() if finder else [0] for j in removed])
-        return self._score(batch.counts, lambda i: without(selected, [removed[i]]), pairs.__getitem__)
+        return self._score(self._additions(selected, batch.candidates), batch.counts)
 
     def score_subset(self, subset: Subset, counts: Counts) -> Floats:
         twins = self._twin_finder and self._twin_finder.find(subset)
-        return self._score(counts, lambda _: subset, lambda _: twins.pairs() if twins else 0)
+        return self._score(Subsets(lambda _: subset, lambda _: twins.pairs() if twins else 0), counts)
 
-    def _score(
-        self, counts: Counts, subset_at: Callable[[int], Subset], twin_pairs: Callable[[slice], Longs | int]
-    ) -> Floats:
+    def _additions(self, selected: Subset, candidates: Indices) -> Subsets:
+        twins, columns = self._twin_finder and self._twin_finder.find(selected), self.table.points.columns
+        return Subsets(
+            lambda i: (*selected, int(candidates[i])),
+            lambda chunk: twins.pairs_after(columns, candidates[chunk]) if twins and twins.n_groups else 0,
+        )
+
+    def _removals(self, selected: Subset, candidates: Indices) -> Subsets:
+        finder, removed = self._twin_finder, candidates.tolist()
+        pairs = np.array([finder.find(without(selected, [j])).pairs() if finder else [0] for j in removed])
+        return Subsets(lambda i: without(selected, [removed[i]]), pairs.__getitem__)
+
+    def _score_short(self, subsets: Subsets, shared: Subset, candidates: Indices, removes: bool) -> Floats:
+        """The kernel ranks the counts itself, while they are in the cache."""
+        rows, sizes, n_rows = self.counter.dense, self.table.target.sizes, self.table.n_rows
+        found = np.empty((N_FIELDS, len(candidates)))
+
+        def score(start: int, stop: int) -> None:
+            chunk = slice(start * PANEL, stop * PANEL)
+            wins, found[1:, chunk] = rows.score(self.rule, shared, candidates[chunk], removes)
+            found[0, chunk] = auc_of_wins(wins, subsets.twin_pairs(chunk), sizes, n_rows)
+
+        self.workers.run(score, count_panels(candidates), n_rows * (n_rows + 50), progress=len(candidates))
+        self._check_empty(subsets, found[1])
+        return found.T
+
+    def _score(self, subsets: Subsets, counts: Counts) -> Floats:
         table, criterion, beta = self.table, self.scoring.criterion, self.scoring.beta
         scores, empty, crowded = found = np.empty((N_FIELDS, len(counts.by_class)))
 
@@ -107,22 +143,24 @@ class LocalBackend:
             empty[chunk], crowded[chunk] = occupancy(totals, table.n_rows)
             if isinstance(criterion, str):
                 labels = table.target.labels.take(counts.rows[chunk] if len(counts.rows) > 1 else counts.rows)
-                pairs, in_order = twin_pairs(chunk), counts.in_class_order
-                counted = CandidateCounts(by_class, totals, labels, table.target.sizes, pairs, in_order, beta)
+                pairs = subsets.twin_pairs(chunk)
+                counted = CandidateCounts(by_class, totals, labels, table.target.sizes, pairs, beta)
                 scores[chunk] = CRITERIA[criterion](counted)
 
         self.workers.run(score, len(scores), table.n_rows * (20 + 2 * table.target.n_classes))
         empty *= not self.rule.is_fuzzy
-        if self.scoring.on_empty == "error" and self.scoring.heeds_on_empty and empty.any():
-            first = int(np.argmax(empty > 0))
-            where = self._describe(subset_at(first))
-            self.scoring.check_empty(round(empty[first] * table.n_rows), table.n_rows, where)
+        self._check_empty(subsets, empty)
         if callable(criterion):  # on the caller's thread, since it need not be thread-safe
             scores[:] = [
                 call_criterion(criterion, counts.in_row_order(i), table.target.labels)
                 for i in range(len(scores))
             ]
         return found.T
+
+    def _check_empty(self, subsets: Subsets, shares: Floats) -> None:
+        if self.scoring.on_empty == "error" and self.scoring.heeds_on_empty and shares.any():
+            first, n_rows = int(np.argmax(shares > 0)), self.table.n_rows
+            self.scoring.check_empty(round(shares[first] * n_rows), n_rows, self._describe(subsets.at(first)))
 
     def _describe(self, subset: Subset) -> str:
         if len(subset) > 10:

@@ -114,8 +114,7 @@ class NeighborCounter:
         if len(selected) <= 2:
             return False
         batch = batches(self.table, candidates)[0]
-        counts = new_counts(len(batch), self.table.target.n_classes, self._dense.rough.shape[1])
-        together = self._dense.estimate_removal_seconds(self.rule, selected, batch, counts)
+        together = self.dense.estimate_seconds(self.rule, selected, batch, removes=True)
         return together < self._seconds_alone(selected[1:])
 
     def kept_index(self, selected: Sequence[int], batch: Sequence[int]) -> Index:
@@ -131,13 +130,13 @@ class NeighborCounter:
         return self._seconds_apart(self.kept_index(selected, batch), (*selected, batch[0])) is not None
 
     @cached_property
-    def _dense(self) -> DenseRows:
+    def dense(self) -> DenseRows:
         return DenseRows(self.table.points, self.table.target.labels, self.workers)
 
     def _count_densely(self, shared: Subset, batch: Indices, removes: bool) -> Counts:
-        counts = new_counts(len(batch), self.table.target.n_classes, self._dense.rough.shape[1])
-        self._dense.count(self.rule, shared, batch, removes, counts)
-        return Counts(counts, self._dense.order[None], in_class_order=True)
+        counts = new_counts(len(batch), self.table.target.n_classes, self.table.n_rows)
+        self.dense.count(self.rule, shared, batch, removes, counts)
+        return Counts(counts, self.dense.order[None])
 
     def _shared_index(
         self, selected: Sequence[int], batch: Sequence[int], order: Ints | None = None

@@ -25,7 +25,6 @@ class Counts:
 
     by_class: Ints  # [candidate][class][place]; padding may follow the last row
     rows: Ints  # [candidate, or one for all][place]
-    in_class_order: bool = False
 
     def in_row_order(self, candidate: int = 0) -> Ints:
         """[row][class]"""

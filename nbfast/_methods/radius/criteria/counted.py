@@ -17,7 +17,6 @@ class CandidateCounts:
     labels: Ints  # [candidate, or one for all][place]
     class_sizes: Indices
     twin_pairs: Longs | int  # [candidate][class]; 0 where the criterion has no rule for twins
-    in_class_order: bool
     beta: float
 
     @property

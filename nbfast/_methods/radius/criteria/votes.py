@@ -2,17 +2,20 @@
 
 import numpy as np
 
-from nbfast._base.arrays import Floats
+from nbfast._base.arrays import Floats, Indices, Longs
 from nbfast._kernels.scores._votes import top_class
 from nbfast._kernels.wins.ranking import count_wins
 from nbfast._methods.radius.criteria.counted import CandidateCounts
 
 
 def auc(counted: CandidateCounts) -> Floats:
-    sizes, n_rows = counted.class_sizes, counted.n_rows
-    wins = count_wins(counted.by_class, counted.totals, counted.labels, sizes, counted.in_class_order)
+    wins = count_wins(counted.by_class, counted.totals, counted.labels, counted.class_sizes)
+    return auc_of_wins(wins, counted.twin_pairs, counted.class_sizes, counted.n_rows)
+
+
+def auc_of_wins(wins: Longs, twin_pairs: Longs | int, sizes: Indices, n_rows: int) -> Floats:
     # NumPy is slow on many short rows. With under eight classes, it adds in the same order either way.
-    wins = np.add(wins, counted.twin_pairs, order="F" if len(sizes) < 8 else "C")
+    wins = np.add(wins, twin_pairs, order="F" if len(sizes) < 8 else "C")
     return np.asarray((wins / (2 * (n_rows - sizes))).sum(axis=1) / n_rows)
 
 

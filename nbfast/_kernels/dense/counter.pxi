@@ -1,0 +1,107 @@
+# What Python calls.
+
+PANEL, BLOCK = LANES, QUERIES
+
+
+cdef void fill_panels(Metric* metric, Job* job, const Py_ssize_t* candidates, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t number
+    job.n_panels = (n + LANES - 1) // LANES
+    for number in range(job.n_panels):
+        fill_panel(metric, job, job.panels + number, candidates + number * LANES, n - number * LANES)
+        if not needs_near(job.rule):
+            set_fixed_limits(metric, job, number)
+
+
+@cython.final
+cdef class Counter:
+    """One thread's leave-one-out counts, for up to `n_panels` of candidates at a time.
+
+    A maximum cannot be undone, so `removes` is not for the Chebyshev distance.
+    """
+    cdef Job job
+    cdef Scratch scratch
+    cdef object kept  # whatever the job points into
+    cdef int metric
+    cdef Py_ssize_t most_candidates
+
+    def __cinit__(self, rows, rule, const Py_ssize_t[::1] shared, bint removes, int[:, :, :, ::1] counts):
+        """It works in counts[panel][class][place][lane]."""
+        points = rows.points
+        cdef const double[:, ::1] table = points.columns
+        cdef const double[::1] caps = points.caps, origins = points.origins, spans = points.spans
+        cdef const int[::1] order = rows.order, labels = rows.labels, class_ends = rows.class_ends
+        cdef Job* job = &self.job
+        self.kept, self.metric, self.most_candidates = (rows, shared, counts), rule.metric, len(counts) * LANES
+        job.table, job.caps, job.origins, job.spans = &table[0, 0], &caps[0], &origins[0], &spans[0]
+        job.order, job.labels, job.class_ends = &order[0], &labels[0], &class_ends[0]
+        job.n_rows, job.n_classes, job.n_shared = order.shape[0], class_ends.shape[0], shared.shape[0]
+        job.shared, job.removes = &shared[0] if job.n_shared else NULL, removes
+        job.rule, job.unit, job.shared_slack = read_rule(rule), points.unit, least_slack(points)
+        self.allocate(counts)
+        with nogil:
+            copy_shared(job, self.metric == EUCLIDEAN)
+
+    cdef allocate(self, int[:, :, :, ::1] counts):
+        cdef Job* job = &self.job
+        cdef Scratch scratch = Scratch()
+        cdef Py_ssize_t i, n_panels = counts.shape[0]
+        cdef Py_ssize_t n_places = (job.n_rows + AT_ONCE + 2 * LANES - 1) // (2 * LANES) * 2 * LANES
+        assert n_places < 2**16
+        self.scratch, job.n_places = scratch, n_places
+        job.rough = <float*>scratch.take_zeros(job.n_shared * n_places * sizeof(float))
+        job.column = <float*>scratch.take(n_places * sizeof(float))
+        job.sums[0] = <float*>scratch.take(QUERIES * n_places * sizeof(float))
+        for i in range(1, QUERIES):
+            job.sums[i] = job.sums[i - 1] + n_places
+        job.limits = <Limits*>scratch.take_zeros(n_panels * QUERIES * sizeof(Limits))
+        job.live = <Place*>scratch.take(QUERIES * (n_places + LANES) * sizeof(Place))
+        job.rivals = <Place*>scratch.take((n_places + LANES) * sizeof(Place))
+        job.blocks = <unsigned*>scratch.take(n_places // LANES * sizeof(unsigned))
+        job.panels = <Panel*>scratch.take(n_panels * sizeof(Panel))
+        cdef float* values = <float*>scratch.take_zeros(n_panels * n_places * LANES * sizeof(float))
+        for i in range(n_panels):
+            job.panels[i].values, job.panels[i].counts = values + i * n_places * LANES, &counts[i, 0, 0, 0]
+
+    cdef void fill(self, const Py_ssize_t* candidates, Py_ssize_t n) noexcept nogil:
+        if self.metric == EUCLIDEAN:
+            fill_panels(<Euclidean*>NULL, &self.job, candidates, n)
+        elif self.metric == MANHATTAN:
+            fill_panels(<Manhattan*>NULL, &self.job, candidates, n)
+        else:
+            fill_panels(<Chebyshev*>NULL, &self.job, candidates, n)
+
+    cdef void count_blocks(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        cdef Py_ssize_t block
+        for block in range(start, stop):
+            if self.metric == EUCLIDEAN:
+                count_block(<Euclidean*>NULL, &self.job, block)
+            elif self.metric == MANHATTAN:
+                count_block(<Manhattan*>NULL, &self.job, block)
+            else:
+                count_block(<Chebyshev*>NULL, &self.job, block)
+
+    def start(self, const Py_ssize_t[::1] candidates):
+        """With counts of 0."""
+        assert candidates.shape[0] <= self.most_candidates
+        with nogil:
+            self.fill(&candidates[0], candidates.shape[0])
+
+    def count(self, Py_ssize_t start, Py_ssize_t stop):
+        """Add what these blocks of queries find, which with a fixed radius counts for later rows too."""
+        with nogil:
+            self.count_blocks(start, stop)
+
+    def score(self, const Py_ssize_t[::1] candidates, long long[:, ::1] wins, double[:, ::1] occupancy):
+        """A short table's whole step. Fill wins[candidate][class] and occupancy[candidate], in whole panels."""
+        cdef Py_ssize_t number, n, first = 0
+        assert self.job.n_rows <= MOST_COMPARED
+        with nogil:
+            while first < candidates.shape[0]:
+                n = min(self.most_candidates, candidates.shape[0] - first)
+                self.fill(&candidates[first], n)
+                self.count_blocks(0, (self.job.n_rows + QUERIES - 1) // QUERIES)
+                for number in range(self.job.n_panels):
+                    compare_rows(
+                        &self.job, self.job.panels + number, wins.shape[1], &wins[first, 0], &occupancy[first, 0]
+                    )
+                    first += LANES

@@ -1,0 +1,208 @@
+# A query's least and greatest total, for each candidate. Its *seeds*, the rows with the least or the greatest
+# shared sums, give a first result, and only the rows that can still better that are read.
+
+ctypedef struct Nearest:
+    char unused
+
+ctypedef struct Farthest:
+    char unused
+
+ctypedef fused Side:
+    Nearest
+    Farthest
+
+
+cdef inline F32x16 better(Side* side, F32x16 totals, F32x16 best) noexcept nogil:
+    return min_f(totals, best) if Side is Nearest else larger_f(totals, best)
+
+
+cdef inline float worst_lane(Side* side, F32x16 values) noexcept nogil:
+    cdef float lanes[LANES]
+    cdef Py_ssize_t i
+    store_f(values if Side is Nearest else sub_f(splat_f(0), values), lanes)
+    for i in range(LANES // 4):
+        lanes[i] = max(max(lanes[i], lanes[i + 4]), max(lanes[i + 8], lanes[i + 12]))
+    return max(max(lanes[0], lanes[1]), max(lanes[2], lanes[3])) * (1 if Side is Nearest else -1)
+
+
+cdef inline F32x16 shared_to_beat(
+    Metric* metric, Side* side, const Job* job, const Panel* panel, const Query* query, F32x16 totals
+) noexcept nogil:
+    """The worst shared sum with which a row can reach these totals. It does not hold for the far tails."""
+    cdef F32x16 term = splat_f(0)
+    cdef int end
+    if Side is Nearest:
+        if Metric is not Chebyshev and not panel.plain:
+            term = with_term(metric, query, term, query.own, False)  # 1 where the query's value is missing
+            totals = add_f(sub_f(totals, term), load_f(panel.most_removed))
+        return totals
+    else:
+        for end in range(2):
+            term = max_f(term, with_term(metric, query, splat_f(0), load_f(panel.inner_ends[end]), False))
+        totals = add_product_f(splat_f(-1e-30), totals, splat_f(1 - 8 * roundoff()))
+        if not sifts(job) or Metric is Chebyshev and at_most_f(totals, term):
+            return splat_f(-1)
+        return totals if Metric is Chebyshev else sub_f(totals, term)
+
+
+cdef inline float bound_seeds(Side* side, const Job* job, const float* sums) noexcept nogil:
+    """Each lane of the sums has a best row. The seeds are the rows that are no worse than one of those."""
+    cdef F32x16 best[2]
+    cdef Py_ssize_t block, i
+    best[0] = best[1] = splat_f(INFINITY if Side is Nearest else 0)
+    for block in range(job.n_places // LANES // 2):
+        for i in range(2):
+            best[i] = better(side, load_f(sums + (2 * block + i) * LANES), best[i])
+    return worst_lane(side, better(side, best[0], best[1]))
+
+
+cdef inline F32x16 improve(
+    Metric* metric, Side* side, const Query* query, const Place* places, Py_ssize_t n_rows, F32x16 best,
+    bint plain,
+) noexcept nogil:
+    cdef F32x16 bests[AT_ONCE]
+    cdef Py_ssize_t turn, i
+    for i in range(AT_ONCE):
+        bests[i] = best
+    for turn in range((n_rows + AT_ONCE - 1) // AT_ONCE):
+        for i in range(AT_ONCE):
+            bests[i] = better(side, totals_to(metric, query, places[turn * AT_ONCE + i], plain), bests[i])
+    for i in range(1, AT_ONCE):
+        bests[0] = better(side, bests[i], bests[0])
+    return bests[0]
+
+
+cdef inline F32x16 first_best(Metric* metric, Side* side, const Panel* panel, const Query* query) noexcept nogil:
+    """The far side starts from each lane's own tails."""
+    cdef float sums[2 * TAIL][LANES]
+    cdef F32x16 best = splat_f(INFINITY if Side is Nearest else 0)
+    cdef Py_ssize_t i, lane, n_tails = 0 if Side is Nearest else 2 * TAIL
+    for i in range(n_tails):
+        for lane in range(LANES):
+            sums[i][lane] = query.sums[panel.tails[i][lane]]
+    for i in range(n_tails):
+        best = larger_f(with_term(metric, query, load_f(sums[i]), load_f(panel.tail_values[i]), False), best)
+    return best
+
+
+cdef inline bint beats(Side* side, float a, float b) noexcept nogil:
+    return a < b if Side is Nearest else a > b
+
+
+cdef inline Py_ssize_t list_rivals(
+    Side* side, const Job* job, const float* sums, float best, float worst
+) noexcept nogil:
+    if Side is Nearest:
+        return list_rows(job, sums, 0, best, worst, job.rivals)
+    else:
+        return list_rows(job, sums, 0, worst, best, job.rivals)
+
+
+cdef inline void search_rivals(
+    Metric* metric, Side* side, const Job* job, const Panel* panel, Py_ssize_t place, Py_ssize_t n_rivals,
+    Limits* limits, bint are_seeds,
+) noexcept nogil:
+    cdef Query query = read_query(job, panel, place)
+    cdef float* found = limits.extremes[Side is Farthest]
+    cdef F32x16 best = first_best(metric, side, panel, &query) if are_seeds else load_f(found)
+    if Metric is Euclidean and panel.plain:
+        best = improve(metric, side, &query, job.rivals, n_rivals, best, True)
+    else:
+        best = improve(metric, side, &query, job.rivals, n_rivals, best, False)
+    store_f(best, found)
+    limits.open_to = worst_lane(side, shared_to_beat(metric, side, job, panel, &query, best))
+
+
+cdef void sift(Metric* metric, Side* side, const Job* job, Py_ssize_t place) noexcept nogil:
+    """The seeds; then, where few columns leave many rows in reach, a part of those; and then the rest."""
+    cdef const float* sums = sums_of(job, place)
+    cdef float open_to, done = 0, reach = bound_seeds(side, job, sums)
+    cdef Py_ssize_t turn, number
+    cdef Py_ssize_t n_rivals = list_rivals(side, job, sums, -INFINITY if Side is Nearest else INFINITY, reach)
+    cdef Limits* limits
+    for turn in range(3):
+        open_to = reach
+        for number in range(job.n_panels):
+            limits = limits_of(job, number, place)
+            if turn == 0 or beats(side, done, limits.open_to):
+                search_rivals(metric, side, job, job.panels + number, place, n_rivals, limits, turn == 0)
+                open_to = limits.open_to if beats(side, open_to, limits.open_to) else open_to
+        if open_to == reach:
+            return
+        done, reach = reach, open_to
+        if turn == 0 and job.n_shared <= job.n_panels:
+            reach = done + (open_to - done) * (0.15 if Side is Nearest else 0.4)
+        n_rivals = list_rivals(side, job, sums, done, reach)
+
+
+cdef inline void scan_extremes(
+    Metric* metric, const Job* job, const Query* query, Limits* limits, bint plain
+) noexcept nogil:
+    cdef F32x16 least[AT_ONCE]
+    cdef F32x16 greatest[AT_ONCE]
+    cdef F32x16 totals
+    cdef Py_ssize_t turn, i
+    for i in range(AT_ONCE):
+        least[i], greatest[i] = splat_f(INFINITY), splat_f(0)
+    for turn in range((job.n_rows + AT_ONCE - 1) // AT_ONCE):
+        for i in range(AT_ONCE):
+            totals = totals_to(metric, query, turn * AT_ONCE + i, plain)
+            least[i], greatest[i] = min_f(totals, least[i]), larger_f(totals, greatest[i])
+    for i in range(1, AT_ONCE):
+        least[0], greatest[0] = min_f(least[i], least[0]), max_f(greatest[i], greatest[0])
+    store_f(least[0], limits.extremes[0])
+    store_f(greatest[0], limits.extremes[1])
+
+
+cdef inline void find_extremes(Metric* metric, const Job* job, Py_ssize_t place) noexcept nogil:
+    cdef Py_ssize_t number
+    cdef Query query
+    if sifts(job):
+        sift(metric, <Nearest*>NULL, job, place)
+        if job.rule.relative:
+            sift(metric, <Farthest*>NULL, job, place)
+        return
+    for number in range(job.n_panels):
+        query = read_query(job, job.panels + number, place)
+        if Metric is Euclidean and job.panels[number].plain:
+            scan_extremes(metric, job, &query, limits_of(job, number, place), True)
+        else:
+            scan_extremes(metric, job, &query, limits_of(job, number, place), False)
+
+
+cdef inline double measure_rivals(
+    Metric* metric, Side* side, const Job* job, const Panel* panel, Py_ssize_t place, Py_ssize_t lane,
+    const Place* places, F32x16 bound, double best,
+) noexcept nogil:
+    """It stops at a distance that none can beat, for which thousands of rows may tie."""
+    cdef Query query = read_query(job, panel, place)
+    cdef Py_ssize_t row, column = panel.columns[lane]
+    cdef F32x16 totals
+    cdef double distance, unbeatable = exact_distance(metric, job, place, place if Side is Nearest else -1, column)
+    while places[0] < job.n_rows and best != unbeatable:
+        row, places = places[0], places + 1
+        totals = totals_to(metric, &query, row, False)
+        if (at_most_f(totals, bound) if Side is Nearest else at_most_f(bound, totals)) >> lane & 1:
+            distance = exact_distance(metric, job, place, row, column)
+            best = min(best, distance) if Side is Nearest else max(best, distance)
+    return best
+
+
+cdef double confirm(
+    Metric* metric, Side* side, const Job* job, const Panel* panel, Py_ssize_t place, Py_ssize_t lane,
+    const Limits* limits,
+) noexcept nogil:
+    """One lane's float64 distance, from the rows whose float32 totals are close enough."""
+    cdef Query query = read_query(job, panel, place)
+    cdef F32x16 bound = load_f(limits.extremes[Side is Farthest])
+    cdef float shared[LANES]
+    cdef Py_ssize_t i, n_rows
+    cdef double best = INFINITY if Side is Nearest else 0
+    bound = bound_rivals(metric, slack_of(job, panel), bound, 1 if Side is Nearest else -1)
+    store_f(shared_to_beat(metric, side, job, panel, &query, bound), shared)
+    n_rows = list_rivals(side, job, query.sums, -INFINITY if Side is Nearest else INFINITY, shared[lane])
+    if Side is Farthest and sifts(job):
+        for i in range(2 * TAIL):
+            job.rivals[n_rows + i] = panel.tails[i][lane]
+        end_list(job, job.rivals + n_rows + 2 * TAIL)
+    return measure_rivals(metric, side, job, panel, place, lane, job.rivals, bound, best)

@@ -1,0 +1,73 @@
+# Lists of the rows whose shared sums lie in a range. Each ends in places past the last row.
+
+cdef Place SET_BITS[256][8]  # of each byte
+cdef unsigned char N_SET_BITS[256]
+
+
+cdef void tabulate_bits() noexcept nogil:
+    cdef int byte, bit
+    for byte in range(256):
+        for bit in range(8):
+            SET_BITS[byte][N_SET_BITS[byte]] = bit
+            N_SET_BITS[byte] += byte >> bit & 1
+
+
+tabulate_bits()
+
+
+cdef inline Place* append_places(Place* to, unsigned byte, Place first) noexcept nogil:
+    """Writes eight, and keeps those whose bits are set."""
+    cdef Place places[8]
+    cdef Py_ssize_t i
+    for i in range(8):
+        places[i] = SET_BITS[byte][i] + first
+    memcpy(to, places, sizeof(places))
+    return to + N_SET_BITS[byte]
+
+
+cdef inline Py_ssize_t list_rows(
+    const Job* job, const float* sums, Py_ssize_t start, float above, float up_to, Place* places
+) noexcept nogil:
+    """First the blocks of rows that have any, as most have none. A branch would be mispredicted."""
+    cdef unsigned* blocks = job.blocks  # the first row's place, and then a bit for each row
+    cdef Place* end = places
+    cdef Py_ssize_t i, n_blocks = 0, n_all = job.n_places // LANES
+    cdef unsigned found
+    for i in range(start // LANES, n_all):
+        found = between(load_f(sums + i * LANES), above, up_to)
+        blocks[n_blocks] = <unsigned>i * LANES << 16 | found
+        n_blocks += found != 0
+    for i in range(n_blocks):
+        found = blocks[i]
+        end = append_places(end, found & 255, found >> 16)
+        end = append_places(end, found >> 8 & 255, (found >> 16) + 8)
+    end_list(job, end)
+    return end - places
+
+
+cdef inline unsigned between(F32x16 values, float above, float up_to) noexcept nogil:
+    """An infinite end is mostly a constant, and then costs nothing."""
+    if above == -INFINITY:
+        return at_most_f(values, splat_f(up_to))
+    if up_to == INFINITY:
+        return at_most_f(splat_f(above), values)
+    return at_most_f(max_f(sub_f(splat_f(above), values), sub_f(values, splat_f(up_to))), splat_f(0))
+
+
+cdef inline void end_list(const Job* job, Place* end) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(AT_ONCE):
+        end[i] = <Place>job.n_rows
+
+
+cdef inline float highest_lane(F32x16 values) noexcept nogil:
+    cdef float lanes[LANES]
+    cdef Py_ssize_t i
+    store_f(values, lanes)
+    for i in range(LANES // 4):
+        lanes[i] = max(max(lanes[i], lanes[i + 4]), max(lanes[i + 8], lanes[i + 12]))
+    return max(max(lanes[0], lanes[1]), max(lanes[2], lanes[3]))
+
+
+cdef inline float lowest_lane(F32x16 values) noexcept nogil:
+    return -highest_lane(sub_f(splat_f(0), values))

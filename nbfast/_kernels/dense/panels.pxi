@@ -1,0 +1,104 @@
+# The candidates' values, and a query's float32 *totals* to a row: one for each candidate of a panel.
+
+cdef enum:
+    FEWEST_ROWS_SIFTED = 200  # with fewer, reading all rows is the quickest way to the nearest and farthest
+
+
+cdef inline bint sifts(const Job* job) noexcept nogil:
+    return job.n_rows >= FEWEST_ROWS_SIFTED and job.n_shared > 0
+
+
+cdef void find_tails(const Job* job, Panel* panel) noexcept nogil:
+    """Without its few outermost rows, a skewed column bounds the other rows' terms far better."""
+    cdef F32x16 lows[TAIL + 1]
+    cdef F32x16 highs[TAIL + 1]
+    cdef F32x16 low, high
+    cdef Py_ssize_t place, rank, lane
+    cdef int n_found[LANES]
+    cdef const float* values
+    cdef unsigned outside
+    for rank in range(TAIL + 1):
+        lows[rank], highs[rank] = splat_f(INFINITY), splat_f(-INFINITY)
+    for place in range(job.n_rows):
+        low = high = load_f(panel.values + place * LANES)
+        for rank in range(TAIL + 1):
+            lows[rank], low = min_f(low, lows[rank]), max_f(lows[rank], low)
+            highs[rank], high = larger_f(high, highs[rank]), min_f(highs[rank], high)
+    store_f(lows[TAIL], panel.inner_ends[0])
+    store_f(highs[TAIL], panel.inner_ends[1])
+    for lane in range(LANES):
+        if job.caps[panel.columns[lane]]:  # which makes the greatest term the cap
+            panel.inner_ends[0][lane] = panel.inner_ends[1][lane] = NAN
+        n_found[lane] = 0
+        for rank in range(2 * TAIL):
+            panel.tails[rank][lane], panel.tail_values[rank][lane] = <Place>job.n_rows, 0
+    low, high = load_f(panel.inner_ends[0]), load_f(panel.inner_ends[1])
+    for place in range(job.n_rows):
+        values = panel.values + place * LANES
+        outside = at_most_f(low, high) & ~(at_most_f(low, load_f(values)) & at_most_f(load_f(values), high))
+        while outside:
+            lane, outside = lowest_bit(outside), outside & outside - 1
+            panel.tails[n_found[lane]][lane], panel.tail_values[n_found[lane]][lane] = <Place>place, values[lane]
+            n_found[lane] += 1
+
+
+cdef void fill_panel(
+    Metric* metric, const Job* job, Panel* panel, const Py_ssize_t* candidates, Py_ssize_t n_candidates
+) noexcept nogil:
+    cdef Py_ssize_t lane, column
+    cdef float span
+    panel.lanes, panel.categories, panel.lost = EVERY_LANE >> max(0, LANES - n_candidates), 0, 0
+    panel.plain = Metric is Euclidean and not job.removes
+    for lane in range(LANES):
+        panel.columns[lane] = column = candidates[min(lane, n_candidates - 1)]
+        copy_column(job, column, panel.values + lane, LANES)
+        span = rough_span(job, column)
+        panel.slack[lane] = job.shared_slack + 2 * roundoff() * span
+        panel.caps[lane] = 1 if job.caps[column] else INFINITY
+        panel.plain &= job.caps[column] == 0
+        panel.categories |= (job.caps[column] == 1) << lane
+        span = 1 if job.caps[column] else span * span if Metric is Euclidean else span
+        panel.most_removed[lane] = 1.001 * span if job.removes else 0
+        panel.lost = max(panel.lost, relative_slack(job.n_shared) * panel.most_removed[lane])
+    memset(panel.counts, 0, job.n_classes * job.n_rows * LANES * sizeof(int))
+    if job.rule.relative and sifts(job):
+        find_tails(job, panel)
+
+
+cdef inline Slack slack_of(const Job* job, const Panel* panel) noexcept nogil:
+    cdef Slack slack
+    slack.absolute, slack.relative, slack.lost = load_f(panel.slack), relative_slack(job.n_shared), panel.lost
+    return slack
+
+
+cdef struct Query:  # what the inner loops keep in registers
+    F32x16 own, caps
+    float sign  # of a term
+    const float* values
+    const float* sums
+
+
+cdef inline Query read_query(const Job* job, const Panel* panel, Py_ssize_t place) noexcept nogil:
+    cdef Query query
+    query.own, query.caps = load_f(panel.values + place * LANES), load_f(panel.caps)
+    query.sign, query.values, query.sums = -1 if job.removes else 1, panel.values, sums_of(job, place)
+    return query
+
+
+cdef inline F32x16 with_term(
+    Metric* metric, const Query* query, F32x16 shared, F32x16 values, bint plain
+) noexcept nogil:
+    """`plain` is a constant. A minimum turns NaN into the cap."""
+    cdef F32x16 difference = sub_f(query.own, values)
+    if plain:
+        return add_square_f(shared, difference)
+    cdef F32x16 term = mul_f(difference, difference) if Metric is Euclidean else abs_f(difference)
+    term = min_f(term, query.caps)
+    if Metric is Chebyshev:
+        return max_f(term, shared)
+    else:
+        return add_product_f(shared, term, splat_f(query.sign))
+
+
+cdef inline F32x16 totals_to(Metric* metric, const Query* query, Py_ssize_t place, bint plain) noexcept nogil:
+    return with_term(metric, query, splat_f(query.sums[place]), load_f(query.values + place * LANES), plain)
