@@ -1,5 +1,6 @@
 """Errors and warnings, with the options, columns and rows in their text kept as data."""
 
+import os
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,7 @@ from typing import NamedTuple, Self
 from nbfast._base.options import public
 
 SILENCED = ContextVar("silenced", default=False)
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 MOST_NAMED = 5
 
 
@@ -89,7 +90,7 @@ def warn_caller(warning: Warning) -> None:
         return
     frame: FrameType | None = sys._getframe()
     level = 1
-    while frame and Path(frame.f_code.co_filename).is_relative_to(PACKAGE):
+    while frame and frame.f_code.co_filename.startswith(PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(warning, stacklevel=level)
 

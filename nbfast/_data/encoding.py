@@ -50,6 +50,13 @@ class Encoding:
         mask[list(self.categories)] = True
         return mask
 
+    def scaled_bounds(self) -> Bounds:
+        """Of the rows that it was made of, without reading them again."""
+        usable = self.usable
+        scaled = ~self.categorical & (self.scale in ("minmax", "rank"))
+        low, high = np.where(usable & ~scaled, self.low, 0), np.where(usable & ~scaled, self.high, usable)
+        return Bounds(low, high, np.asarray(self.gaps) & usable)
+
     def take(self, subset: Sequence[int]) -> "Encoding":
         """Of these columns alone."""
         places = {j: place for place, j in enumerate(subset)}

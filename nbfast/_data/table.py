@@ -10,11 +10,11 @@ from nbfast._base.checks import ColumnFinder
 from nbfast._base.messages import Message, TableName, warn_of_data
 from nbfast._base.options import Options
 from nbfast._data.columns import Columns
-from nbfast._data.encoding import Encoding, fit_encoding, fit_scaling
+from nbfast._data.encoding import RAW, Encoding, fit_encoding, fit_scaling
 from nbfast._data.frames import is_categorical
 from nbfast._data.guards import Precautions, take_precautions, warn_of_traps
 from nbfast._data.numbers import read_weights
-from nbfast._data.points import Bounds, as_points
+from nbfast._data.points import as_points
 from nbfast._data.quantity import Quantity, doubt_about_target, read_for_task
 from nbfast._data.target import Target, as_list, read_groups
 from nbfast._data.traps import Inspection
@@ -87,10 +87,7 @@ class Reading:
         encoding, left_out = self.encoding, list(self.precautions.left_out)
         encoding.high[left_out] = encoding.low[left_out]  # as constants, they are in no distance
         fit_scaling(encoding, values, columns)
-        bounds = None
-        if not values.flags.writeable:  # borrowed, and too large to read twice
-            ends = (np.where(encoding.usable, end, 0) for end in (encoding.low, encoding.high))
-            bounds = Bounds(*ends, np.asarray(encoding.gaps) & encoding.usable)  # type: ignore[call-arg]
+        bounds = None if encoding.scale == RAW and values.flags.writeable else encoding.scaled_bounds()
         (points,) = as_points([values], encoding.categorical, metric, columns, bounds)
         usable = tuple(np.flatnonzero(encoding.usable).tolist())
         return Table(**vars(self), points=points, names=columns.names, usable=usable)

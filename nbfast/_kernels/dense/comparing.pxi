@@ -3,6 +3,7 @@
 
 cdef enum:
     MOST_COMPARED = 255
+    ROWS_AT_ONCE = 4
     TOP = 32766  # of the scores, which leaves room for one more at either end
 
 MOST_ROWS_COMPARED = MOST_COMPARED
@@ -46,40 +47,64 @@ cdef inline void fill_scores(
         scores[i] = <short>(<int>(share * <float>(2 * TOP)) - TOP)
 
 
-cdef inline void add_leads(
-    const short* own, const short* others, Py_ssize_t n_others, unsigned short* leads
+cdef inline I16x16 total_of(const short* scores, Py_ssize_t n_rows) noexcept nogil:
+    cdef I16x16 total = load_s(scores)
+    cdef Py_ssize_t i
+    for i in range(1, n_rows):
+        total = add_s(total, load_s(scores + i * LANES))
+    return total
+
+
+cdef inline void take_off(
+    const short* own, Py_ssize_t n_own, const short* others, Py_ssize_t n_others, short* leads
 ) noexcept nogil:
-    """Adds the others that one row beats, less those that beat it. Held within 1 of it, they tell by their sum."""
-    cdef short low[LANES]
-    cdef short high[LANES]
-    cdef unsigned short sums[LANES]
-    cdef Py_ssize_t other, lane
-    for lane in range(LANES):
-        low[lane], high[lane] = own[lane] - 1, own[lane] + 1
-        sums[lane] = leads[lane] + <unsigned short>n_others * own[lane]
+    """Takes off each other score, held within 1 of each own one. `n_own` is a constant."""
+    cdef I16x16 low[ROWS_AT_ONCE]
+    cdef I16x16 high[ROWS_AT_ONCE]
+    cdef I16x16 score, held, sums
+    cdef short ones[LANES]
+    cdef Py_ssize_t i, other
+    for i in range(LANES):
+        ones[i] = 1
+    sums = load_s(leads)
+    for i in range(n_own):
+        score = load_s(own + i * LANES)
+        low[i], high[i] = sub_s(score, load_s(ones)), add_s(score, load_s(ones))
     for other in range(n_others):
-        for lane in range(LANES):
-            sums[lane] -= <short>min(max(others[other * LANES + lane], low[lane]), high[lane])
-    memcpy(leads, sums, sizeof(sums))
+        score = load_s(others + other * LANES)
+        for i in range(n_own):
+            sums = sub_s(sums, min_s(max_s(score, low[i]), high[i]))
+    store_s(sums, leads)
 
 
 cdef void compare_rows(
     const Job* job, const Panel* panel, Py_ssize_t n_ranked, long long* wins, double* occupancy
 ) noexcept nogil:
-    """Fill wins[lane][class], for the first `n_ranked` classes."""
+    """Fill wins[lane][class], for the first `n_ranked` classes.
+
+    A score less another that is held within 1 of it is 1, 0 or -1. The sum of those is the class's *lead*,
+    which fits a short, though its parts wrap around.
+    """
     cdef int totals[MOST_COMPARED * LANES]
     cdef short scores[2 * MOST_COMPARED * LANES]  # twice over, so that each class's others are one run
-    cdef unsigned short leads[LANES]
-    cdef Py_ssize_t place, lane
+    cdef short leads[LANES]
+    cdef const short* own
+    cdef const short* others
+    cdef Py_ssize_t i, lane
     cdef int label, size, start = 0, n_rows = <int>job.n_rows
     add_up(job, panel, totals, occupancy)
     for label in range(n_ranked):
         size = job.class_ends[label] - start
         fill_scores(counts_of(job, panel, 0, label), totals, size, n_rows, scores)
         memcpy(scores + n_rows * LANES, scores, start * LANES * sizeof(short))
-        memset(leads, 0, sizeof(leads))
-        for place in range(start, start + size):
-            add_leads(scores + place * LANES, scores + (start + size) * LANES, n_rows - size, leads)
+        own, others = scores + start * LANES, scores + (start + size) * LANES
+        store_s(total_of(own, size), leads)
         for lane in range(LANES):
-            wins[lane * n_ranked + label] = <short>leads[lane] + size * (n_rows - size)
+            leads[lane] = <short>(leads[lane] * (n_rows - size))
+        for i in range(size // ROWS_AT_ONCE):
+            take_off(own + i * ROWS_AT_ONCE * LANES, ROWS_AT_ONCE, others, n_rows - size, leads)
+        for i in range(size - size % ROWS_AT_ONCE, size):
+            take_off(own + i * LANES, 1, others, n_rows - size, leads)
+        for lane in range(LANES):
+            wins[lane * n_ranked + label] = leads[lane] + size * (n_rows - size)
         start += size

@@ -3,11 +3,28 @@
 PANEL, BLOCK = LANES, QUERIES
 
 
+def fill_rough(points, float[:, ::1] rough, Py_ssize_t start, Py_ssize_t stop):
+    """Fill rough[row][column], for these runs of sixteen columns."""
+    cdef const double[:, ::1] columns = points.columns
+    cdef const double[::1] origins = points.origins
+    cdef double unit = points.unit
+    cdef Py_ssize_t run, row, column
+    with nogil:
+        for run in range(start, stop):
+            for row in range(rough.shape[0]):
+                for column in range(run * LANES, min((run + 1) * LANES, rough.shape[1])):
+                    rough[row, column] = to_rough((columns[column, row] - origins[column]) * unit)
+
+
 cdef void fill_panels(Metric* metric, Job* job, const Py_ssize_t* candidates, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t number
     job.n_panels = (n + LANES - 1) // LANES
     for number in range(job.n_panels):
         fill_panel(metric, job, job.panels + number, candidates + number * LANES, n - number * LANES)
+    copy_values(job)
+    for number in range(job.n_panels):
+        if job.rule.relative and sifts(job):
+            find_tails(job, job.panels + number)
         if not needs_near(job.rule):
             set_fixed_limits(metric, job, number)
 
@@ -28,11 +45,13 @@ cdef class Counter:
         """It works in counts[panel][class][place][lane]."""
         points = rows.points
         cdef const double[:, ::1] table = points.columns
-        cdef const double[::1] caps = points.caps, origins = points.origins, spans = points.spans
+        cdef const float[:, ::1] rough = rows.rough
+        cdef const double[::1] caps = points.caps, spans = points.spans
         cdef const int[::1] order = rows.order, labels = rows.labels, class_ends = rows.class_ends
         cdef Job* job = &self.job
         self.kept, self.metric, self.most_candidates = (rows, shared, counts), rule.metric, len(counts) * LANES
-        job.table, job.caps, job.origins, job.spans = &table[0, 0], &caps[0], &origins[0], &spans[0]
+        job.table, job.rough_table, job.caps, job.spans = &table[0, 0], &rough[0, 0], &caps[0], &spans[0]
+        job.n_columns = table.shape[0]
         job.order, job.labels, job.class_ends = &order[0], &labels[0], &class_ends[0]
         job.n_rows, job.n_classes, job.n_shared = order.shape[0], class_ends.shape[0], shared.shape[0]
         job.shared, job.removes = &shared[0] if job.n_shared else NULL, removes
@@ -49,7 +68,6 @@ cdef class Counter:
         assert n_places < 2**16
         self.scratch, job.n_places = scratch, n_places
         job.rough = <float*>scratch.take_zeros(job.n_shared * n_places * sizeof(float))
-        job.column = <float*>scratch.take(n_places * sizeof(float))
         job.sums[0] = <float*>scratch.take(QUERIES * n_places * sizeof(float))
         for i in range(1, QUERIES):
             job.sums[i] = job.sums[i - 1] + n_places

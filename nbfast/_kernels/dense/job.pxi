@@ -10,6 +10,7 @@ cdef enum:
 cdef struct Panel:
     Py_ssize_t columns[LANES]  # the last candidate fills the spare lanes
     unsigned lanes, categories  # those in use, and those of category codes
+    bint is_one_run  # of columns
     bint plain  # whether every term is a square that is added and has no cap
     float* values  # [place][lane]
     int* counts  # [class][place][lane]
@@ -31,11 +32,11 @@ cdef struct Limits:  # of one query, in one panel
     float room  # a row with a shared sum past this is outside in every lane
 
 cdef struct Job:
-    Py_ssize_t n_rows, n_places, n_classes, n_shared, n_panels
+    Py_ssize_t n_rows, n_columns, n_places, n_classes, n_shared, n_panels
     const double* table  # [column][row]
-    const double* caps  # [column], as are the next two
-    const double* origins
-    const double* spans
+    const float* rough_table  # [row][column], in the `unit` of `Points`
+    const double* caps  # [column]
+    const double* spans  # [column]
     const int* order  # [place]: the row
     const int* labels  # [place]
     const int* class_ends
@@ -45,8 +46,7 @@ cdef struct Job:
     double unit
     float shared_slack
 
-    float* rough  # [shared column][place], in the `unit` of `Points`
-    float* column  # [row], on its way there or into a panel
+    float* rough  # [block of rows][shared column][lane]
     Panel* panels
     Py_ssize_t first  # of the block of queries
     float* sums[QUERIES]  # [query][place]; NaN where a pair is not to be tested, which passes no comparison
@@ -57,14 +57,13 @@ cdef struct Job:
     unsigned* blocks
 
 
-cdef inline void copy_column(const Job* job, Py_ssize_t column, float* to, Py_ssize_t stride) noexcept nogil:
-    cdef const double* values = job.table + column * job.n_rows
-    cdef double origin = job.origins[column], unit = job.unit
-    cdef Py_ssize_t i
-    for i in range(job.n_rows):
-        job.column[i] = to_rough((values[i] - origin) * unit)
-    for i in range(job.n_rows):
-        to[i * stride] = job.column[job.order[i]]
+cdef inline const float* rough_row(const Job* job, Py_ssize_t place) noexcept nogil:
+    return job.rough_table + job.order[place] * job.n_columns
+
+
+cdef inline float* shared_values(const Job* job, size_t place) noexcept nogil:
+    """A row's, each LANES after the last."""
+    return job.rough + place // LANES * LANES * job.n_shared + place % LANES
 
 
 cdef inline double rough_span(const Job* job, Py_ssize_t column) noexcept nogil:
@@ -74,10 +73,12 @@ cdef inline double rough_span(const Job* job, Py_ssize_t column) noexcept nogil:
 
 cdef void copy_shared(Job* job, bint euclidean) noexcept nogil:
     cdef double span, magnitude = 0
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, place
+    for place in range(job.n_rows):
+        for i in range(job.n_shared):
+            shared_values(job, place)[i * LANES] = rough_row(job, place)[job.shared[i]]
     job.shared_capped = False
     for i in range(job.n_shared):
-        copy_column(job, job.shared[i], job.rough + i * job.n_places, 1)
         span = rough_span(job, job.shared[i])
         magnitude += span * span if euclidean else span
         job.shared_capped |= job.caps[job.shared[i]] != 0
@@ -99,19 +100,19 @@ cdef inline void add_columns(
     """From FLOAT_SUMS queries to sixteen rows. `capped` is a constant."""
     cdef F32x16 totals[FLOAT_SUMS]
     cdef F32x16 rows
-    cdef const float* values
+    cdef const float* queries = shared_values(job, first_query)
+    cdef const float* values = shared_values(job, first_row)
     cdef Py_ssize_t i, query
     cdef float cap = 0
     for query in range(FLOAT_SUMS):
         totals[query] = splat_f(0)
     for i in range(job.n_shared):
-        values = job.rough + i * job.n_places
-        rows = load_f(values + first_row)
+        rows = load_f(values + i * LANES)
         if capped:
             cap = <float>job.caps[job.shared[i]] or INFINITY
         for query in range(FLOAT_SUMS):
             totals[query] = extend_roughly(
-                metric, totals[query], sub_f(splat_f(values[first_query + query]), rows), capped, cap
+                metric, totals[query], sub_f(splat_f(queries[i * LANES + query]), rows), capped, cap
             )
     for query in range(FLOAT_SUMS):
         store_f(totals[query], sums_of(job, first_query + query) + first_row)

@@ -6,7 +6,7 @@ cdef inline bint has_whole_sums(const Job* job, Py_ssize_t query) noexcept nogil
     cdef Py_ssize_t i
     cdef float value
     for i in range(job.n_shared):
-        value = job.rough[i * job.n_places + query]
+        value = shared_values(job, query)[i * LANES]
         if job.caps[job.shared[i]] != 1 and value == value:
             return False
     return True

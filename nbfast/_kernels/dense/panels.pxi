@@ -42,16 +42,32 @@ cdef void find_tails(const Job* job, Panel* panel) noexcept nogil:
             n_found[lane] += 1
 
 
+cdef inline void copy_values(const Job* job) noexcept nogil:
+    """Row by row, since a wide table's rows lie far apart."""
+    cdef Py_ssize_t number, lane, place
+    cdef const float* row
+    cdef const Panel* panel
+    for place in range(job.n_rows):
+        row = rough_row(job, place)
+        for number in range(job.n_panels):
+            panel = job.panels + number
+            if panel.is_one_run:
+                store_f(load_f(row + panel.columns[0]), panel.values + place * LANES)
+            else:
+                for lane in range(LANES):
+                    panel.values[place * LANES + lane] = row[panel.columns[lane]]
+
+
 cdef void fill_panel(
     Metric* metric, const Job* job, Panel* panel, const Py_ssize_t* candidates, Py_ssize_t n_candidates
 ) noexcept nogil:
     cdef Py_ssize_t lane, column
     cdef float span
     panel.lanes, panel.categories, panel.lost = EVERY_LANE >> max(0, LANES - n_candidates), 0, 0
-    panel.plain = Metric is Euclidean and not job.removes
+    panel.plain, panel.is_one_run = Metric is Euclidean and not job.removes, True
     for lane in range(LANES):
         panel.columns[lane] = column = candidates[min(lane, n_candidates - 1)]
-        copy_column(job, column, panel.values + lane, LANES)
+        panel.is_one_run &= column == candidates[0] + lane
         span = rough_span(job, column)
         panel.slack[lane] = job.shared_slack + 2 * roundoff() * span
         panel.caps[lane] = 1 if job.caps[column] else INFINITY
@@ -61,8 +77,6 @@ cdef void fill_panel(
         panel.most_removed[lane] = 1.001 * span if job.removes else 0
         panel.lost = max(panel.lost, relative_slack(job.n_shared) * panel.most_removed[lane])
     memset(panel.counts, 0, job.n_classes * job.n_rows * LANES * sizeof(int))
-    if job.rule.relative and sifts(job):
-        find_tails(job, panel)
 
 
 cdef inline Slack slack_of(const Job* job, const Panel* panel) noexcept nogil:

@@ -1,8 +1,10 @@
 """A table as the dense kernels read it: sorted by class."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
+from copy import copy
+from functools import partial
 from threading import get_ident
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,17 +18,25 @@ PANEL, BLOCK, MOST_ROWS_COMPARED = dispatch.dense.PANEL, dispatch.dense.BLOCK, d
 PANELS_AT_ONCE = 8
 
 
-def count_panels(candidates: Indices) -> int:
+def count_panels(candidates: Sized) -> int:
     return -(-len(candidates) // PANEL)
 
 
 class DenseRows:
-    def __init__(self, points: Points, labels: Ints, workers: Workers, order: Ints | None = None) -> None:
-        """Within a class, the rows keep the `order`."""
+    def __init__(self, points: Points, labels: Ints, workers: Workers) -> None:
         self.points, self.workers, self.n_blocks = points, workers, -(-points.n_rows // BLOCK)
-        order = np.arange(points.n_rows, dtype=np.intc) if order is None else order
-        self.order = order[np.argsort(labels[order], kind="stable")]
+        self.order = np.argsort(labels, kind="stable").astype(np.intc)
         self.labels, self.class_ends = labels[self.order], np.bincount(labels).cumsum(dtype=np.intc)
+        self.rough = np.empty(points.columns.shape[::-1], np.float32)
+        fill = partial(dispatch.dense.fill_rough, points, self.rough)
+        workers.run(fill, count_panels(points.caps), PANEL * points.n_rows)
+
+    def arranged(self, order: Ints) -> Self:
+        """With each class's rows in this order. Where it keeps close rows together, more stay in the cache."""
+        labels, rows = np.empty_like(self.labels), copy(self)
+        labels[self.order] = self.labels
+        rows.order = order[np.argsort(labels[order], kind="stable")]
+        return rows
 
     def count(
         self, rule: Rule, shared: Sequence[int], candidates: Indices, removes: bool, counts: Ints

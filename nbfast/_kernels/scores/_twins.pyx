@@ -3,18 +3,19 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport isnan
+from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
-cdef enum:
-    ROOMY_TABLE = 2048  # slots; up to here, clearing spare ones costs less than collisions do
+include "../simd/scratch.pxi"
 
-cdef struct Value:  # one distinct value in the group being split
+cdef enum:
+    ROOMY_TABLE = 1024  # slots; up to here, spare ones cost less than collisions do
+
+cdef struct Value:  # one distinct value in a group
     unsigned long long bits
+    long long run  # the last run of one class that held it; that of an earlier group marks a free slot
     int size
-    int first_label
-    int last_label
-    int place  # where its next row goes, or -1 where its rows are dropped
+    int in_run
 
 
 @cython.final
@@ -38,16 +39,21 @@ cdef class Twins:
         """The groups that remain with one more column."""
         if self.n_groups == 0:
             return self
+        cdef Twins twins = Twins.__new__(Twins)
+        twins.labels, twins.n_classes = self.labels, self.n_classes
+        twins.rows = np.empty(self.starts[self.n_groups], np.intc)
+        twins.starts = np.zeros(self.starts[self.n_groups] // 2 + 1, np.intc)
         cdef Splitter splitter = Splitter(self)
+        cdef Py_ssize_t group
         with nogil:
-            splitter.split(&column[0])
-        return splitter.result
+            for group in range(self.n_groups):
+                if splitter.find_values(&column[0], self.starts[group], self.starts[group + 1]):
+                    splitter.add_groups(self.starts[group], self.starts[group + 1], twins)
+        return twins
 
     def pairs(self):
         """For each class, the pairs of one of its rows and a twin of another class."""
-        cdef long long[::1] pairs = np.zeros(self.n_classes, np.longlong)
-        self.count_pairs(&pairs[0])
-        return pairs.base
+        return self.pairs_after(np.zeros((1, self.labels.shape[0])), np.zeros(1, np.intp))[0]
 
     def pairs_after(self, const double[:, ::1] columns, const Py_ssize_t[::1] candidates):
         """`split(column).pairs()` for each candidate."""
@@ -56,98 +62,90 @@ cdef class Twins:
             return pairs_array
         cdef long long[:, ::1] pairs = pairs_array
         cdef Splitter splitter = Splitter(self)
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, group
         with nogil:
             for i in range(candidates.shape[0]):
-                splitter.split(&columns[candidates[i], 0])
-                splitter.result.count_pairs(&pairs[i, 0])
+                for group in range(self.n_groups):
+                    if splitter.find_values(&columns[candidates[i], 0], self.starts[group], self.starts[group + 1]):
+                        splitter.add_pairs(self.starts[group], self.starts[group + 1], &pairs[i, 0])
         return pairs_array
 
-    cdef void count_pairs(self, long long* pairs) noexcept nogil:
-        cdef Py_ssize_t group, i, run_start, size
-        cdef int label
-        for group in range(self.n_groups):
-            size = self.starts[group + 1] - self.starts[group]
-            run_start = self.starts[group]
-            for i in range(self.starts[group] + 1, self.starts[group + 1] + 1):
-                label = self.labels[self.rows[run_start]]
-                if i == self.starts[group + 1] or self.labels[self.rows[i]] != label:
-                    pairs[label] += <long long>(i - run_start) * (size - (i - run_start))
-                    run_start = i
+
+cdef struct Member:  # of a group
+    int row, label
+    int slot  # of its value
+    int n_before  # rows of its class with that value
 
 
 @cython.final
 cdef class Splitter:
-    """Splits each group by a column's values, through a hash table, into a result that it reuses."""
-    cdef Twins source, result
-    cdef int[::1] table  # hash slot -> 1 + index into `values`, or 0
-    cdef int[::1] value_of  # by place in the group; -1 for a missing value
-    cdef unsigned char[::1] value_bytes
+    """Finds a group's distinct values through a hash table, which never needs clearing."""
+    cdef Scratch scratch
+    cdef Member* members
+    cdef Value* values
+    cdef long long n_runs
 
-    def __cinit__(self, Twins source):
-        cdef Py_ssize_t n_rows = source.starts[source.n_groups]
-        self.source = source
-        self.result = Twins.__new__(Twins)
-        self.result.labels, self.result.n_classes = source.labels, source.n_classes
-        self.result.rows = np.empty(n_rows, np.intc)
-        self.result.starts = np.zeros(n_rows // 2 + 1, np.intc)
-        self.table = np.empty(max(4 * n_rows, 2 * ROOMY_TABLE), np.intc)
-        self.value_of = np.empty(n_rows, np.intc)
-        self.value_bytes = np.empty(n_rows * sizeof(Value), np.uint8)
+    def __cinit__(self, Twins twins):
+        cdef Py_ssize_t i, largest = 0, n_rows = twins.starts[twins.n_groups]
+        for i in range(twins.n_groups):
+            largest = max(largest, twins.starts[i + 1] - twins.starts[i])
+        self.scratch = Scratch()
+        self.values = <Value*>self.scratch.take_zeros(sizeof(Value) << hash_bits(largest))
+        self.members = <Member*>self.scratch.take(n_rows * sizeof(Member))
+        for i in range(n_rows):
+            self.members[i] = Member(twins.rows[i], twins.labels[twins.rows[i]], 0, 0)
 
-    cdef void split(self, const double* column) noexcept nogil:
-        cdef Py_ssize_t group, start
-        self.result.n_groups = 0
-        for group in range(self.source.n_groups):
-            start = self.source.starts[group]
-            self.split_group(column, &self.source.rows[start], self.source.starts[group + 1] - start)
-
-    cdef void split_group(self, const double* column, const int* rows, Py_ssize_t n_rows) noexcept nogil:
-        cdef Value* values = <Value*>&self.value_bytes[0]
+    cdef bint find_values(self, const double* column, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        """Whether two classes share one. Masks stand for the branches that would be mispredicted."""
+        cdef Member* member
         cdef Value* value
-        cdef Py_ssize_t i, n_values = self.find_values(column, rows, n_rows, values)
-        cdef int end = self.result.starts[self.result.n_groups]
-        if n_values == n_rows:
-            return
-        for i in range(n_values):
-            if values[i].first_label != values[i].last_label:
-                values[i].place = end
-                end += values[i].size
-                self.result.n_groups += 1
-                self.result.starts[self.result.n_groups] = end
-        for i in range(n_rows):
-            if self.value_of[i] >= 0:
-                value = values + self.value_of[i]
-                if value.place >= 0:
-                    self.result.rows[value.place] = rows[i]
-                    value.place += 1
-
-    cdef Py_ssize_t find_values(
-        self, const double* column, const int* rows, Py_ssize_t n_rows, Value* values
-    ) noexcept nogil:
-        cdef int* table = &self.table[0]
-        cdef int hash_bits = 2, label
-        cdef Py_ssize_t i, slot, n_values = 0
-        cdef unsigned long long bits = 0
+        cdef Value* values = self.values
+        cdef int label = -1, shared = 0, n_bits = hash_bits(stop - start)
+        cdef long long run = self.n_runs, earlier = run
+        cdef unsigned long long slot, bits = 0
         cdef double number
-        while 1 << hash_bits < max(2 * n_rows, min(16 * n_rows, <Py_ssize_t>ROOMY_TABLE)):
-            hash_bits += 1
-        memset(table, 0, sizeof(int) << hash_bits)
-        for i in range(n_rows):
-            number = column[rows[i]] + 0.0  # turns -0.0 into 0.0
-            if isnan(number):
-                self.value_of[i] = -1
-                continue
+        cdef Py_ssize_t i
+        for i in range(start, stop):
+            member = self.members + i
+            run, label = run + (member.label != label), member.label
+            number = column[member.row] + 0.0  # turns -0.0 into 0.0
             memcpy(&bits, &number, sizeof(double))
-            slot = ((bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15ULL) >> (64 - hash_bits)
-            while table[slot] and values[table[slot] - 1].bits != bits:
-                slot = (slot + 1) & ((1 << hash_bits) - 1)
-            label = self.source.labels[rows[i]]
-            if not table[slot]:
-                values[n_values] = Value(bits, 0, label, label, -1)
-                n_values += 1
-                table[slot] = <int>n_values
-            self.value_of[i] = table[slot] - 1
-            values[table[slot] - 1].size += 1
-            values[table[slot] - 1].last_label = label
-        return n_values
+            bits = bits if number == number else ~<unsigned long long>i  # a NaN that equals no other
+            slot = ((bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15ULL) >> (64 - n_bits)
+            while (values[slot].bits ^ bits) & -<unsigned long long>(values[slot].run > earlier):
+                slot = (slot + 1) & ((1ULL << n_bits) - 1)
+            value = values + slot
+            member.slot, member.n_before = <int>slot, value.in_run & -(value.run == run)
+            value[0] = Value(bits, run, (value.size & -(value.run > earlier)) + 1, member.n_before + 1)
+            shared |= value.size - value.in_run
+        self.n_runs = run
+        return shared != 0
+
+    cdef void add_pairs(self, Py_ssize_t start, Py_ssize_t stop, long long* pairs) noexcept nogil:
+        """Each row pairs with all that have its value. A class's own n * n pairs go, as the first n odd numbers."""
+        cdef const Member* member
+        cdef Py_ssize_t i
+        for i in range(start, stop):
+            member = self.members + i
+            pairs[member.label] += self.values[member.slot].size - (2 * member.n_before + 1)
+
+    cdef void add_groups(self, Py_ssize_t start, Py_ssize_t stop, Twins twins) noexcept nogil:
+        """A value that has its group is marked by a size of 0, and `in_run` then is its next row's place."""
+        cdef Value* value
+        cdef Py_ssize_t i
+        for i in range(start, stop):
+            value = self.values + self.members[i].slot
+            if value.size > value.in_run:
+                value.in_run = twins.starts[twins.n_groups]
+                twins.n_groups += 1
+                twins.starts[twins.n_groups], value.size = value.in_run + value.size, 0
+            if value.size == 0:
+                twins.rows[value.in_run] = self.members[i].row
+                value.in_run += 1
+
+
+cdef inline int hash_bits(Py_ssize_t n_rows) noexcept nogil:
+    cdef int n_bits = 5
+    while 1 << n_bits < max(2 * n_rows, min(16 * n_rows, <Py_ssize_t>ROOMY_TABLE)):
+        n_bits += 1
+    return n_bits

@@ -5,6 +5,7 @@
 #define NBFAST_LANES_H
 
 #include <math.h>
+#include <string.h>
 
 #define LANES 16
 #define PASTE_(a, b) a##b
@@ -71,6 +72,13 @@ typedef __m128i int_reg;
 #define WHOLE PASTE(PASTE(__m, BITS), i)
 #define reg_add_count(to, count) X86(PASTE(storeu_si, BITS))( \
     (WHOLE *)(to), X86(add_epi32)(X86(PASTE(loadu_si, BITS))((WHOLE *)(to)), (WHOLE)count))
+#if defined(__AVX2__)
+typedef __m256i short_reg;
+#define SHORT(name) _mm256_##name##_epi16
+#else
+typedef __m128i short_reg;
+#define SHORT(name) _mm_##name##_epi16
+#endif
 
 #elif defined(__aarch64__) && !defined(NBFAST_PORTABLE)
 #include <arm_neon.h>
@@ -80,6 +88,8 @@ typedef __m128i int_reg;
 typedef float32x4_t float_reg;
 typedef float64x2_t double_reg;
 typedef uint32x4_t int_reg;
+typedef int16x8_t short_reg;
+#define SHORT(name) REG(name, s16)
 #define REG(name, s) PASTE(v##name##q_, s)
 #define reg_min(s) REG(minnm, s)
 #define reg_larger(s) REG(maxnm, s)
@@ -105,6 +115,8 @@ typedef uint32x4_t int_reg;
 typedef float float_reg;
 typedef double double_reg;
 typedef int int_reg;
+typedef short short_reg;
+#define SHORT(name) (short)one_##name
 #define REG(name, s) one_##name
 #define one_add(a, b) ((a) + (b))
 #define one_sub(a, b) ((a) - (b))
@@ -179,6 +191,23 @@ DEFINE_LANES(F64x16, d, double, F64)
 INLINE F32x16 add_product_f(F32x16 total, F32x16 a, F32x16 b)
     LANEWISE(F32x16, float, reg_fma(a.part[p], b.part[p], total.part[p]))
 INLINE F32x16 add_square_f(F32x16 total, F32x16 a) { return add_product_f(total, a, a); }
+
+/* Sixteen shorts, which wrap around. */
+typedef struct { short_reg part[PARTS(short)]; } I16x16;
+#define DEFINE_SHORT(name) \
+    INLINE I16x16 name##_s(I16x16 a, I16x16 b) LANEWISE(I16x16, short, SHORT(name)(a.part[p], b.part[p]))
+DEFINE_SHORT(add)
+DEFINE_SHORT(sub)
+DEFINE_SHORT(min)
+DEFINE_SHORT(max)
+INLINE I16x16 load_s(const short *from) {
+    I16x16 r;
+    EACH_PART(short) memcpy(&r.part[p], from + p * WIDTH(short), sizeof(short_reg));
+    return r;
+}
+INLINE void store_s(I16x16 a, short *to) {
+    EACH_PART(short) memcpy(to + p * WIDTH(short), &a.part[p], sizeof(short_reg));
+}
 
 typedef struct { int_reg count[PARTS(float)]; F32x16 highest; } Tally;
 

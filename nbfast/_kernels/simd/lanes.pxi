@@ -1,4 +1,4 @@
-# The SIMD primitives: `_f` works on sixteen floats, `_d` on sixteen doubles.
+# The SIMD primitives: `_f` works on sixteen floats, `_d` on sixteen doubles, `_s` on sixteen shorts.
 
 cdef extern from "lanes.h" nogil:
     enum:
@@ -40,6 +40,15 @@ cdef extern from "lanes.h" nogil:
     F64x16 sqrt_d(F64x16 a)
     F64x16 below_or_one_d(F64x16 a, double cap)
     unsigned at_most_d(F64x16 a, F64x16 b)
+
+    ctypedef struct I16x16:
+        pass
+    I16x16 load_s(const short* values)
+    void store_s(I16x16 a, short* to)
+    I16x16 add_s(I16x16 a, I16x16 b)
+    I16x16 sub_s(I16x16 a, I16x16 b)
+    I16x16 min_s(I16x16 a, I16x16 b)
+    I16x16 max_s(I16x16 a, I16x16 b)
 
     # Per lane: how many of the values shown to it were within the limit, and the highest of those.
     ctypedef struct Tally:
