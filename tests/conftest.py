@@ -29,5 +29,5 @@ def in_trees(monkeypatch):
 def layout(request, monkeypatch):
     is_dense = request.param == "dense"
     monkeypatch.setattr(
-        counter.NeighborCounter, "tests_every_pair", lambda self, _: is_dense and not self.rule.needs_tree
+        counter.NeighborCounter, "tests_every_pair", lambda self, *_: is_dense and not self.rule.needs_tree
     )

@@ -77,7 +77,7 @@ def test_candidates_in_batches(layout, monkeypatch, problem, n_selected):
 @settings(max_examples=100)
 @given(problems(max_columns=12), THREADS)
 def test_removals_by_subtraction(isa, monkeypatch, problem, n_jobs):
-    monkeypatch.setattr(counter, "MOST_DENSE_ROWS_WITH_TIES", counter.MOST_DENSE_ROWS)
+    monkeypatch.setattr(counter, "MOST_ROWS_UNSORTED", counter.MOST_DENSE_ROWS)
     X, y, _, options = problem
     selected = oracle.usable_columns(X)[::-1]
     seen = candidate_counts(

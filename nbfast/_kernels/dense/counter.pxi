@@ -75,6 +75,7 @@ cdef class Counter:
         job.live = <Place*>scratch.take(QUERIES * (n_places + LANES) * sizeof(Place))
         job.rivals = <Place*>scratch.take((n_places + LANES) * sizeof(Place))
         job.blocks = <unsigned*>scratch.take(n_places // LANES * sizeof(unsigned))
+        job.totals = <int*>scratch.take(job.n_rows * LANES * sizeof(int))
         job.panels = <Panel*>scratch.take(n_panels * sizeof(Panel))
         cdef float* values = <float*>scratch.take_zeros(n_panels * n_places * LANES * sizeof(float))
         for i in range(n_panels):
@@ -112,14 +113,14 @@ cdef class Counter:
     def score(self, const Py_ssize_t[::1] candidates, long long[:, ::1] wins, double[:, ::1] occupancy):
         """A short table's whole step. Fill wins[candidate][class] and occupancy[candidate], in whole panels."""
         cdef Py_ssize_t number, n, first = 0
-        assert self.job.n_rows <= MOST_COMPARED
+        assert self.job.n_rows <= MOST_SORTED
         with nogil:
             while first < candidates.shape[0]:
                 n = min(self.most_candidates, candidates.shape[0] - first)
                 self.fill(&candidates[first], n)
                 self.count_blocks(0, (self.job.n_rows + QUERIES - 1) // QUERIES)
                 for number in range(self.job.n_panels):
-                    compare_rows(
+                    rank_panel(
                         &self.job, self.job.panels + number, wins.shape[1], &wins[first, 0], &occupancy[first, 0]
                     )
                     first += LANES

@@ -5,7 +5,7 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, NAN, fabs, floor, sqrt
+from libc.math cimport INFINITY, NAN, fabs, floor, nextafterf, sqrt
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
@@ -23,4 +23,6 @@ include "extremes.pxi"
 include "limits.pxi"
 include "counting.pxi"
 include "comparing.pxi"
+include "sorting.pxi"
+include "ranking.pxi"
 include "counter.pxi"

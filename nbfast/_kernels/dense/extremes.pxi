@@ -25,35 +25,63 @@ cdef inline float worst_lane(Side* side, F32x16 values) noexcept nogil:
     return max(max(lanes[0], lanes[1]), max(lanes[2], lanes[3])) * (1 if Side is Nearest else -1)
 
 
-cdef inline F32x16 shared_to_beat(
-    Metric* metric, Side* side, const Job* job, const Panel* panel, const Query* query, F32x16 totals
+cdef inline F32x16 best_total(
+    Metric* metric, Side* side, const Panel* panel, const Query* query, float shared
 ) noexcept nogil:
-    """The worst shared sum with which a row can reach these totals. It does not hold for the far tails."""
-    cdef F32x16 term = splat_f(0)
+    """That a row with this shared sum can have, unless it lies in a far tail."""
+    cdef F32x16 total = splat_f(shared)
     cdef int end
-    if Side is Nearest:
-        if Metric is not Chebyshev and not panel.plain:
-            term = with_term(metric, query, term, query.own, False)  # 1 where the query's value is missing
-            totals = add_f(sub_f(totals, term), load_f(panel.most_removed))
-        return totals
-    else:
+    if Side is Farthest:
         for end in range(2):
-            term = max_f(term, with_term(metric, query, splat_f(0), load_f(panel.inner_ends[end]), False))
+            total = max_f(total, with_term(metric, query, splat_f(shared), load_f(panel.inner_ends[end]), False))
+    elif not panel.plain:  # a query's missing value adds 1 to every row
+        total = sub_f(with_term(metric, query, total, query.own, False), load_f(panel.most_removed))
+    return total
+
+
+cdef inline F32x16 shared_to_beat(
+    Metric* metric, Side* side, const Panel* panel, const Query* query, F32x16 totals
+) noexcept nogil:
+    """The worst shared sum with which such a row can reach these totals."""
+    cdef F32x16 term = best_total(metric, side, panel, query, 0)
+    if Side is Farthest:
         totals = add_product_f(splat_f(-1e-30), totals, splat_f(1 - 8 * roundoff()))
-        if not sifts(job) or Metric is Chebyshev and at_most_f(totals, term):
-            return splat_f(-1)
-        return totals if Metric is Chebyshev else sub_f(totals, term)
+    if Metric is Chebyshev:
+        return splat_f(-1) if Side is Farthest and at_most_f(totals, term) else totals
+    else:
+        return sub_f(totals, term)
 
 
-cdef inline float bound_seeds(Side* side, const Job* job, const float* sums) noexcept nogil:
+cdef inline bint is_unbeaten(Side* side, F32x16 best, F32x16 totals) noexcept nogil:
+    cdef unsigned lanes = at_most_f(best, totals) if Side is Nearest else at_most_f(totals, best)
+    return lanes == EVERY_LANE
+
+
+cdef struct Shell:  # the rows whose shared sums lie in a range
+    float best, worst
+    Py_ssize_t n_rows
+
+
+cdef inline Shell list_shell(Side* side, const Job* job, const float* sums, float best, float worst) noexcept nogil:
+    if Side is Nearest:
+        return Shell(best, worst, list_rows(job, sums, 0, best, worst, job.rivals))
+    else:
+        return Shell(best, worst, list_rows(job, sums, 0, worst, best, job.rivals))
+
+
+cdef inline Shell list_seeds(Side* side, const Job* job, const float* sums) noexcept nogil:
     """Each lane of the sums has a best row. The seeds are the rows that are no worse than one of those."""
     cdef F32x16 best[2]
     cdef Py_ssize_t block, i
-    best[0] = best[1] = splat_f(INFINITY if Side is Nearest else 0)
+    cdef float endless = INFINITY if Side is Nearest else -INFINITY
+    best[0] = best[1] = splat_f(endless)
     for block in range(job.n_places // LANES // 2):
         for i in range(2):
             best[i] = better(side, load_f(sums + (2 * block + i) * LANES), best[i])
-    return worst_lane(side, better(side, best[0], best[1]))
+    best[0] = better(side, best[0], best[1])
+    cdef Shell seeds = list_shell(side, job, sums, -endless, worst_lane(side, best[0]))
+    seeds.best = -worst_lane(side, sub_f(splat_f(0), best[0]))
+    return seeds
 
 
 cdef inline F32x16 improve(
@@ -89,50 +117,49 @@ cdef inline bint beats(Side* side, float a, float b) noexcept nogil:
     return a < b if Side is Nearest else a > b
 
 
-cdef inline Py_ssize_t list_rivals(
-    Side* side, const Job* job, const float* sums, float best, float worst
+cdef inline void search_shell(
+    Metric* metric, Side* side, const Job* job, const Panel* panel, Py_ssize_t place, Shell shell,
+    Limits* limits, bint is_first,
 ) noexcept nogil:
-    if Side is Nearest:
-        return list_rows(job, sums, 0, best, worst, job.rivals)
-    else:
-        return list_rows(job, sums, 0, worst, best, job.rivals)
-
-
-cdef inline void search_rivals(
-    Metric* metric, Side* side, const Job* job, const Panel* panel, Py_ssize_t place, Py_ssize_t n_rivals,
-    Limits* limits, bint are_seeds,
-) noexcept nogil:
+    """It stops at totals that the shell cannot beat: with gaps or few values, thousands of rows may tie."""
     cdef Query query = read_query(job, panel, place)
     cdef float* found = limits.extremes[Side is Farthest]
-    cdef F32x16 best = first_best(metric, side, panel, &query) if are_seeds else load_f(found)
-    if Metric is Euclidean and panel.plain:
-        best = improve(metric, side, &query, job.rivals, n_rivals, best, True)
-    else:
-        best = improve(metric, side, &query, job.rivals, n_rivals, best, False)
+    cdef F32x16 best = first_best(metric, side, panel, &query) if is_first else load_f(found)
+    cdef F32x16 unbeatable = best_total(metric, side, panel, &query, shell.best)
+    cdef Py_ssize_t n_rows, start = 0
+    while start < shell.n_rows and not is_unbeaten(side, best, unbeatable):
+        n_rows = min(shell.n_rows - start, start + 4 * LANES)
+        if Metric is Euclidean and panel.plain:
+            best = improve(metric, side, &query, job.rivals + start, n_rows, best, True)
+        else:
+            best = improve(metric, side, &query, job.rivals + start, n_rows, best, False)
+        start += n_rows
     store_f(best, found)
-    limits.open_to = worst_lane(side, shared_to_beat(metric, side, job, panel, &query, best))
+    limits.open_to = shell.worst
+    if not is_unbeaten(side, best, best_total(metric, side, panel, &query, shell.worst)):
+        limits.open_to = worst_lane(side, shared_to_beat(metric, side, panel, &query, best))
 
 
 cdef void sift(Metric* metric, Side* side, const Job* job, Py_ssize_t place) noexcept nogil:
     """The seeds; then, where few columns leave many rows in reach, a part of those; and then the rest."""
     cdef const float* sums = sums_of(job, place)
-    cdef float open_to, done = 0, reach = bound_seeds(side, job, sums)
+    cdef Shell shell = list_seeds(side, job, sums)
+    cdef float open_to, done = 0
     cdef Py_ssize_t turn, number
-    cdef Py_ssize_t n_rivals = list_rivals(side, job, sums, -INFINITY if Side is Nearest else INFINITY, reach)
     cdef Limits* limits
     for turn in range(3):
-        open_to = reach
+        open_to = shell.worst
         for number in range(job.n_panels):
             limits = limits_of(job, number, place)
             if turn == 0 or beats(side, done, limits.open_to):
-                search_rivals(metric, side, job, job.panels + number, place, n_rivals, limits, turn == 0)
+                search_shell(metric, side, job, job.panels + number, place, shell, limits, turn == 0)
                 open_to = limits.open_to if beats(side, open_to, limits.open_to) else open_to
-        if open_to == reach:
+        done = shell.worst
+        if open_to == done:
             return
-        done, reach = reach, open_to
         if turn == 0 and job.n_shared <= job.n_panels:
-            reach = done + (open_to - done) * (0.15 if Side is Nearest else 0.4)
-        n_rivals = list_rivals(side, job, sums, done, reach)
+            open_to = done + (open_to - done) * (0.15 if Side is Nearest else 0.4)
+        shell = list_shell(side, job, sums, nextafterf(done, open_to), open_to)
 
 
 cdef inline void scan_extremes(
@@ -172,13 +199,15 @@ cdef inline void find_extremes(Metric* metric, const Job* job, Py_ssize_t place)
 
 cdef inline double measure_rivals(
     Metric* metric, Side* side, const Job* job, const Panel* panel, Py_ssize_t place, Py_ssize_t lane,
-    const Place* places, F32x16 bound, double best,
+    F32x16 bound,
 ) noexcept nogil:
     """It stops at a distance that none can beat, for which thousands of rows may tie."""
     cdef Query query = read_query(job, panel, place)
     cdef Py_ssize_t row, column = panel.columns[lane]
+    cdef const Place* places = job.rivals
     cdef F32x16 totals
-    cdef double distance, unbeatable = exact_distance(metric, job, place, place if Side is Nearest else -1, column)
+    cdef double distance, best = INFINITY if Side is Nearest else 0
+    cdef double unbeatable = exact_distance(metric, job, place, place if Side is Nearest else -1, column)
     while places[0] < job.n_rows and best != unbeatable:
         row, places = places[0], places + 1
         totals = totals_to(metric, &query, row, False)
@@ -196,13 +225,13 @@ cdef double confirm(
     cdef Query query = read_query(job, panel, place)
     cdef F32x16 bound = load_f(limits.extremes[Side is Farthest])
     cdef float shared[LANES]
-    cdef Py_ssize_t i, n_rows
-    cdef double best = INFINITY if Side is Nearest else 0
+    cdef float endless = INFINITY if Side is Nearest else -INFINITY
+    cdef Py_ssize_t i
     bound = bound_rivals(metric, slack_of(job, panel), bound, 1 if Side is Nearest else -1)
-    store_f(shared_to_beat(metric, side, job, panel, &query, bound), shared)
-    n_rows = list_rivals(side, job, query.sums, -INFINITY if Side is Nearest else INFINITY, shared[lane])
+    store_f(shared_to_beat(metric, side, panel, &query, bound), shared)
+    cdef Shell rivals = list_shell(side, job, query.sums, -endless, shared[lane] if sifts(job) else endless)
     if Side is Farthest and sifts(job):
         for i in range(2 * TAIL):
-            job.rivals[n_rows + i] = panel.tails[i][lane]
-        end_list(job, job.rivals + n_rows + 2 * TAIL)
-    return measure_rivals(metric, side, job, panel, place, lane, job.rivals, bound, best)
+            job.rivals[rivals.n_rows + i] = panel.tails[i][lane]
+        end_list(job, job.rivals + rivals.n_rows + 2 * TAIL)
+    return measure_rivals(metric, side, job, panel, place, lane, bound)

@@ -55,6 +55,7 @@ cdef struct Job:
     const Place* unread[QUERIES]
     Place* rivals
     unsigned* blocks
+    int* totals  # [place][lane]
 
 
 cdef inline const float* rough_row(const Job* job, Py_ssize_t place) noexcept nogil:

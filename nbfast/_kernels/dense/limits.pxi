@@ -29,7 +29,7 @@ cdef inline void set_bounds(
             job.rule, distance_from_sum(metric, limits.extremes[0][lane]),
             distance_from_sum(metric, limits.extremes[1][lane]),
         ))
-    limits.room = worst_lane(near, shared_to_beat(metric, near, job, panel, query, load_f(limits.maybe)))
+    limits.room = worst_lane(near, shared_to_beat(metric, near, panel, query, load_f(limits.maybe)))
 
 
 cdef void set_fixed_limits(Metric* metric, const Job* job, Py_ssize_t number) noexcept nogil:

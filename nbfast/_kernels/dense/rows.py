@@ -14,8 +14,9 @@ from nbfast._kernels import dispatch
 from nbfast._kernels.pairs.index import Rule, own_time
 from nbfast._kernels.tree.build import Points
 
-PANEL, BLOCK, MOST_ROWS_COMPARED = dispatch.dense.PANEL, dispatch.dense.BLOCK, dispatch.dense.MOST_ROWS_COMPARED
-PANELS_AT_ONCE = 8
+PANEL, BLOCK, MOST_ROWS_RANKED = dispatch.dense.PANEL, dispatch.dense.BLOCK, dispatch.dense.MOST_ROWS_RANKED
+MOST_PANELS = 8  # that share one list of live rows
+CACHED_BYTES = 2**19
 
 
 def count_panels(candidates: Sized) -> int:
@@ -64,9 +65,14 @@ class DenseRows:
         """Of a short table, on this thread: what `count_wins` and `occupancy` would make of the counts."""
         n_panels, n_classes = count_panels(candidates), len(self.class_ends)
         wins = np.empty((n_panels * PANEL, 1 if n_classes == 2 else n_classes), np.longlong)
-        occupancy, at_once = np.empty((len(wins), 2)), max(PANELS_AT_ONCE, len(shared) // PANEL)
+        occupancy, at_once = np.empty((len(wins), 2)), self.panels_at_once(shared)
         self._counter(rule, shared, removes, min(at_once, n_panels))[0].score(candidates, wins, occupancy)
         return wins[: len(candidates)], occupancy[: len(candidates)].T
+
+    def panels_at_once(self, shared: Sized) -> int:
+        """Enough to pay for the shared sums, and else no more than the second cache level holds."""
+        n_bytes = 4 * PANEL * self.points.n_rows * (len(self.class_ends) + 1)
+        return max(1 + len(shared) // PANEL, min(MOST_PANELS, CACHED_BYTES // n_bytes))
 
     def estimate_seconds(self, rule: Rule, shared: Sequence[int], candidates: Indices, removes: bool) -> float:
         """What `count` would take on one thread for each candidate, from the middle block."""

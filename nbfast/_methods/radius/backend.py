@@ -11,7 +11,7 @@ from nbfast._base.arrays import Floats, Indices, Longs, Subset, without
 from nbfast._base.messages import Column, Message
 from nbfast._base.workers import Workers
 from nbfast._data.table import Table
-from nbfast._kernels.dense.rows import MOST_ROWS_COMPARED, PANEL, count_panels
+from nbfast._kernels.dense.rows import MOST_ROWS_RANKED, PANEL, count_panels
 from nbfast._kernels.scores._twins import Twins
 from nbfast._kernels.scores._votes import add_up, occupancy
 from nbfast._methods.radius.counter import Batch, NeighborCounter
@@ -62,15 +62,14 @@ class LocalBackend:
         self.table, self.scoring, self.rule, self.workers = table, scoring, scoring.counting, workers
         self.counter = NeighborCounter(table, self.rule, workers)
         self._twin_finder = TwinFinder(table) if scoring.criterion == "auc" else None
-        is_ranked = scoring.criterion in ("auc", "pooled_auc") and table.n_rows <= MOST_ROWS_COMPARED
-        self._is_short = is_ranked and self.counter.tests_every_pair(())
+        self._kernel_ranks = scoring.criterion in ("auc", "pooled_auc") and table.n_rows <= MOST_ROWS_RANKED
 
     def __reduce__(self) -> tuple[object, ...]:
         """Without the caches, which hold compiled objects."""
         return LocalBackend, (self.table, self.scoring, self.workers)
 
     def additions(self, selected: Subset, candidates: Indices) -> Floats:
-        if self._is_short:
+        if self._kernel_ranks and self.counter.tests_every_pair(selected, len(candidates)):
             return self._score_short(self._additions(selected, candidates), selected, candidates, False)
         found = np.empty((len(candidates), N_FIELDS))
         for kind in self.counter.kinds(selected, candidates):
@@ -81,7 +80,7 @@ class LocalBackend:
     def removals(self, selected: Subset, candidates: Indices) -> Floats:
         if not self.counter.subtracts(selected, candidates):
             return self.subsets([without(selected, [j]) for j in candidates.tolist()])
-        if self._is_short:
+        if self._kernel_ranks:
             return self._score_short(self._removals(selected, candidates), selected, candidates, True)
         batches = self.counter.removals(selected, candidates)
         return join(self._score(self._removals(selected, some), counts) for some, counts in batches)
@@ -89,7 +88,7 @@ class LocalBackend:
     def subsets(self, subsets: Sequence[Subset]) -> Floats:
         return join(
             self.additions(subset[:-1], np.array(subset[-1:]))
-            if subset and self._is_short
+            if subset and self._kernel_ranks and self.counter.tests_every_pair(subset[:-1], 1)
             else self.score_subset(subset, self.counter.subset(subset))
             for subset in subsets
         )

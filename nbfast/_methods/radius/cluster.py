@@ -53,7 +53,7 @@ class ClusterBackend:
         self.host = local.workers.host(LocalBackend(self.table, local.scoring, local.workers))
 
     def additions(self, selected: Subset, candidates: Indices) -> Floats:
-        if not selected or self.local.counter.tests_every_pair(selected):
+        if not selected or self.local.counter.tests_every_pair(selected, len(candidates)):
             return self._spread(LocalBackend.additions, candidates, selected)
         runs = [run.tolist() for run in batches(self.table, candidates)]
         if self.host.submit(0, _ask, "prefers_apart", selected, runs[0]).result():

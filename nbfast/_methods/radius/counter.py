@@ -28,7 +28,8 @@ BATCH_BYTES = 128 * 2**20
 MAX_BATCH = 128  # candidates; in a tree, the state of more would leave the first cache level
 CACHED_BYTES = 2**20  # of a dense batch, which may be larger while it stays in the second
 MOST_DENSE_ROWS = 600  # with more, a tree prunes enough to pay
-MOST_DENSE_ROWS_WITH_TIES = 300  # on the limit, as with few columns, categories or gaps
+DENSE_ROWS_FOR_EACH = 30  # further candidate
+MOST_ROWS_UNSORTED = 300  # with more, one column is quicker sorted
 FEWEST_ROWS_APART = 3000  # with fewer, a tree for each candidate never pays
 CALL_SECONDS, MERGE_SECONDS, TREE_SECONDS = 100e-6, 15e-9, 60e-9  # for a tree: once, a row, a distinct row
 
@@ -62,24 +63,23 @@ class NeighborCounter:
         self.table, self.rule, self.workers = table, rule, workers
         # Every further column favors sharing, so from this size of subset on nothing need be timed.
         self.shares_from = math.inf if table.n_rows >= FEWEST_ROWS_APART else 0
-        self._has_ties = rule.has_row_on_limit or bool(table.points.caps.any())
         self._kept: tuple[object, Index] | None = None
 
     def subset(self, subset: Subset) -> Counts:
-        if subset and self.tests_every_pair(subset[:-1]):
+        if subset and self.tests_every_pair(subset[:-1], 1):
             return self._count_densely(subset[:-1], np.array(subset[-1:]), removes=False)
         return count_subset(self.table, self.rule, subset, self.workers)
 
     def kinds(self, selected: Subset, candidates: Indices) -> list[Bools | slice]:
         """Which to count together. A category can put every row in reach, and numbers need not pay."""
-        if selected and self.rule.needs_near and not self.tests_every_pair(selected):
+        if selected and self.rule.needs_near and not self.tests_every_pair(selected, len(candidates)):
             categorical = self.table.points.caps[candidates] == 1
             return [kind for kind in (categorical, ~categorical) if kind.any()]
         return [slice(None)]
 
     def additions(self, selected: Subset, candidates: Indices) -> Iterator[Batch]:
         table, rule, workers = self.table, self.rule, self.workers
-        if self.tests_every_pair(selected):
+        if self.tests_every_pair(selected, len(candidates)):
             for batch in batches(table, candidates, CACHED_BYTES):
                 yield Batch(batch, self._count_densely(selected, batch, removes=False))
             return
@@ -100,16 +100,21 @@ class NeighborCounter:
         for batch in batches(self.table, candidates, CACHED_BYTES * len(selected) // MAX_BATCH):
             yield Batch(batch, self._count_densely(selected, batch, removes=True))
 
-    def tests_every_pair(self, shared: Subset) -> bool:
-        has_ties = len(shared) < 2 or self._has_ties
-        most_rows = MOST_DENSE_ROWS_WITH_TIES if has_ties else MOST_DENSE_ROWS
-        return self.table.n_rows <= most_rows and not self.rule.needs_tree
+    def tests_every_pair(self, shared: Subset, n_candidates: int) -> bool:
+        """Without a timing. A tree needs long columns to pay, the more so the more candidates there are."""
+        if not shared:
+            most_rows = MOST_ROWS_UNSORTED
+        elif self.rule.needs_near and len(shared) == 1:
+            most_rows = MOST_DENSE_ROWS
+        else:
+            most_rows = MOST_DENSE_ROWS + DENSE_ROWS_FOR_EACH * n_candidates
+        return self.table.n_rows <= min(most_rows, FEWEST_ROWS_APART) and not self.rule.needs_tree
 
     def subtracts(self, selected: Subset, candidates: Indices) -> bool:
         """Whether taking each candidate out of the shared sums beats counting each subset anew."""
         if METRICS[self.rule.metric] == "chebyshev" or self.rule.needs_tree:
             return False
-        if self.tests_every_pair(selected[2:]):
+        if self.tests_every_pair(selected[2:], len(candidates)):
             return True
         if len(selected) <= 2:
             return False
