@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -17,19 +16,16 @@ class Units:
 
     columns: Indices  # those of each unit in turn
     sizes: Indices
+    are_single: bool
 
     @classmethod
     def of(cls, subsets: Sequence[Subset]) -> "Units":
         sizes = np.fromiter(map(len, subsets), np.intp)
-        return cls(np.fromiter(chain.from_iterable(subsets), np.intp), sizes)
+        return cls(np.fromiter(chain.from_iterable(subsets), np.intp), sizes, bool((sizes == 1).all()))
 
     @classmethod
     def each(cls, columns: Indices) -> "Units":
-        return cls(columns, np.ones_like(columns))
-
-    @cached_property
-    def are_single(self) -> bool:
-        return bool((self.sizes == 1).all())
+        return cls(columns, np.ones(len(columns), np.intp), True)
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -43,7 +39,8 @@ class Units:
         return (tuple(columns[start:end]) for start, end in zip([0, *ends], ends, strict=False))
 
     def where(self, chosen: Bools) -> "Units":
-        return Units(self.columns[self._for_each_column(chosen)], self.sizes[chosen])
+        columns, sizes = self.columns[self._for_each_column(chosen)], self.sizes[chosen]
+        return Units(columns, sizes, self.are_single or bool((sizes == 1).all()))
 
     def inside(self, subset: Subset) -> "Units":
         return self.where(self._are_in(subset))

@@ -77,7 +77,7 @@ def test_candidates_in_batches(layout, monkeypatch, problem, n_selected):
 @settings(max_examples=100)
 @given(problems(max_columns=12), THREADS)
 def test_removals_by_subtraction(isa, monkeypatch, problem, n_jobs):
-    monkeypatch.setattr(counter, "MOST_ROWS_UNSORTED", counter.MOST_DENSE_ROWS)
+    monkeypatch.setattr(counter, "MOST_ROWS_UNSORTED", counter.FEW_ROWS)
     X, y, _, options = problem
     selected = oracle.usable_columns(X)[::-1]
     seen = candidate_counts(
@@ -153,7 +153,7 @@ def test_scores_ignore_the_order_of_the_rows(isa, layout, problem, criterion, se
 @pytest.mark.parametrize("levels", [3, 11, 10_000])
 def test_a_table_large_enough_to_time_both_ways(isa, monkeypatch, options, levels):
     """Deep trees, many outer blocks and, with few levels, runs of equal blocks."""
-    monkeypatch.setattr(counter, "FEWEST_ROWS_APART", 1000)
+    monkeypatch.setattr(counter, "FEWEST_ROWS_TIMED", 1000)
     monkeypatch.setattr(counter, "TREE_SECONDS", 0)
     random = np.random.default_rng(levels)
     X = np.floor(levels * random.beta(2, 3, (1500, 4)))

@@ -1,18 +1,15 @@
-from nbfast._base.arrays import Indices, Ints, Singles
+from nbfast._base.arrays import Floats, Indices, Ints, Longs, Singles
 from nbfast._kernels.dense.rows import DenseRows
-from nbfast._kernels.pairs.index import Rule
 from nbfast._kernels.tree.build import Points
 
-RUN: int
+PANEL: int
+MOST_ROWS_RANKED: int
 
-def fill_rough(points: Points, order: Ints, rough: Singles, start: int, stop: int) -> None: ...
-def count_changes(
-    rows: DenseRows,
-    rule: Rule,
-    shared: Indices,
-    candidates: Indices,
-    removes: bool,
-    counts: Ints,
-    start: int,
-    stop: int,
-) -> None: ...
+class Counter:
+    def __init__(self, rows: DenseRows, shared: Indices, removes: bool, counts: Ints, n_panels: int) -> None: ...
+    def start(self, candidates: Indices) -> None: ...
+    def count(self, start: int, stop: int) -> None: ...
+    def score(self, candidates: Indices, wins: Longs, occupancy: Floats) -> None: ...
+
+def fill_rough(points: Points, rough: Singles, start: int, stop: int) -> None: ...
+def add_up_panels(counters: list[Counter], counts: Ints, start: int, stop: int) -> None: ...

@@ -1,6 +1,6 @@
 # What Python calls.
 
-PANEL, BLOCK = LANES, QUERIES
+PANEL = LANES
 
 
 def fill_rough(points, float[:, ::1] rough, Py_ssize_t start, Py_ssize_t stop):
@@ -41,31 +41,31 @@ cdef class Counter:
     cdef int metric
     cdef Py_ssize_t most_candidates
 
-    def __cinit__(self, rows, rule, const Py_ssize_t[::1] shared, bint removes, int[:, :, :, ::1] counts):
+    def __cinit__(self, rows, const Py_ssize_t[::1] shared, bint removes, int[::1] counts, Py_ssize_t n_panels):
         """It works in counts[panel][class][place][lane]."""
-        points = rows.points
+        points, rule = rows.points, rows.rule
         cdef const double[:, ::1] table = points.columns
         cdef const float[:, ::1] rough = rows.rough
         cdef const double[::1] caps = points.caps, spans = points.spans
         cdef const int[::1] order = rows.order, labels = rows.labels, class_ends = rows.class_ends
         cdef Job* job = &self.job
-        self.kept, self.metric, self.most_candidates = (rows, shared, counts), rule.metric, len(counts) * LANES
+        self.kept, self.metric, self.most_candidates = (rows, shared, counts), rule.metric, n_panels * LANES
         job.table, job.rough_table, job.caps, job.spans = &table[0, 0], &rough[0, 0], &caps[0], &spans[0]
         job.n_columns = table.shape[0]
         job.order, job.labels, job.class_ends = &order[0], &labels[0], &class_ends[0]
         job.n_rows, job.n_classes, job.n_shared = order.shape[0], class_ends.shape[0], shared.shape[0]
         job.shared, job.removes = &shared[0] if job.n_shared else NULL, removes
         job.rule, job.unit, job.shared_slack = read_rule(rule), points.unit, least_slack(points)
-        self.allocate(counts)
+        assert counts.shape[0] >= n_panels * job.n_classes * job.n_rows * LANES
+        self.allocate(&counts[0], n_panels)
         with nogil:
             copy_shared(job, self.metric == EUCLIDEAN)
 
-    cdef allocate(self, int[:, :, :, ::1] counts):
+    cdef allocate(self, int* counts, Py_ssize_t n_panels):
         cdef Job* job = &self.job
         cdef Scratch scratch = Scratch()
-        cdef Py_ssize_t i, n_panels = counts.shape[0]
+        cdef Py_ssize_t i
         cdef Py_ssize_t n_places = (job.n_rows + AT_ONCE + 2 * LANES - 1) // (2 * LANES) * 2 * LANES
-        assert n_places < 2**16
         self.scratch, job.n_places = scratch, n_places
         job.rough = <float*>scratch.take_zeros(job.n_shared * n_places * sizeof(float))
         job.sums[0] = <float*>scratch.take(QUERIES * n_places * sizeof(float))
@@ -74,12 +74,13 @@ cdef class Counter:
         job.limits = <Limits*>scratch.take_zeros(n_panels * QUERIES * sizeof(Limits))
         job.live = <Place*>scratch.take(QUERIES * (n_places + LANES) * sizeof(Place))
         job.rivals = <Place*>scratch.take((n_places + LANES) * sizeof(Place))
-        job.blocks = <unsigned*>scratch.take(n_places // LANES * sizeof(unsigned))
+        job.blocks = <Block*>scratch.take(n_places // LANES * sizeof(Block))
         job.totals = <int*>scratch.take(job.n_rows * LANES * sizeof(int))
         job.panels = <Panel*>scratch.take(n_panels * sizeof(Panel))
         cdef float* values = <float*>scratch.take_zeros(n_panels * n_places * LANES * sizeof(float))
         for i in range(n_panels):
-            job.panels[i].values, job.panels[i].counts = values + i * n_places * LANES, &counts[i, 0, 0, 0]
+            job.panels[i].values = values + i * n_places * LANES
+            job.panels[i].counts = counts + i * job.n_classes * job.n_rows * LANES
 
     cdef void fill(self, const Py_ssize_t* candidates, Py_ssize_t n) noexcept nogil:
         if self.metric == EUCLIDEAN:
@@ -124,3 +125,25 @@ cdef class Counter:
                         &self.job, self.job.panels + number, wins.shape[1], &wins[first, 0], &occupancy[first, 0]
                     )
                     first += LANES
+
+
+def add_up_panels(list counters, int[:, :, ::1] counts, Py_ssize_t start, Py_ssize_t stop):
+    """Fill counts[candidate][class][place] with the sum of the counters', for these panels."""
+    cdef Py_ssize_t number, i, lane, first, n = counts.shape[1] * counts.shape[2]
+    cdef Counter counter
+    cdef int* total
+    cdef const int* part
+    cdef int* to
+    for number in range(start, stop):
+        total = (<Counter>counters[0]).job.panels[number].counts
+        for counter in counters[1:]:
+            part = counter.job.panels[number].counts
+            with nogil:
+                for i in range(n * LANES):
+                    total[i] += part[i]
+        with nogil:
+            for first in range(0, n, 64):  # as many as stay in the cache
+                for lane in range(min(<Py_ssize_t>LANES, counts.shape[0] - number * LANES)):
+                    to = &counts[number * LANES + lane, 0, 0]
+                    for i in range(first, min(first + 64, n)):
+                        to[i] = total[i * LANES + lane]

@@ -62,6 +62,8 @@ cdef inline void count_tile(
     cdef Py_ssize_t i
     cdef const Place* rest
     for i in range(n_queries):
+        if job.unread[i][0] >= <Place>tile_end:
+            continue
         rest = count_rows(
             metric, job, job.panels + number, job.first + i, limits_of(job, number, job.first + i),
             job.unread[i], tile_end, plain, mutual,

@@ -1,11 +1,15 @@
 # What one thread works on, and its sums over the shared columns.
 
-ctypedef unsigned short Place  # of a row, in the order by class
+ctypedef unsigned Place  # of a row, in the order by class
 
 cdef enum:
     QUERIES = 16  # in a block, which reads each part of a panel while it is in the first cache level
     TILE = 128  # rows in such a part
     TAIL = 4  # rows at each end of a candidate
+
+cdef struct Block:  # of rows
+    Place first
+    unsigned found  # a bit for each
 
 cdef struct Panel:
     Py_ssize_t columns[LANES]  # the last candidate fills the spare lanes
@@ -24,12 +28,13 @@ cdef struct Panel:
 
 cdef struct Limits:  # of one query, in one panel
     float extremes[2][LANES]  # the least and the greatest total
-    float open_to  # while one of them is sought, the shared sum that can still better it
     float surely[LANES]  # a total up to this is inside
     float maybe[LANES]  # a total past this is outside
     double exact[LANES]  # the greatest distance inside
     unsigned exact_lanes  # those for which that is known
+    float open_to  # while an extreme is sought, the worst shared sum that can still better it
     float room  # a row with a shared sum past this is outside in every lane
+    float spare[LANES - 3]  # to the end of a cache line
 
 cdef struct Job:
     Py_ssize_t n_rows, n_columns, n_places, n_classes, n_shared, n_panels
@@ -54,7 +59,7 @@ cdef struct Job:
     Place* live  # [query]: a list, of which `unread` holds the rest
     const Place* unread[QUERIES]
     Place* rivals
-    unsigned* blocks
+    Block* blocks
     int* totals  # [place][lane]
 
 

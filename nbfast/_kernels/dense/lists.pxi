@@ -29,18 +29,17 @@ cdef inline Py_ssize_t list_rows(
     const Job* job, const float* sums, Py_ssize_t start, float above, float up_to, Place* places
 ) noexcept nogil:
     """First the blocks of rows that have any, as most have none. A branch would be mispredicted."""
-    cdef unsigned* blocks = job.blocks  # the first row's place, and then a bit for each row
+    cdef Block* blocks = job.blocks
     cdef Place* end = places
     cdef Py_ssize_t i, n_blocks = 0, n_all = job.n_places // LANES
     cdef unsigned found
     for i in range(start // LANES, n_all):
         found = between(load_f(sums + i * LANES), above, up_to)
-        blocks[n_blocks] = <unsigned>i * LANES << 16 | found
+        blocks[n_blocks] = Block(<Place>i * LANES, found)
         n_blocks += found != 0
     for i in range(n_blocks):
-        found = blocks[i]
-        end = append_places(end, found & 255, found >> 16)
-        end = append_places(end, found >> 8 & 255, (found >> 16) + 8)
+        end = append_places(end, blocks[i].found & 255, blocks[i].first)
+        end = append_places(end, blocks[i].found >> 8, blocks[i].first + 8)
     end_list(job, end)
     return end - places
 

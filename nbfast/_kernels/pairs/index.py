@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -101,7 +102,8 @@ class Index:
         task = self.task(dispatch.pairs.count_neighbors, queries, blocks, counts, limits)
         self.workers.run(task, len(blocks), self.block_work, progress=self.n_candidates)
 
-    def estimate_seconds(self) -> float:
+    @cached_property
+    def seconds(self) -> float:
         """What counting would take on one thread, for each candidate, from a few runs of blocks."""
         n_blocks = len(self.tree.blocks)
         run = max(2, n_blocks // 200 // self.n_candidates)

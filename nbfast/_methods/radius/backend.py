@@ -11,7 +11,7 @@ from nbfast._base.arrays import Floats, Indices, Longs, Subset, without
 from nbfast._base.messages import Column, Message
 from nbfast._base.workers import Workers
 from nbfast._data.table import Table
-from nbfast._kernels.dense.rows import MOST_ROWS_RANKED, PANEL, count_panels
+from nbfast._kernels.dense.rows import MOST_ROWS_RANKED, PANEL, Changes, count_panels
 from nbfast._kernels.scores._twins import Twins
 from nbfast._kernels.scores._votes import add_up, occupancy
 from nbfast._methods.radius.counter import Batch, NeighborCounter
@@ -70,7 +70,7 @@ class LocalBackend:
 
     def additions(self, selected: Subset, candidates: Indices) -> Floats:
         if self._kernel_ranks and self.counter.tests_every_pair(selected, len(candidates)):
-            return self._score_short(self._additions(selected, candidates), selected, candidates, False)
+            return self._score_short(self._additions(selected, candidates), Changes(selected, candidates))
         found = np.empty((len(candidates), N_FIELDS))
         for kind in self.counter.kinds(selected, candidates):
             batches = self.counter.additions(selected, candidates[kind])
@@ -81,7 +81,7 @@ class LocalBackend:
         if not self.counter.subtracts(selected, candidates):
             return self.subsets([without(selected, [j]) for j in candidates.tolist()])
         if self._kernel_ranks:
-            return self._score_short(self._removals(selected, candidates), selected, candidates, True)
+            return self._score_short(self._removals(selected, candidates), Changes(selected, candidates, True))
         batches = self.counter.removals(selected, candidates)
         return join(self._score(self._removals(selected, some), counts) for some, counts in batches)
 
@@ -117,14 +117,15 @@ class LocalBackend:
         pairs = np.array([finder.find(without(selected, [j])).pairs() if finder else [0] for j in removed])
         return Subsets(lambda i: without(selected, [removed[i]]), pairs.__getitem__)
 
-    def _score_short(self, subsets: Subsets, shared: Subset, candidates: Indices, removes: bool) -> Floats:
+    def _score_short(self, subsets: Subsets, changes: Changes) -> Floats:
         """The kernel ranks the counts itself, while they are in the cache."""
         rows, sizes, n_rows = self.counter.dense, self.table.target.sizes, self.table.n_rows
+        shared, candidates, removes = changes
         found = np.empty((N_FIELDS, len(candidates)))
 
         def score(start: int, stop: int) -> None:
             chunk = slice(start * PANEL, stop * PANEL)
-            wins, found[1:, chunk] = rows.score(self.rule, shared, candidates[chunk], removes)
+            wins, found[1:, chunk] = rows.score(Changes(shared, candidates[chunk], removes))
             found[0, chunk] = auc_of_wins(wins, subsets.twin_pairs(chunk), sizes, n_rows)
 
         self.workers.run(score, count_panels(candidates), n_rows * (n_rows + 50), progress=len(candidates))

@@ -10,7 +10,7 @@ import numpy as np
 from nbfast._base.arrays import Bools, Indices, Ints, Subset
 from nbfast._base.workers import Workers
 from nbfast._data.table import Table
-from nbfast._kernels.dense.rows import DenseRows
+from nbfast._kernels.dense.rows import PANEL, Changes, DenseRows
 from nbfast._kernels.pairs.index import METRICS, Index, Rule
 from nbfast._kernels.tree.build import build_tree, order_rows
 from nbfast._methods.radius.counting import (
@@ -26,11 +26,11 @@ from nbfast._methods.radius.counting import (
 
 BATCH_BYTES = 128 * 2**20
 MAX_BATCH = 128  # candidates; in a tree, the state of more would leave the first cache level
-CACHED_BYTES = 2**20  # of a dense batch, which may be larger while it stays in the second
-MOST_DENSE_ROWS = 600  # with more, a tree prunes enough to pay
-DENSE_ROWS_FOR_EACH = 30  # further candidate
 MOST_ROWS_UNSORTED = 300  # with more, one column is quicker sorted
-FEWEST_ROWS_APART = 3000  # with fewer, a tree for each candidate never pays
+FEW_ROWS, MORE_ROWS_EACH = 600, 30  # a tree does not pay up to so many, and so many more for each candidate
+FEWEST_ROWS_TIMED = 3000  # with fewer, a timing costs more than a wrong guess, and a tree each never pays
+MOST_ROWS_EACH = 400  # candidate; with more, the dense kernels are not even timed
+CACHED_BYTES, DENSE_BYTES = 2**20, 32 * 2**20  # of a batch there, which each thread counts apart
 CALL_SECONDS, MERGE_SECONDS, TREE_SECONDS = 100e-6, 15e-9, 60e-9  # for a tree: once, a row, a distinct row
 
 
@@ -39,35 +39,44 @@ class Batch(NamedTuple):
     counts: Counts
 
 
-def batches(table: Table, candidates: Indices, least_bytes: int = 0) -> list[Indices]:
+def bytes_each(table: Table) -> int:
+    return table.n_rows * (4 * table.target.n_classes + 24)
+
+
+def batches(table: Table, candidates: Indices) -> list[Indices]:
     """Equal runs of candidates, each small enough to count at once."""
-    bytes_each = table.n_rows * (4 * table.target.n_classes + 24)
-    most = max(
-        1,
-        min(MAX_BATCH, BATCH_BYTES // bytes_each),
-        least_bytes // (table.n_rows * 4 * (table.target.n_classes + 1)),
-    )
-    n_batches = -(-len(candidates) // most)
+    n_batches = -(-len(candidates) // max(1, min(MAX_BATCH, BATCH_BYTES // bytes_each(table))))
     return [candidates[share(len(candidates), (i, n_batches))] for i in range(n_batches)]
 
 
-class NeighborCounter:
-    """Leave-one-out counts. On a short table every pair is tested.
+def dense_batches(table: Table, changes: Changes) -> list[Changes]:
+    """Of whole panels. They may be longer where they stay in the cache, or must pay for many shared columns."""
+    longest = max(MAX_BATCH, CACHED_BYTES // bytes_each(table), len(changes.shared))
+    size = PANEL * max(1, min(longest, DENSE_BYTES // bytes_each(table)) // PANEL)
+    starts = range(0, len(changes.candidates), size)
+    return [changes._replace(candidates=changes.candidates[start : start + size]) for start in starts]
 
-    On a long one, added candidates share one tree and its sums, or each gets a tree of its own, in which
-    equal rows merge and whole boxes fall inside the radius. Which is quicker depends on the data, so both are
-    timed on a few rows.
+
+class NeighborCounter:
+    """Leave-one-out counts. On a short table every pair is tested, by the dense kernels.
+
+    On a long one, added candidates share one tree and its sums; or each gets a tree of its own, in which
+    equal rows merge and whole boxes fall inside the radius; or, if they are many, they still do without one.
+    Which is quickest depends on the data, so each is timed on a few rows.
     """
 
     def __init__(self, table: Table, rule: Rule, workers: Workers) -> None:
         self.table, self.rule, self.workers = table, rule, workers
         # Every further column favors sharing, so from this size of subset on nothing need be timed.
-        self.shares_from = math.inf if table.n_rows >= FEWEST_ROWS_APART else 0
+        self.shares_from = math.inf if table.n_rows >= FEWEST_ROWS_TIMED else 0
+        n_bytes = PANEL * bytes_each(table)
+        fits = n_bytes <= DENSE_BYTES or n_bytes * workers.n_threads <= 4 * BATCH_BYTES
+        self._may_be_dense = fits and not rule.needs_tree
         self._kept: tuple[object, Index] | None = None
 
     def subset(self, subset: Subset) -> Counts:
         if subset and self.tests_every_pair(subset[:-1], 1):
-            return self._count_densely(subset[:-1], np.array(subset[-1:]), removes=False)
+            return self._count_densely(self.dense, Changes(subset[:-1], np.array(subset[-1:])))
         return count_subset(self.table, self.rule, subset, self.workers)
 
     def kinds(self, selected: Subset, candidates: Indices) -> list[Bools | slice]:
@@ -79,48 +88,46 @@ class NeighborCounter:
 
     def additions(self, selected: Subset, candidates: Indices) -> Iterator[Batch]:
         table, rule, workers = self.table, self.rule, self.workers
-        if self.tests_every_pair(selected, len(candidates)):
-            for batch in batches(table, candidates, CACHED_BYTES):
-                yield Batch(batch, self._count_densely(selected, batch, removes=False))
+        changes, is_dense = Changes(selected, candidates), self.tests_every_pair(selected, len(candidates))
+        needs_order = selected and not (is_dense and table.n_rows <= FEW_ROWS)
+        order = order_rows(table.points, selected, workers) if needs_order else None
+        if is_dense:
+            yield from self._dense_batches(changes, order)
             return
-        order = order_rows(table.points, selected, workers) if selected else None
-        for batch in batches(table, candidates):
-            if order is None:
+        for i, batch in enumerate(batches(table, candidates)):
+            if not selected:
                 yield Batch(batch, count_columns(table, rule, batch, workers))
                 continue
             together = self._shared_index(selected, batch.tolist(), order)
             subsets = [(*selected, j) for j in batch.tolist()]
-            if seconds := self._seconds_apart(together, subsets[0]):
-                yield Batch(batch, count_apart(table, rule, subsets, seconds, workers))
-            else:
-                yield Batch(batch, count_in_index(together))
+            apart = self._seconds_apart(together, subsets[0])
+            if i == 0 and self._beats_trees(changes, together, apart):
+                yield from self._dense_batches(changes, order)
+                return
+            counts = count_apart(table, rule, subsets, apart, workers) if apart else count_in_index(together)
+            yield Batch(batch, counts)
 
     def removals(self, selected: Subset, candidates: Indices) -> Iterator[Batch]:
         """Only where it `subtracts`."""
-        for batch in batches(self.table, candidates, CACHED_BYTES * len(selected) // MAX_BATCH):
-            yield Batch(batch, self._count_densely(selected, batch, removes=True))
+        return self._dense_batches(Changes(selected, candidates, removes=True))
 
     def tests_every_pair(self, shared: Subset, n_candidates: int) -> bool:
-        """Without a timing. A tree needs long columns to pay, the more so the more candidates there are."""
-        if not shared:
-            most_rows = MOST_ROWS_UNSORTED
-        elif self.rule.needs_near and len(shared) == 1:
-            most_rows = MOST_DENSE_ROWS
-        else:
-            most_rows = MOST_DENSE_ROWS + DENSE_ROWS_FOR_EACH * n_candidates
-        return self.table.n_rows <= min(most_rows, FEWEST_ROWS_APART) and not self.rule.needs_tree
+        """With no timing. One shared column leaves too many rows that may be the nearest or the farthest."""
+        most_rows = FEW_ROWS if shared else MOST_ROWS_UNSORTED
+        if len(shared) > self.rule.needs_near:
+            most_rows = min(most_rows + MORE_ROWS_EACH * n_candidates, FEWEST_ROWS_TIMED)
+        return self.table.n_rows <= most_rows and self._may_be_dense
 
     def subtracts(self, selected: Subset, candidates: Indices) -> bool:
         """Whether taking each candidate out of the shared sums beats counting each subset anew."""
-        if METRICS[self.rule.metric] == "chebyshev" or self.rule.needs_tree:
+        if METRICS[self.rule.metric] == "chebyshev" or not self._may_be_dense:
             return False
         if self.tests_every_pair(selected[2:], len(candidates)):
             return True
         if len(selected) <= 2:
             return False
-        batch = batches(self.table, candidates)[0]
-        together = self.dense.estimate_seconds(self.rule, selected, batch, removes=True)
-        return together < self._seconds_alone(selected[1:])
+        changes = dense_batches(self.table, Changes(selected, candidates, removes=True))[0]
+        return self.dense.estimate_seconds(changes) < self._seconds_alone(selected[1:])
 
     def kept_index(self, selected: Sequence[int], batch: Sequence[int]) -> Index:
         """The shared index, or that of `selected` alone; kept, for a worker that counts it part by part."""
@@ -136,12 +143,24 @@ class NeighborCounter:
 
     @cached_property
     def dense(self) -> DenseRows:
-        return DenseRows(self.table.points, self.table.target.labels, self.workers)
+        return DenseRows(self.table.points, self.table.target.labels, self.rule, self.workers)
 
-    def _count_densely(self, shared: Subset, batch: Indices, removes: bool) -> Counts:
-        counts = new_counts(len(batch), self.table.target.n_classes, self.table.n_rows)
-        self.dense.count(self.rule, shared, batch, removes, counts)
-        return Counts(counts, self.dense.order[None])
+    def _dense_batches(self, changes: Changes, order: Ints | None = None) -> Iterator[Batch]:
+        rows = self.dense if order is None else self.dense.arranged(order)
+        for batch in dense_batches(self.table, changes):
+            yield Batch(batch.candidates, self._count_densely(rows, batch))
+
+    def _count_densely(self, rows: DenseRows, changes: Changes) -> Counts:
+        counts = new_counts(len(changes.candidates), self.table.target.n_classes, self.table.n_rows)
+        rows.count(changes, counts)
+        return Counts(counts, rows.order[None])
+
+    def _beats_trees(self, changes: Changes, together: Index, seconds_apart: float | None) -> bool:
+        n_rows, batch = self.table.n_rows, dense_batches(self.table, changes)[0]
+        if not (self._may_be_dense and FEWEST_ROWS_TIMED < n_rows <= MOST_ROWS_EACH * len(batch.candidates)):
+            return False
+        seconds = self.dense.arranged(together.tree.order).estimate_seconds(batch)
+        return seconds < (seconds_apart or together.seconds)
 
     def _shared_index(
         self, selected: Sequence[int], batch: Sequence[int], order: Ints | None = None
@@ -152,13 +171,13 @@ class NeighborCounter:
     def _seconds_alone(self, subset: Sequence[int]) -> float:
         index = merged_index(self.table, self.rule, subset, self.workers)[0]
         building = self.table.n_rows * MERGE_SECONDS + len(index.tree.order) * TREE_SECONDS
-        return CALL_SECONDS + building + index.estimate_seconds()
+        return CALL_SECONDS + building + index.seconds
 
     def _seconds_apart(self, together: Index, subset: Sequence[int]) -> float | None:
         """What a candidate takes in a tree of its own, or None if sharing is quicker."""
         if len(subset) >= self.shares_from:
             return None
-        shared = together.estimate_seconds()
+        shared = together.seconds
         if shared > 2 * (CALL_SECONDS + self.table.n_rows * MERGE_SECONDS):
             apart = self._seconds_alone(subset)
             if apart < shared:
