@@ -71,3 +71,16 @@ def problems(draw, max_columns=10):
         options["radius"] = unit * draw(st.sampled_from([0, 0.1, 0.2, 0.5, 1, 2**0.5, 3]))
         options["on_empty"] = draw(st.sampled_from(["prior", "nearest"]))
     return X, y, new, options
+
+
+def long_table(kind, random, n_columns, n_rows=700):
+    shape = n_rows, n_columns
+    X = random.standard_t(2, shape) if kind == "heavy tails" else random.normal(size=shape)
+    if kind == "gridded":
+        return np.round(2 * X).clip(-5, 5), {}
+    if kind == "missing":
+        return np.where(random.random(shape) < 0.4, np.nan, X), {}
+    if kind == "codes":
+        X[:, ::2] = random.integers(400, size=X[:, ::2].shape)
+        return X, {"categorical_features": list(range(0, n_columns, 2))}
+    return (X + 1.7e9, {"scale": None}) if kind == "offset" else (X, {})

@@ -1,7 +1,8 @@
 import numpy as np
 import oracle
 import pytest
-from awkward import SEEDS, THREADS, problems
+from awkward import SEEDS, THREADS, long_table, problems
+from candidates import candidate_counts, check_candidates
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -12,24 +13,6 @@ from nbfast._methods.radius.neighborhood import Neighborhood
 from nbfast._methods.radius.predictor import PlainPredictor
 
 CRITERIA = ["auc", "pooled_auc", "accuracy", *oracle.ROUGH]
-
-
-def candidate_counts(X, y, selected, candidates, score=nbfast.SubsetScorer.score_candidates, **options):
-    """The counts that scoring hands to a criterion, for each candidate."""
-    seen = []
-    scorer = nbfast.SubsetScorer(X, y, criterion=lambda c, _: seen.append(c) or len(seen) - 1, **options)
-    scorer.add(selected)
-    turns = score(scorer, candidates)
-    assert len(seen) == len(candidates)
-    return [seen[int(turn)] for turn in turns]
-
-
-def check_candidates(X, y, n_selected, options, n_jobs=1):
-    usable = oracle.usable_columns(X)[::-1]
-    selected, candidates = usable[:n_selected], usable[n_selected:]
-    found = candidate_counts(X, y, selected, candidates, n_jobs=n_jobs, **options)
-    for j, counts in zip(candidates, found, strict=True):
-        assert_array_equal(counts, oracle.counts(X, y, [*selected, j], **options))
 
 
 @settings(max_examples=150)
@@ -66,7 +49,7 @@ def test_a_tree_for_each_candidate(isa, in_trees, monkeypatch, seconds, problem,
 
 
 @settings(max_examples=20)
-@given(problems(), st.integers(0, 1))
+@given(problems(max_columns=40), st.integers(0, 1))
 def test_candidates_in_batches(layout, monkeypatch, problem, n_selected):
     monkeypatch.setattr(counter, "CACHED_BYTES", 0)
     monkeypatch.setattr(counter, "MAX_BATCH", 3)
@@ -101,7 +84,7 @@ def test_votes_on_new_rows(isa, problem, n_jobs):
 
 @settings(max_examples=120)
 @given(problems(max_columns=4), st.sampled_from(["auc", "auc", *CRITERIA]), st.integers(0, 2), THREADS)
-def test_scores(layout, problem, criterion, n_selected, n_jobs):
+def test_scores(isa, layout, problem, criterion, n_selected, n_jobs):
     X, y, _, options = problem
     selected, candidates = list(range(X.shape[1]))[:n_selected], list(range(X.shape[1]))[n_selected:]
     scorer = nbfast.SubsetScorer(X, y, criterion=criterion, n_jobs=n_jobs, **options)
@@ -158,19 +141,6 @@ def test_a_table_large_enough_to_time_both_ways(isa, monkeypatch, options, level
     random = np.random.default_rng(levels)
     X = np.floor(levels * random.beta(2, 3, (1500, 4)))
     check_candidates(X, random.integers(0, 3, len(X)), 1 if levels == 11 else 2, options, n_jobs=2)
-
-
-def long_table(kind, random, n_columns):
-    shape = 700, n_columns
-    X = random.standard_t(2, shape) if kind == "heavy tails" else random.normal(size=shape)
-    if kind == "gridded":
-        return np.round(2 * X).clip(-5, 5), {}
-    if kind == "missing":
-        return np.where(random.random(shape) < 0.4, np.nan, X), {}
-    if kind == "codes":
-        X[:, ::2] = random.integers(400, size=X[:, ::2].shape)
-        return X, {"categorical_features": list(range(0, n_columns, 2))}
-    return (X + 1.7e9, {"scale": None}) if kind == "offset" else (X, {})
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from nbfast._base.limits import MAX_ROWS
 from nbfast._kernels.scores._area import sorted_auc
-from nbfast._kernels.wins.ranking import MOST_ROWS_COMPARED, MOST_VOTES_IN_32_BITS, count_wins
+from nbfast._kernels.wins.ranking import MOST_VOTES_IN_32_BITS, count_wins
 
 
 def plain_wins(counts, labels):
@@ -22,9 +22,9 @@ def plain_wins(counts, labels):
     return wins
 
 
-def find_wins(counts, labels, in_class_order):
+def find_wins(counts, labels):
     totals = counts.sum(axis=0, dtype=np.intc)
-    wins = count_wins(counts[None], totals[None], labels[None], np.bincount(labels), in_class_order)
+    wins = count_wins(counts[None], totals[None], labels[None], np.bincount(labels))
     return np.broadcast_to(wins[0], len(counts)).tolist()
 
 
@@ -50,24 +50,7 @@ def test_wins_are_exact(isa, kind, seed, n_classes, n_rows):
     random = np.random.default_rng(seed)
     counts = COUNTS[kind](random, (n_classes, n_rows)).astype(np.intc)
     labels = np.r_[:n_classes, random.integers(0, n_classes, n_rows - n_classes)].astype(np.intc)
-    assert find_wins(counts, labels, in_class_order=False) == plain_wins(counts, labels)
-
-
-@settings(max_examples=60)
-@given(seed=SEEDS, n_classes=st.integers(2, 5), n_rows=st.integers(5, MOST_ROWS_COMPARED))
-def test_wins_on_a_short_table(isa, seed, n_classes, n_rows):
-    random = np.random.default_rng(seed)
-    counts = random.integers(0, random.choice([2, 1 + n_rows // n_classes]), (n_classes, n_rows), np.intc)
-    labels = np.sort(np.r_[:n_classes, random.integers(0, n_classes, n_rows - n_classes)]).astype(np.intc)
-    assert find_wins(counts, labels, in_class_order=True) == plain_wins(counts, labels)
-
-
-def test_the_closest_shares_of_a_short_table_differ(isa):
-    random, n_rows = np.random.default_rng(0), MOST_ROWS_COMPARED
-    totals = random.integers(n_rows - 4, n_rows, n_rows)
-    votes = np.choose(random.integers(3, size=n_rows), [1, totals // 2, totals - 1])
-    counts, labels = np.array([votes, totals - votes], np.intc), (np.arange(n_rows) > 100).astype(np.intc)
-    assert find_wins(counts, labels, in_class_order=True) == plain_wins(counts, labels)
+    assert find_wins(counts, labels) == plain_wins(counts, labels)
 
 
 @given(seed=SEEDS, weighted=st.booleans())

@@ -44,13 +44,13 @@ cdef inline const Place* count_rows(
         run_end = min(job.class_ends[label], tile_end)
         while row < run_end:
             totals = totals_to(metric, &query, row, plain)
-            found = tally(found, totals, maybe)
+            found = tally(found, totals if plain else max_f(totals, splat_f(0)), maybe)
             if mutual:
-                add_counts(tally(empty_tally(), totals, maybe), theirs + row * LANES)
+                count_within(theirs + row * LANES, 1, totals, maybe, maybe)
             rest += 1
             row = rest[0]
         found = add_counts(found, counts_of(job, panel, place, label))
-    cdef unsigned doubtful = panel.lanes & ~at_most_f(found.highest, load_f(limits.surely))
+    cdef unsigned doubtful = panel.lanes & ~at_most_f(highest_of(found, maybe), load_f(limits.surely))
     if doubtful:
         settle(metric, job, panel, place, limits, live, rest, doubtful)
     return rest
@@ -95,7 +95,7 @@ cdef void count_block(Metric* metric, Job* job, Py_ssize_t block) noexcept nogil
     cdef Py_ssize_t number, end = job.first if mutual else 0
     cdef Py_ssize_t n_queries = min(<Py_ssize_t>QUERIES, job.n_rows - job.first)
     cdef Py_ssize_t n_tiles = 1 + list_live(metric, job, n_queries, end) // (QUERIES * TILE)
-    cdef Py_ssize_t tile_rows = (job.n_rows - end) // n_tiles + 1
+    cdef Py_ssize_t tile_rows = min((job.n_rows - end) // n_tiles + 1, <Py_ssize_t>MOST_TALLIED)
     while end < job.n_rows:
         end = min(end + tile_rows, job.n_rows)
         for number in range(job.n_panels):

@@ -18,7 +18,7 @@ from nbfast._kernels.tree.build import Points, count_blocks
 PANEL, MOST_ROWS_RANKED = dispatch.dense.PANEL, dispatch.dense.MOST_ROWS_RANKED
 MOST_PANELS = 8  # that share one list of live rows
 CACHED_BYTES = 2**19  # of the panels of a short table
-TURN_SECONDS = 1e-9  # for a count to leave its panel
+COUNT_SECONDS = 1.5e-9  # to clear a count, and to take it out of its panel
 
 
 class Changes(NamedTuple):
@@ -68,11 +68,17 @@ class DenseRows:
 
     def score(self, changes: Changes) -> tuple[Longs, Floats]:
         """Of a short table, on this thread: what `count_wins` and `occupancy` would make of the counts."""
-        n, n_panels, n_classes = len(changes.candidates), count_panels(changes.candidates), len(self.class_ends)
+        n, n_panels, n_classes = (
+            len(changes.candidates),
+            count_panels(changes.candidates),
+            len(self.class_ends),
+        )
         wins = np.empty((n_panels * PANEL, 1 if n_classes == 2 else n_classes), np.longlong)
         occupancy = np.empty((len(wins), 2))
         cached = CACHED_BYTES // (4 * PANEL * self.points.n_rows * (n_classes + 1))
-        at_once = max(min(MOST_PANELS, cached), 1 + len(changes.shared) // PANEL)  # to pay for the shared sums
+        at_once = max(
+            min(MOST_PANELS, cached), 1 + len(changes.shared) // PANEL
+        )  # to pay for the shared sums
         with self._counter(changes, min(at_once, n_panels)) as counter:
             counter.score(changes.candidates, wins, occupancy)
         return wins[:n], occupancy[:n].T
@@ -85,7 +91,7 @@ class DenseRows:
             start = own_time()
             for eighths in (1, 3, 5, 7):
                 counter.count(n_blocks * eighths // 8, n_blocks * eighths // 8 + 1)
-            return (own_time() - start) * n_blocks / 4 / len(changes.candidates) + n_counts * TURN_SECONDS
+            return (own_time() - start) * n_blocks / 4 / len(changes.candidates) + n_counts * COUNT_SECONDS
 
     @contextmanager
     def _counter(self, changes: Changes, n_panels: int) -> Iterator[Any]:
@@ -97,5 +103,7 @@ class DenseRows:
             counts = np.empty(0, np.intc)
         if counts.size < size:
             counts = aligned_empty((size,), np.intc)
-        yield dispatch.dense.Counter(self, np.array(changes.shared, np.intp), changes.removes, counts, n_panels)
+        yield dispatch.dense.Counter(
+            self, np.array(changes.shared, np.intp), changes.removes, counts, n_panels
+        )
         self._spare.append(counts)

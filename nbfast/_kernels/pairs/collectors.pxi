@@ -25,12 +25,12 @@ cdef inline void count_block(
     cdef const int* weights = scan.weights + block * LANES
     cdef int* counts = counter.counts
     cdef Py_ssize_t i, n_classes = counter.n_classes
-    cdef F32x16 maybe = load_f(limits.maybe)
-    cdef Tally found = empty_tally()
+    cdef F32x16 maybe = load_f(limits.maybe), highest = splat_f(0)
+    cdef int* own_counts
     for i in range(LANES):
-        found = tally_times(found, load_f(sums + i * LANES), maybe, weights[i])
-        found = add_counts(found, counts + (i % COPIES * n_classes + labels[i]) * LANES)
-    if in_doubt(limits, 0, found):
+        own_counts = counts + (i % COPIES * n_classes + labels[i]) * LANES
+        highest = count_within(own_counts, weights[i], load_f(sums + i * LANES), maybe, highest)
+    if in_doubt(limits, 0, highest):
         for i in range(rows_in(scan, block)):
             take_back(
                 metric, scan, limits, 0, added_values(scan, block * LANES + i), load_f(sums + i * LANES),

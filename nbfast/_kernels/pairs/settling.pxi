@@ -1,7 +1,7 @@
 # The inner loops count every sum that may be inside. Where one was not surely so, float64 decides.
 
-cdef inline bint in_doubt(const Limits* limits, Py_ssize_t candidate, Tally counted) noexcept nogil:
-    return at_most_f(counted.highest, load_f(limits.surely + candidate * LANES)) != EVERY_LANE
+cdef inline bint in_doubt(const Limits* limits, Py_ssize_t candidate, F32x16 highest) noexcept nogil:
+    return at_most_f(highest, load_f(limits.surely + candidate * LANES)) != EVERY_LANE
 
 
 cdef unsigned settle(

@@ -75,7 +75,7 @@ cdef inline void count_tile(
             tallies[i] = tally(tallies[i], total, maybe[i])
     for i in range(n):
         add_counts(tallies[i], tile.counts + (first + i) * LANES)
-        doubtful |= in_doubt(limits, first + i, tallies[i]) << i
+        doubtful |= in_doubt(limits, first + i, highest_of(tallies[i], maybe[i])) << i
     while doubtful:
         settle_tile(metric, scan, limits, tile, first + lowest_bit(doubtful))
         doubtful &= doubtful - 1

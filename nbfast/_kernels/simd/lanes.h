@@ -209,6 +209,48 @@ INLINE void store_s(I16x16 a, short *to) {
     EACH_PART(short) memcpy(to + p * WIDTH(short), &a.part[p], sizeof(short_reg));
 }
 
+/* Adds a weight to the count of each lane that is within the limit, and gives the highest such value. */
+INLINE F32x16 count_within(int *counts, int weight, F32x16 a, F32x16 limit, F32x16 highest) {
+    EACH_PART(float) {
+        int_reg count = reg_no_count;
+        reg_tally(count, highest.part[p], a.part[p], limit.part[p], 1, weight);
+        reg_add_count(counts + p * WIDTH(float), count);
+    }
+    return highest;
+}
+
+#if BITS == 256 && defined(__GNUC__)
+/* Floats of one sign order as their bits do. Narrowed to shorts, both halves' differences from the limit share
+ * one register, which saves two of twelve instructions and half of the registers. */
+typedef short shorts __attribute__((vector_size(32))); /* as __m256i, GCC would copy them at each step */
+typedef struct { shorts n_outside, least_gap; short n_shown; } Tally;
+
+INLINE Tally empty_tally(void) { return (Tally){{0}, ~(shorts){0}, 0}; }
+
+INLINE Tally tally(Tally t, F32x16 a, F32x16 limit) {
+    __m256i gaps = _mm256_packs_epi32(
+        _mm256_sub_epi32((__m256i)limit.part[0], (__m256i)a.part[0]),
+        _mm256_sub_epi32((__m256i)limit.part[1], (__m256i)a.part[1]));
+    t.n_outside -= (shorts)gaps >> 15;
+    t.least_gap = (shorts)_mm256_min_epu16((__m256i)t.least_gap, gaps);
+    t.n_shown++;
+    return t;
+}
+
+INLINE __m256i widen_part(shorts a, int p) {
+    __m256i zero = _mm256_setzero_si256();
+    return p ? _mm256_unpackhi_epi16((__m256i)a, zero) : _mm256_unpacklo_epi16((__m256i)a, zero);
+}
+
+INLINE Tally add_counts(Tally t, int *to) {
+    EACH_PART(float) reg_add_count(to + p * WIDTH(float), widen_part(t.n_shown - t.n_outside, p));
+    return (Tally){{0}, t.least_gap, 0};
+}
+
+INLINE F32x16 highest_of(Tally t, F32x16 limit) LANEWISE(F32x16, float, (__m256)_mm256_max_epi32(
+    _mm256_sub_epi32((__m256i)limit.part[p], widen_part(t.least_gap, p)), _mm256_setzero_si256()))
+
+#else
 typedef struct { int_reg count[PARTS(float)]; F32x16 highest; } Tally;
 
 INLINE Tally empty_tally(void) {
@@ -223,21 +265,14 @@ INLINE Tally tally(Tally t, F32x16 a, F32x16 limit) {
     return t;
 }
 
-INLINE Tally tally_times(Tally t, F32x16 a, F32x16 limit, int weight) {
-    EACH_PART(float) reg_tally(t.count[p], t.highest.part[p], a.part[p], limit.part[p], 1, weight);
-    return t;
-}
-
 INLINE Tally add_counts(Tally t, int *to) {
     EACH_PART(float) reg_add_count(to + p * WIDTH(float), t.count[p]);
     EACH_PART(float) t.count[p] = reg_no_count;
     return t;
 }
 
-INLINE Tally take_counts(Tally t, int *to) {
-    for (int lane = 0; lane < LANES; lane++) to[lane] = 0;
-    return add_counts(t, to);
-}
+INLINE F32x16 highest_of(Tally t, F32x16 limit) { return t.highest; }
+#endif
 
 INLINE void prefetch(const void *address) {
 #if defined(__GNUC__)

@@ -50,20 +50,22 @@ cdef extern from "lanes.h" nogil:
     I16x16 min_s(I16x16 a, I16x16 b)
     I16x16 max_s(I16x16 a, I16x16 b)
 
-    # Per lane: how many of the values shown to it were within the limit, and the highest of those.
+    F32x16 count_within(int* counts, int weight, F32x16 values, F32x16 limit, F32x16 highest)
+
+    # Per lane: how many of the values shown to it were within the limit. None may be negative or NaN.
     ctypedef struct Tally:
-        F32x16 highest
+        pass
     Tally empty_tally()
-    Tally tally(Tally so_far, F32x16 values, F32x16 limit)
-    Tally tally_times(Tally so_far, F32x16 values, F32x16 limit, int weight)
-    Tally add_counts(Tally result, int* to)  # the tally then starts anew, but keeps its highest
-    Tally take_counts(Tally result, int* to)  # the same, in place of what is there
+    Tally tally(Tally so_far, F32x16 values, F32x16 limit)  # up to MOST_TALLIED times in a row
+    Tally add_counts(Tally result, int* to)  # the count then starts anew
+    F32x16 highest_of(Tally result, F32x16 limit)  # no value that it ever counted is higher
 
     void prefetch(const void* address)
     int lowest_bit(unsigned bits)
 
 cdef enum:
     EVERY_LANE = 0xFFFF
+    MOST_TALLIED = 0x7FFF
 
 
 cdef inline F32x16 narrow(F64x16 wide) noexcept nogil:

@@ -81,7 +81,9 @@ class LocalBackend:
         if not self.counter.subtracts(selected, candidates):
             return self.subsets([without(selected, [j]) for j in candidates.tolist()])
         if self._kernel_ranks:
-            return self._score_short(self._removals(selected, candidates), Changes(selected, candidates, True))
+            return self._score_short(
+                self._removals(selected, candidates), Changes(selected, candidates, True)
+            )
         batches = self.counter.removals(selected, candidates)
         return join(self._score(self._removals(selected, some), counts) for some, counts in batches)
 

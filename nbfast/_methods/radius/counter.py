@@ -29,8 +29,9 @@ MAX_BATCH = 128  # candidates; in a tree, the state of more would leave the firs
 MOST_ROWS_UNSORTED = 300  # with more, one column is quicker sorted
 FEW_ROWS, MORE_ROWS_EACH = 600, 30  # a tree does not pay up to so many, and so many more for each candidate
 FEWEST_ROWS_TIMED = 3000  # with fewer, a timing costs more than a wrong guess, and a tree each never pays
-MOST_ROWS_EACH = 400  # candidate; with more, the dense kernels are not even timed
+MOST_ROWS_EACH = 300  # candidate; with more, the dense kernels are not even timed
 CACHED_BYTES, DENSE_BYTES = 2**20, 32 * 2**20  # of a batch there, which each thread counts apart
+CLEAR_LEAD = 1.2  # with which they take the next step too
 CALL_SECONDS, MERGE_SECONDS, TREE_SECONDS = 100e-6, 15e-9, 60e-9  # for a tree: once, a row, a distinct row
 
 
@@ -72,6 +73,7 @@ class NeighborCounter:
         n_bytes = PANEL * bytes_each(table)
         fits = n_bytes <= DENSE_BYTES or n_bytes * workers.n_threads <= 4 * BATCH_BYTES
         self._may_be_dense = fits and not rule.needs_tree
+        self._is_clearly_dense = False
         self._kept: tuple[object, Index] | None = None
 
     def subset(self, subset: Subset) -> Counts:
@@ -91,7 +93,8 @@ class NeighborCounter:
         changes, is_dense = Changes(selected, candidates), self.tests_every_pair(selected, len(candidates))
         needs_order = selected and not (is_dense and table.n_rows <= FEW_ROWS)
         order = order_rows(table.points, selected, workers) if needs_order else None
-        if is_dense:
+        if is_dense or (selected and self._is_clearly_dense):
+            self._is_clearly_dense = False
             yield from self._dense_batches(changes, order)
             return
         for i, batch in enumerate(batches(table, candidates)):
@@ -156,11 +159,15 @@ class NeighborCounter:
         return Counts(counts, rows.order[None])
 
     def _beats_trees(self, changes: Changes, together: Index, seconds_apart: float | None) -> bool:
-        n_rows, batch = self.table.n_rows, dense_batches(self.table, changes)[0]
-        if not (self._may_be_dense and FEWEST_ROWS_TIMED < n_rows <= MOST_ROWS_EACH * len(batch.candidates)):
+        batch, n_rows = dense_batches(self.table, changes)[0], self.table.n_rows
+        # Without gaps or categories, a tree finds the nearest and the farthest rows far more quickly.
+        most_each = MOST_ROWS_EACH / (4 if self.rule.needs_near and not together.always_exact else 1)
+        if not (self._may_be_dense and FEWEST_ROWS_TIMED < n_rows <= most_each * len(batch.candidates)):
             return False
         seconds = self.dense.arranged(together.tree.order).estimate_seconds(batch)
-        return seconds < (seconds_apart or together.seconds)
+        ratio = (seconds_apart or together.seconds) / seconds
+        self._is_clearly_dense = ratio > CLEAR_LEAD
+        return ratio > 1
 
     def _shared_index(
         self, selected: Sequence[int], batch: Sequence[int], order: Ints | None = None
