@@ -3,7 +3,7 @@
 simd/    sixteen numbers as one value, on each instruction set
 tree/    puts rows in the order and the blocks that the pair kernels read
 pairs/   distances, and the neighbors within a radius
-dense/   the same counts with no tree, for short tables and for removals
+dense/   the same counts with no tree, for short tables, many candidates and removals; and their AUC
 wins/    the pairs behind an AUC
 scores/  votes from counts, twins, and the AUC of any scores
 soft/    soft votes, the gradient that ranks columns, and the similarities of a ridge regression

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nbfast
+from nbfast._data.points import Bounds
 from nbfast._methods.radius import counter
 from nbfast._methods.radius.neighborhood import Neighborhood
 from nbfast._methods.radius.predictor import PlainPredictor
@@ -174,3 +175,11 @@ def test_ranked_rows_and_other_classes_in_a_deep_tree(isa, kind, metric):
 def test_tiles_that_fill_with_one_class(isa, in_trees, radius):
     X = np.random.default_rng(0).random((1200, 4))
     check_candidates(X, (X[:, 3] > 0.8).astype(int), 1, {"radius": radius})
+
+
+@settings(max_examples=60)
+@given(problems())
+def test_the_bounds_that_scaling_gives_are_those_of_the_rows(problem):
+    X, y, _, options = problem
+    table, _ = Neighborhood.of(options).read(X, y, {**options, "n_jobs": 1})
+    assert_array_equal(table.encoding.scaled_bounds(), Bounds.of(table.points.columns))

@@ -27,9 +27,7 @@ RULES = [
 
 @pytest.fixture(autouse=True)
 def dense(monkeypatch):
-    monkeypatch.setattr(
-        counter.NeighborCounter, "tests_every_pair", lambda self, *_: not self.rule.needs_tree
-    )
+    monkeypatch.setattr(counter.NeighborCounter, "tests_every_pair", lambda self, *_: self._may_be_dense)
     monkeypatch.setattr(workers, "WORTH_A_THREAD", 2000)
 
 
@@ -63,11 +61,8 @@ def test_removals_from_several_panels(isa, kind, metric):
     random = np.random.default_rng(4)
     for rule in RULES[1::2]:
         X, options = long_table(kind, random, 18, n_rows=210)
-        y, options, every = (
-            random.integers(0, 2, len(X)),
-            options | rule | {"metric": metric},
-            list(range(18)),
-        )
+        y, every = random.integers(0, 2, len(X)), list(range(18))
+        options |= rule | {"metric": metric}
         found = candidate_counts(X, y, every, every, nbfast.SubsetScorer.score_removals, n_jobs=2, **options)
         for j in every[::4]:
             assert_array_equal(found[j], oracle.counts(X, y, every[:j] + every[j + 1 :], **options))

@@ -41,33 +41,37 @@ cdef class Counter:
     cdef int metric
     cdef Py_ssize_t most_candidates
 
-    def __cinit__(self, rows, const Py_ssize_t[::1] shared, bint removes, int[::1] counts, Py_ssize_t n_panels):
-        """It works in counts[panel][class][place][lane]."""
+    def __cinit__(
+        self, rows, const Py_ssize_t[::1] shared, const float[:, :, ::1] blocks, bint removes,
+        int[::1] counts, Py_ssize_t n_panels,
+    ):
+        """The `blocks` hold the shared columns. It works in counts[panel][class][place][lane]."""
         points, rule = rows.points, rows.rule
         cdef const double[:, ::1] table = points.columns
         cdef const float[:, ::1] rough = rows.rough
         cdef const double[::1] caps = points.caps, spans = points.spans
         cdef const int[::1] order = rows.order, labels = rows.labels, class_ends = rows.class_ends
         cdef Job* job = &self.job
-        self.kept, self.metric, self.most_candidates = (rows, shared, counts), rule.metric, n_panels * LANES
+        self.kept = rows, shared.base, blocks.base, counts.base
+        self.metric, self.most_candidates = rule.metric, n_panels * LANES
         job.table, job.rough_table, job.caps, job.spans = &table[0, 0], &rough[0, 0], &caps[0], &spans[0]
-        job.n_columns = table.shape[0]
         job.order, job.labels, job.class_ends = &order[0], &labels[0], &class_ends[0]
         job.n_rows, job.n_classes, job.n_shared = order.shape[0], class_ends.shape[0], shared.shape[0]
-        job.shared, job.removes = &shared[0] if job.n_shared else NULL, removes
+        job.n_columns, job.removes = table.shape[0], removes
+        if job.n_shared:
+            job.shared, job.rough = &shared[0], &blocks[0, 0, 0]
         job.rule, job.unit, job.shared_slack = read_rule(rule), points.unit, least_slack(points)
         assert counts.shape[0] >= n_panels * job.n_classes * job.n_rows * LANES
         self.allocate(&counts[0], n_panels)
-        with nogil:
-            copy_shared(job, self.metric == EUCLIDEAN)
+        describe_shared(job, self.metric == EUCLIDEAN)
 
     cdef allocate(self, int* counts, Py_ssize_t n_panels):
         cdef Job* job = &self.job
         cdef Scratch scratch = Scratch()
         cdef Py_ssize_t i
+        # With room for the places that end a list, and in whole pairs of blocks.
         cdef Py_ssize_t n_places = (job.n_rows + AT_ONCE + 2 * LANES - 1) // (2 * LANES) * 2 * LANES
         self.scratch, job.n_places = scratch, n_places
-        job.rough = <float*>scratch.take_zeros(job.n_shared * n_places * sizeof(float))
         job.sums[0] = <float*>scratch.take(QUERIES * n_places * sizeof(float))
         for i in range(1, QUERIES):
             job.sums[i] = job.sums[i - 1] + n_places
@@ -75,7 +79,7 @@ cdef class Counter:
         job.live = <Place*>scratch.take(QUERIES * (n_places + LANES) * sizeof(Place))
         job.rivals = <Place*>scratch.take((n_places + LANES) * sizeof(Place))
         job.blocks = <Block*>scratch.take(n_places // LANES * sizeof(Block))
-        job.totals = <int*>scratch.take(job.n_rows * LANES * sizeof(int))
+        job.totals = <float*>scratch.take(job.n_rows * LANES * sizeof(float))
         job.panels = <Panel*>scratch.take(n_panels * sizeof(Panel))
         cdef float* values = <float*>scratch.take_zeros(n_panels * n_places * LANES * sizeof(float))
         for i in range(n_panels):
@@ -112,7 +116,7 @@ cdef class Counter:
             self.count_blocks(start, stop)
 
     def score(self, const Py_ssize_t[::1] candidates, long long[:, ::1] wins, double[:, ::1] occupancy):
-        """A short table's whole step. Fill wins[candidate][class] and occupancy[candidate], in whole panels."""
+        """A whole step. Fill wins[candidate][class] and occupancy[candidate], for whole panels."""
         cdef Py_ssize_t number, n, first = 0
         assert self.job.n_rows <= MOST_SORTED
         with nogil:
@@ -121,9 +125,7 @@ cdef class Counter:
                 self.fill(&candidates[first], n)
                 self.count_blocks(0, (self.job.n_rows + QUERIES - 1) // QUERIES)
                 for number in range(self.job.n_panels):
-                    rank_panel(
-                        &self.job, self.job.panels + number, wins.shape[1], &wins[first, 0], &occupancy[first, 0]
-                    )
+                    rank_panel(&self.job, number, wins.shape[1], &wins[first, 0], &occupancy[first, 0])
                     first += LANES
 
 

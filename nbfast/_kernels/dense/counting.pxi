@@ -1,32 +1,6 @@
 # The inner loop counts every total that may be inside. Where one was not surely so, float64 decides.
 # It reads only the *live* rows: those whose shared sum alone leaves them within some limit.
 
-cdef inline int* counts_of(const Job* job, const Panel* panel, Py_ssize_t row, int label) noexcept nogil:
-    return panel.counts + (label * job.n_rows + row) * LANES
-
-
-cdef void settle(
-    Metric* metric, const Job* job, const Panel* panel, Py_ssize_t place, Limits* limits, const Place* live,
-    const Place* end, unsigned lanes,
-) noexcept nogil:
-    """Take out the rows that these lanes counted in error."""
-    cdef Query query = read_query(job, panel, place)
-    cdef F32x16 totals, surely = load_f(limits.surely), maybe = load_f(limits.maybe)
-    cdef Py_ssize_t i, row, lane
-    cdef unsigned doubtful
-    cdef double limit
-    for i in range(end - live):
-        row = live[i]
-        totals = totals_to(metric, &query, row, False)
-        doubtful = lanes & at_most_f(totals, maybe) & ~at_most_f(totals, surely)
-        while doubtful:
-            lane, doubtful = lowest_bit(doubtful), doubtful & doubtful - 1
-            limit = exact_limit(metric, job, panel, place, lane, limits)
-            if exact_distance(metric, job, place, row, panel.columns[lane]) > limit:
-                counts_of(job, panel, place, job.labels[row])[lane] -= 1
-                counts_of(job, panel, row, job.labels[place])[lane] -= not needs_near(job.rule)
-
-
 cdef inline const Place* count_rows(
     Metric* metric, const Job* job, const Panel* panel, Py_ssize_t place, Limits* limits, const Place* live,
     int tile_end, bint plain, bint mutual,

@@ -1,17 +1,6 @@
 # A query's least and greatest total, for each candidate. Its *seeds*, the rows with the least or the greatest
 # shared sums, give a first result, and only the rows that can still better that are read.
 
-ctypedef struct Nearest:
-    char unused
-
-ctypedef struct Farthest:
-    char unused
-
-ctypedef fused Side:
-    Nearest
-    Farthest
-
-
 cdef inline F32x16 better(Side* side, F32x16 totals, F32x16 best) noexcept nogil:
     return min_f(totals, best) if Side is Nearest else larger_f(totals, best)
 
@@ -28,12 +17,13 @@ cdef inline float worst_lane(Side* side, F32x16 values) noexcept nogil:
 cdef inline F32x16 best_total(
     Metric* metric, Side* side, const Panel* panel, const Query* query, float shared
 ) noexcept nogil:
-    """That a row with this shared sum can have, unless it lies in a far tail."""
-    cdef F32x16 total = splat_f(shared)
+    """The best totals that a row with this shared sum can have, unless it lies in a far tail."""
+    cdef F32x16 ends, total = splat_f(shared)
     cdef int end
     if Side is Farthest:
         for end in range(2):
-            total = max_f(total, with_term(metric, query, splat_f(shared), load_f(panel.inner_ends[end]), False))
+            ends = load_f(panel.inner_ends[end])
+            total = max_f(total, with_term(metric, query, splat_f(shared), ends, False))
     elif not panel.plain:  # a query's missing value adds 1 to every row
         total = sub_f(with_term(metric, query, total, query.own, False), load_f(panel.most_removed))
     return total
@@ -62,7 +52,9 @@ cdef struct Shell:  # the rows whose shared sums lie in a range
     Py_ssize_t n_rows
 
 
-cdef inline Shell list_shell(Side* side, const Job* job, const float* sums, float best, float worst) noexcept nogil:
+cdef inline Shell list_shell(
+    Side* side, const Job* job, const float* sums, float best, float worst
+) noexcept nogil:
     if Side is Nearest:
         return Shell(best, worst, list_rows(job, sums, 0, best, worst, job.rivals))
     else:
@@ -100,7 +92,9 @@ cdef inline F32x16 improve(
     return bests[0]
 
 
-cdef inline F32x16 first_best(Metric* metric, Side* side, const Panel* panel, const Query* query) noexcept nogil:
+cdef inline F32x16 first_best(
+    Metric* metric, Side* side, const Panel* panel, const Query* query
+) noexcept nogil:
     """The far side starts from each lane's own tails."""
     cdef float sums[2 * TAIL][LANES]
     cdef F32x16 best = splat_f(INFINITY if Side is Nearest else 0)
@@ -157,7 +151,7 @@ cdef void sift(Metric* metric, Side* side, const Job* job, Py_ssize_t place) noe
         done = shell.worst
         if open_to == done:
             return
-        if turn == 0 and job.n_shared <= job.n_panels:
+        if turn == 0 and job.n_shared <= job.n_panels:  # the more panels, the more a further list saves
             open_to = done + (open_to - done) * (0.15 if Side is Nearest else 0.4)
         shell = list_shell(side, job, sums, nextafterf(done, open_to), open_to)
 
@@ -195,43 +189,3 @@ cdef inline void find_extremes(Metric* metric, const Job* job, Py_ssize_t place)
             scan_extremes(metric, job, &query, limits_of(job, number, place), True)
         else:
             scan_extremes(metric, job, &query, limits_of(job, number, place), False)
-
-
-cdef inline double measure_rivals(
-    Metric* metric, Side* side, const Job* job, const Panel* panel, Py_ssize_t place, Py_ssize_t lane,
-    F32x16 bound,
-) noexcept nogil:
-    """It stops at a distance that none can beat, for which thousands of rows may tie."""
-    cdef Query query = read_query(job, panel, place)
-    cdef Py_ssize_t row, column = panel.columns[lane]
-    cdef const Place* places = job.rivals
-    cdef F32x16 totals
-    cdef double distance, best = INFINITY if Side is Nearest else 0
-    cdef double unbeatable = exact_distance(metric, job, place, place if Side is Nearest else -1, column)
-    while places[0] < job.n_rows and best != unbeatable:
-        row, places = places[0], places + 1
-        totals = totals_to(metric, &query, row, False)
-        if (at_most_f(totals, bound) if Side is Nearest else at_most_f(bound, totals)) >> lane & 1:
-            distance = exact_distance(metric, job, place, row, column)
-            best = min(best, distance) if Side is Nearest else max(best, distance)
-    return best
-
-
-cdef double confirm(
-    Metric* metric, Side* side, const Job* job, const Panel* panel, Py_ssize_t place, Py_ssize_t lane,
-    const Limits* limits,
-) noexcept nogil:
-    """One lane's float64 distance, from the rows whose float32 totals are close enough."""
-    cdef Query query = read_query(job, panel, place)
-    cdef F32x16 bound = load_f(limits.extremes[Side is Farthest])
-    cdef float shared[LANES]
-    cdef float endless = INFINITY if Side is Nearest else -INFINITY
-    cdef Py_ssize_t i
-    bound = bound_rivals(metric, slack_of(job, panel), bound, 1 if Side is Nearest else -1)
-    store_f(shared_to_beat(metric, side, panel, &query, bound), shared)
-    cdef Shell rivals = list_shell(side, job, query.sums, -endless, shared[lane] if sifts(job) else endless)
-    if Side is Farthest and sifts(job):
-        for i in range(2 * TAIL):
-            job.rivals[rivals.n_rows + i] = panel.tails[i][lane]
-        end_list(job, job.rivals + rivals.n_rows + 2 * TAIL)
-    return measure_rivals(metric, side, job, panel, place, lane, bound)

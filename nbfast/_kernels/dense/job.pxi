@@ -1,11 +1,11 @@
-# What one thread works on, and its sums over the shared columns.
+# What one thread works on.
 
 ctypedef unsigned Place  # of a row, in the order by class
 
 cdef enum:
     QUERIES = 16  # in a block, which reads each part of a panel while it is in the first cache level
-    TILE = 128  # rows in such a part
-    TAIL = 4  # rows at each end of a candidate
+    TILE = 128  # live rows of a query in such a part
+    TAIL = 4  # rows at each end of a candidate, which the search for the farthest always reads
 
 cdef struct Block:  # of rows
     Place first
@@ -46,49 +46,22 @@ cdef struct Job:
     const int* labels  # [place]
     const int* class_ends
     const Py_ssize_t* shared
-    bint removes, shared_capped
+    bint removes
+    bint shared_capped, only_categories  # of the shared columns
     Rule rule
     double unit
     float shared_slack
 
-    float* rough  # [block of rows][shared column][lane]
+    const float* rough  # [block of rows][shared column][lane]
     Panel* panels
     Py_ssize_t first  # of the block of queries
     float* sums[QUERIES]  # [query][place]; NaN where a pair is not to be tested, which passes no comparison
     Limits* limits  # [panel][query]
-    Place* live  # [query]: a list, of which `unread` holds the rest
-    const Place* unread[QUERIES]
-    Place* rivals
-    Block* blocks
-    int* totals  # [place][lane]
-
-
-cdef inline const float* rough_row(const Job* job, Py_ssize_t place) noexcept nogil:
-    return job.rough_table + job.order[place] * job.n_columns
-
-
-cdef inline float* shared_values(const Job* job, size_t place) noexcept nogil:
-    """A row's, each LANES after the last."""
-    return job.rough + place // LANES * LANES * job.n_shared + place % LANES
-
-
-cdef inline double rough_span(const Job* job, Py_ssize_t column) noexcept nogil:
-    """Codes are exact in float32, and a wider column has been clipped."""
-    return 0 if job.caps[column] == 1 else min(job.spans[column] * job.unit, rough_range())
-
-
-cdef void copy_shared(Job* job, bint euclidean) noexcept nogil:
-    cdef double span, magnitude = 0
-    cdef Py_ssize_t i, place
-    for place in range(job.n_rows):
-        for i in range(job.n_shared):
-            shared_values(job, place)[i * LANES] = rough_row(job, place)[job.shared[i]]
-    job.shared_capped = False
-    for i in range(job.n_shared):
-        span = rough_span(job, job.shared[i])
-        magnitude += span * span if euclidean else span
-        job.shared_capped |= job.caps[job.shared[i]] != 0
-    job.shared_slack += 2 * roundoff() * min(sqrt(magnitude) if euclidean else magnitude, 1e25)
+    Place* live  # a list for each query
+    const Place* unread[QUERIES]  # the rest of each
+    Place* rivals  # a list of rows that may be the nearest or the farthest
+    Block* blocks  # on the way to a list
+    float* totals  # [place][lane]
 
 
 cdef inline float* sums_of(const Job* job, Py_ssize_t query) noexcept nogil:
@@ -100,62 +73,5 @@ cdef inline Limits* limits_of(const Job* job, Py_ssize_t panel, Py_ssize_t query
     return job.limits + panel * QUERIES + (query - job.first if needs_near(job.rule) else 0)
 
 
-cdef inline void add_columns(
-    Metric* metric, const Job* job, Py_ssize_t first_query, Py_ssize_t first_row, bint capped
-) noexcept nogil:
-    """From FLOAT_SUMS queries to sixteen rows. `capped` is a constant."""
-    cdef F32x16 totals[FLOAT_SUMS]
-    cdef F32x16 rows
-    cdef const float* queries = shared_values(job, first_query)
-    cdef const float* values = shared_values(job, first_row)
-    cdef Py_ssize_t i, query
-    cdef float cap = 0
-    for query in range(FLOAT_SUMS):
-        totals[query] = splat_f(0)
-    for i in range(job.n_shared):
-        rows = load_f(values + i * LANES)
-        if capped:
-            cap = <float>job.caps[job.shared[i]] or INFINITY
-        for query in range(FLOAT_SUMS):
-            totals[query] = extend_roughly(
-                metric, totals[query], sub_f(splat_f(queries[i * LANES + query]), rows), capped, cap
-            )
-    for query in range(FLOAT_SUMS):
-        store_f(totals[query], sums_of(job, first_query + query) + first_row)
-
-
-cdef void fill_sums(Metric* metric, const Job* shared_job, Py_ssize_t first, Py_ssize_t start) noexcept nogil:
-    """From FLOAT_SUMS queries to the rows from `start`. A fixed radius tests a pair once, from its first row."""
-    cdef Job job = shared_job[0]  # a local, since the compiler must assume that a vector store changes it
-    cdef Py_ssize_t block, query, place
-    for block in range(start // LANES, job.n_places // LANES):
-        if job.shared_capped:
-            add_columns(metric, &job, first, block * LANES, True)
-        else:
-            add_columns(metric, &job, first, block * LANES, False)
-    for query in range(first, first + FLOAT_SUMS):
-        for place in range(query if needs_near(job.rule) else start, query + 1):
-            sums_of(&job, query)[place] = NAN
-        for place in range(job.n_rows, job.n_places):
-            sums_of(&job, query)[place] = NAN
-
-
-cdef double exact_distance(
-    Metric* metric, const Job* job, Py_ssize_t query, Py_ssize_t place, Py_ssize_t candidate
-) noexcept nogil:
-    """In float64, from the table itself. No row is farther than the place -1."""
-    cdef double term, total = 0
-    cdef const double* values
-    cdef Py_ssize_t i, column
-    for i in range(job.n_shared + (not job.removes)):
-        column = job.shared[i] if i < job.n_shared else candidate
-        values = job.table + column * job.n_rows
-        if place >= 0:
-            term = fabs(values[job.order[query]] - values[job.order[place]])
-        else:
-            term = NAN if job.caps[column] and job.spans[column] <= 1 else job.spans[column]
-        term = term * term if Metric is Euclidean else term
-        term = term if job.caps[column] == 0 or term < job.caps[column] else 1
-        if not (job.removes and column == candidate):
-            total = max(total, term) if Metric is Chebyshev else total + term
-    return distance_from_sum(metric, total)
+cdef inline int* counts_of(const Job* job, const Panel* panel, Py_ssize_t row, int label) noexcept nogil:
+    return panel.counts + (label * job.n_rows + row) * LANES

@@ -19,7 +19,8 @@ cdef inline void set_bounds(
     cdef Nearest* near = NULL
     cdef Slack slack = slack_of(job, panel)
     cdef Py_ssize_t lane
-    cdef unsigned whole = panel.categories | EVERY_LANE & ~at_most_f(query.own, query.own) if whole_sums else 0
+    cdef unsigned missing = EVERY_LANE & ~at_most_f(query.own, query.own)
+    cdef unsigned whole = panel.categories | missing if whole_sums else 0
     store_f(bound_limit(metric, job.rule, job.unit, slack, least, greatest, -1), limits.surely)
     store_f(bound_limit(metric, job.rule, job.unit, slack, least, greatest, +1), limits.maybe)
     limits.exact_lanes = 0
@@ -33,10 +34,10 @@ cdef inline void set_bounds(
 
 
 cdef void set_fixed_limits(Metric* metric, const Job* job, Py_ssize_t number) noexcept nogil:
-    """Those of a query with no missing value, which the place past the last row is."""
+    """Those of a query with no missing value, which hold for all."""
     cdef Query query = read_query(job, job.panels + number, job.first)
     query.own = splat_f(0)
-    set_bounds(metric, job, job.panels + number, &query, has_whole_sums(job, job.n_rows), limits_of(job, number, 0))
+    set_bounds(metric, job, job.panels + number, &query, job.only_categories, limits_of(job, number, 0))
 
 
 cdef void set_limits(Metric* metric, const Job* job, Py_ssize_t place) noexcept nogil:
@@ -47,17 +48,3 @@ cdef void set_limits(Metric* metric, const Job* job, Py_ssize_t place) noexcept 
     for number in range(job.n_panels):
         query = read_query(job, job.panels + number, place)
         set_bounds(metric, job, job.panels + number, &query, whole_sums, limits_of(job, number, place))
-
-
-cdef inline double exact_limit(
-    Metric* metric, const Job* job, const Panel* panel, Py_ssize_t query, Py_ssize_t lane, Limits* limits
-) noexcept nogil:
-    cdef double near = 0, far = 0
-    if not limits.exact_lanes >> lane & 1:
-        if needs_near(job.rule):
-            near = confirm(metric, <Nearest*>NULL, job, panel, query, lane, limits)
-        if job.rule.relative:
-            far = confirm(metric, <Farthest*>NULL, job, panel, query, lane, limits)
-        limits.exact[lane] = limit_of(job.rule, near, far)
-        limits.exact_lanes |= 1 << lane
-    return limits.exact[lane]

@@ -38,7 +38,8 @@ cdef void find_tails(const Job* job, Panel* panel) noexcept nogil:
         outside = at_most_f(low, high) & ~(at_most_f(low, load_f(values)) & at_most_f(load_f(values), high))
         while outside:
             lane, outside = lowest_bit(outside), outside & outside - 1
-            panel.tails[n_found[lane]][lane], panel.tail_values[n_found[lane]][lane] = <Place>place, values[lane]
+            panel.tails[n_found[lane]][lane] = <Place>place
+            panel.tail_values[n_found[lane]][lane] = values[lane]
             n_found[lane] += 1
 
 
@@ -48,7 +49,7 @@ cdef inline void copy_values(const Job* job) noexcept nogil:
     cdef const float* row
     cdef const Panel* panel
     for place in range(job.n_rows):
-        row = rough_row(job, place)
+        row = job.rough_table + job.order[place] * job.n_columns
         for number in range(job.n_panels):
             panel = job.panels + number
             if panel.is_one_run:

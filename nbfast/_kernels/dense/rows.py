@@ -9,15 +9,16 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Indices, Ints, Longs, aligned_empty
+from nbfast._base.arrays import Floats, Indices, Ints, Longs, Singles, aligned_empty
 from nbfast._base.workers import Workers
 from nbfast._kernels import dispatch
 from nbfast._kernels.pairs.index import Rule, own_time
-from nbfast._kernels.tree.build import Points, count_blocks
+from nbfast._kernels.tree.build import Points, copy_blocks, count_blocks
 
 PANEL, MOST_ROWS_RANKED = dispatch.dense.PANEL, dispatch.dense.MOST_ROWS_RANKED
 MOST_PANELS = 8  # that share one list of live rows
 CACHED_BYTES = 2**19  # of the panels of a short table
+ONE_THREAD = Workers(1)
 COUNT_SECONDS = 1.5e-9  # to clear a count, and to take it out of its panel
 
 
@@ -52,49 +53,49 @@ class DenseRows:
 
     def count(self, changes: Changes, counts: Ints) -> None:
         """Fill counts[candidate][class][place]. Each thread counts apart, as a pair counts for both rows."""
-        n_panels, counters = count_panels(changes.candidates), {}
+        n_panels, shared = count_panels(changes.candidates), self._copy_shared(changes, self.workers)
+        counters: dict[int, Any] = {}
 
         def count(start: int, stop: int) -> None:
             if get_ident() not in counters:
-                counters[get_ident()] = stack.enter_context(self._counter(changes, n_panels))
+                counters[get_ident()] = stack.enter_context(self._counter(shared, changes.removes, n_panels))
                 counters[get_ident()].start(changes.candidates)
             counters[get_ident()].count(start, stop)
 
         with ExitStack() as stack:
-            work = 8 * self.points.n_rows * (n_panels + len(changes.shared) / 32)
+            work = 8 * self.points.n_rows * (n_panels + len(changes.shared) / 16)
             self.workers.run(count, count_blocks(self.points.n_rows), work, progress=len(counts))
-            turn = partial(dispatch.dense.add_up_panels, list(counters.values()), counts)
-            self.workers.run(turn, n_panels, counts[:PANEL].size)
+            add_up = partial(dispatch.dense.add_up_panels, list(counters.values()), counts)
+            self.workers.run(add_up, n_panels, counts[:PANEL].size)
 
     def score(self, changes: Changes) -> tuple[Longs, Floats]:
         """Of a short table, on this thread: what `count_wins` and `occupancy` would make of the counts."""
-        n, n_panels, n_classes = (
-            len(changes.candidates),
-            count_panels(changes.candidates),
-            len(self.class_ends),
-        )
+        n_panels, n_classes = count_panels(changes.candidates), len(self.class_ends)
         wins = np.empty((n_panels * PANEL, 1 if n_classes == 2 else n_classes), np.longlong)
-        occupancy = np.empty((len(wins), 2))
-        cached = CACHED_BYTES // (4 * PANEL * self.points.n_rows * (n_classes + 1))
-        at_once = max(
-            min(MOST_PANELS, cached), 1 + len(changes.shared) // PANEL
-        )  # to pay for the shared sums
-        with self._counter(changes, min(at_once, n_panels)) as counter:
+        occupancy, shared = np.empty((len(wins), 2)), self._copy_shared(changes, ONE_THREAD)
+        cached = min(MOST_PANELS, CACHED_BYTES // (4 * PANEL * self.points.n_rows * (n_classes + 1)))
+        at_once = max(cached, 1 + len(changes.shared) // PANEL // n_classes)  # which pay for the shared sums
+        with self._counter(shared, changes.removes, min(at_once, n_panels)) as counter:
             counter.score(changes.candidates, wins, occupancy)
-        return wins[:n], occupancy[:n].T
+        return wins[: len(changes.candidates)], occupancy[: len(changes.candidates)].T
 
     def estimate_seconds(self, changes: Changes) -> float:
         """What `count` would take on one thread, for each candidate, from a few blocks."""
         n_blocks, n_counts = count_blocks(self.points.n_rows), self.points.n_rows * len(self.class_ends)
-        with self._counter(changes, count_panels(changes.candidates)) as counter:
+        shared = self._copy_shared(changes, self.workers)
+        with self._counter(shared, changes.removes, count_panels(changes.candidates)) as counter:
             counter.start(changes.candidates)
             start = own_time()
             for eighths in (1, 3, 5, 7):
                 counter.count(n_blocks * eighths // 8, n_blocks * eighths // 8 + 1)
             return (own_time() - start) * n_blocks / 4 / len(changes.candidates) + n_counts * COUNT_SECONDS
 
+    def _copy_shared(self, changes: Changes, workers: Workers) -> tuple[Indices, Singles]:
+        columns = np.array(changes.shared, np.intp)
+        return columns, copy_blocks(self.points, columns, self.order, workers)
+
     @contextmanager
-    def _counter(self, changes: Changes, n_panels: int) -> Iterator[Any]:
+    def _counter(self, shared: tuple[Indices, Singles], removes: bool, n_panels: int) -> Iterator[Any]:
         """Its counts' memory is used again, since new pages cost a short step more than its counting."""
         size = n_panels * len(self.class_ends) * self.points.n_rows * PANEL
         try:
@@ -103,7 +104,5 @@ class DenseRows:
             counts = np.empty(0, np.intc)
         if counts.size < size:
             counts = aligned_empty((size,), np.intc)
-        yield dispatch.dense.Counter(
-            self, np.array(changes.shared, np.intp), changes.removes, counts, n_panels
-        )
+        yield dispatch.dense.Counter(self, *shared, removes, counts, n_panels)
         self._spare.append(counts)

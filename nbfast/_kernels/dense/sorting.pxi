@@ -33,7 +33,6 @@ cdef inline void sort_shares(
     float* shares, Py_ssize_t n_rows, Py_ssize_t start, Py_ssize_t size, int* wins
 ) noexcept nogil:
     """An own row wins once over each other row before it, and again over those with a lower share."""
-    cdef int keys[LANES]
     cdef int last[LANES]
     cdef int n_before[LANES]
     cdef int n_lower[LANES]
@@ -46,9 +45,9 @@ cdef inline void sort_shares(
     for lane in range(LANES):
         wins[lane] = last[lane] = n_before[lane] = n_lower[lane] = 0
     for i in range(n_rows):
-        memcpy(keys, shares + i * LANES, sizeof(keys))
         for lane in range(LANES):
-            n_lower[lane] = max(n_lower[lane], n_before[lane] & -((keys[lane] ^ last[lane]) > 1))
-            wins[lane] += (n_before[lane] + n_lower[lane]) & -(keys[lane] & 1)
-            n_before[lane] += ~keys[lane] & 1
-            last[lane] = keys[lane]
+            memcpy(&key, shares + i * LANES + lane, sizeof(key))
+            n_lower[lane] = max(n_lower[lane], n_before[lane] & -((key ^ last[lane]) > 1))
+            wins[lane] += (n_before[lane] + n_lower[lane]) & -(key & 1)
+            n_before[lane] += ~key & 1
+            last[lane] = key

@@ -15,6 +15,7 @@ from nbfast._kernels.tree.layout cimport (
 include "../simd/lanes.pxi"
 include "../simd/scratch.pxi"
 include "metric.pxi"
+include "sides.pxi"
 include "bounds.pxi"
 include "exact.pxi"
 include "scan.pxi"

@@ -2,16 +2,6 @@
 # A row is *live* if its shared sum could better some result. Live rows wait, and are tested together.
 # The same searches serve to *confirm*: they then measure the live rows in float64.
 
-ctypedef struct Nearest:
-    char unused
-
-ctypedef struct Farthest:
-    char unused
-
-ctypedef fused Side:
-    Nearest
-    Farthest
-
 cdef enum:
     MOST_WAITING = 64
 

@@ -62,12 +62,13 @@ cdef class Twins:
             return pairs_array
         cdef long long[:, ::1] pairs = pairs_array
         cdef Splitter splitter = Splitter(self)
-        cdef Py_ssize_t i, group
+        cdef Py_ssize_t i, group, start, stop
         with nogil:
             for i in range(candidates.shape[0]):
                 for group in range(self.n_groups):
-                    if splitter.find_values(&columns[candidates[i], 0], self.starts[group], self.starts[group + 1]):
-                        splitter.add_pairs(self.starts[group], self.starts[group + 1], &pairs[i, 0])
+                    start, stop = self.starts[group], self.starts[group + 1]
+                    if splitter.find_values(&columns[candidates[i], 0], start, stop):
+                        splitter.add_pairs(start, stop, &pairs[i, 0])
         return pairs_array
 
 
@@ -122,7 +123,7 @@ cdef class Splitter:
         return shared != 0
 
     cdef void add_pairs(self, Py_ssize_t start, Py_ssize_t stop, long long* pairs) noexcept nogil:
-        """Each row pairs with all that have its value. A class's own n * n pairs go, as the first n odd numbers."""
+        """A row pairs with all that have its value. The n * n pairs within a class go, as n odd numbers."""
         cdef const Member* member
         cdef Py_ssize_t i
         for i in range(start, stop):

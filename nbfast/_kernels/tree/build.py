@@ -98,7 +98,7 @@ def order_rows(points: Points, shared: Sequence[int], workers: Workers, rows: In
 
 def copy_rough(points: Points, picked: Indices, order: Ints, rough: Singles, workers: Workers) -> None:
     copy = partial(_tree.copy_rough, points, picked, order, rough)
-    workers.run(copy, len(rough), len(picked) * BLOCK_ROWS * COPY_WORK)
+    workers.run(copy, len(rough), 1 + len(picked) * BLOCK_ROWS * COPY_WORK)
 
 
 def copy_blocks(points: Points, shared: Indices, order: Ints, workers: Workers) -> Singles:

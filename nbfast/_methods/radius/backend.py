@@ -9,7 +9,7 @@ import numpy as np
 
 from nbfast._base.arrays import Floats, Indices, Longs, Subset, without
 from nbfast._base.messages import Column, Message
-from nbfast._base.workers import Workers
+from nbfast._base.workers import LONGEST_CHUNK, Workers
 from nbfast._data.table import Table
 from nbfast._kernels.dense.rows import MOST_ROWS_RANKED, PANEL, Changes, count_panels
 from nbfast._kernels.scores._twins import Twins
@@ -62,14 +62,13 @@ class LocalBackend:
         self.table, self.scoring, self.rule, self.workers = table, scoring, scoring.counting, workers
         self.counter = NeighborCounter(table, self.rule, workers)
         self._twin_finder = TwinFinder(table) if scoring.criterion == "auc" else None
-        self._kernel_ranks = scoring.criterion in ("auc", "pooled_auc") and table.n_rows <= MOST_ROWS_RANKED
 
     def __reduce__(self) -> tuple[object, ...]:
         """Without the caches, which hold compiled objects."""
         return LocalBackend, (self.table, self.scoring, self.workers)
 
     def additions(self, selected: Subset, candidates: Indices) -> Floats:
-        if self._kernel_ranks and self.counter.tests_every_pair(selected, len(candidates)):
+        if self._is_short(selected) and self.counter.tests_every_pair(selected, len(candidates)):
             return self._score_short(self._additions(selected, candidates), Changes(selected, candidates))
         found = np.empty((len(candidates), N_FIELDS))
         for kind in self.counter.kinds(selected, candidates):
@@ -80,17 +79,16 @@ class LocalBackend:
     def removals(self, selected: Subset, candidates: Indices) -> Floats:
         if not self.counter.subtracts(selected, candidates):
             return self.subsets([without(selected, [j]) for j in candidates.tolist()])
-        if self._kernel_ranks:
-            return self._score_short(
-                self._removals(selected, candidates), Changes(selected, candidates, True)
-            )
+        if self._is_short(selected):
+            changes = Changes(selected, candidates, removes=True)
+            return self._score_short(self._removals(selected, candidates), changes)
         batches = self.counter.removals(selected, candidates)
         return join(self._score(self._removals(selected, some), counts) for some, counts in batches)
 
     def subsets(self, subsets: Sequence[Subset]) -> Floats:
         return join(
             self.additions(subset[:-1], np.array(subset[-1:]))
-            if subset and self._kernel_ranks and self.counter.tests_every_pair(subset[:-1], 1)
+            if subset and self._is_short(subset) and self.counter.tests_every_pair(subset[:-1], 1)
             else self.score_subset(subset, self.counter.subset(subset))
             for subset in subsets
         )
@@ -119,8 +117,13 @@ class LocalBackend:
         pairs = np.array([finder.find(without(selected, [j])).pairs() if finder else [0] for j in removed])
         return Subsets(lambda i: without(selected, [removed[i]]), pairs.__getitem__)
 
+    def _is_short(self, shared: Subset) -> bool:
+        """Whether the dense kernels can score a step in one call. It must not keep Ctrl-C waiting."""
+        n_rows = self.table.n_rows
+        is_ranked = self.scoring.criterion in ("auc", "pooled_auc") and n_rows <= MOST_ROWS_RANKED
+        return is_ranked and n_rows**2 * len(shared) < 10 * LONGEST_CHUNK
+
     def _score_short(self, subsets: Subsets, changes: Changes) -> Floats:
-        """The kernel ranks the counts itself, while they are in the cache."""
         rows, sizes, n_rows = self.counter.dense, self.table.target.sizes, self.table.n_rows
         shared, candidates, removes = changes
         found = np.empty((N_FIELDS, len(candidates)))
@@ -130,7 +133,8 @@ class LocalBackend:
             wins, found[1:, chunk] = rows.score(Changes(shared, candidates[chunk], removes))
             found[0, chunk] = auc_of_wins(wins, subsets.twin_pairs(chunk), sizes, n_rows)
 
-        self.workers.run(score, count_panels(candidates), n_rows * (n_rows + 50), progress=len(candidates))
+        work = n_rows * (n_rows + 25 * len(sizes))
+        self.workers.run(score, count_panels(candidates), work, progress=len(candidates))
         self._check_empty(subsets, found[1])
         return found.T
 

@@ -51,7 +51,7 @@ def batches(table: Table, candidates: Indices) -> list[Indices]:
 
 
 def dense_batches(table: Table, changes: Changes) -> list[Changes]:
-    """Of whole panels. They may be longer where they stay in the cache, or must pay for many shared columns."""
+    """Of whole panels. They are longer where they stay in the cache, or must pay for many shared columns."""
     longest = max(MAX_BATCH, CACHED_BYTES // bytes_each(table), len(changes.shared))
     size = PANEL * max(1, min(longest, DENSE_BYTES // bytes_each(table)) // PANEL)
     starts = range(0, len(changes.candidates), size)
@@ -93,7 +93,8 @@ class NeighborCounter:
         changes, is_dense = Changes(selected, candidates), self.tests_every_pair(selected, len(candidates))
         needs_order = selected and not (is_dense and table.n_rows <= FEW_ROWS)
         order = order_rows(table.points, selected, workers) if needs_order else None
-        if is_dense or (selected and self._is_clearly_dense):
+        is_timed = not is_dense and self._is_worth_timing(changes)
+        if is_dense or (is_timed and self._is_clearly_dense):
             self._is_clearly_dense = False
             yield from self._dense_batches(changes, order)
             return
@@ -104,7 +105,7 @@ class NeighborCounter:
             together = self._shared_index(selected, batch.tolist(), order)
             subsets = [(*selected, j) for j in batch.tolist()]
             apart = self._seconds_apart(together, subsets[0])
-            if i == 0 and self._beats_trees(changes, together, apart):
+            if i == 0 and is_timed and self._beats_trees(changes, together, apart):
                 yield from self._dense_batches(changes, order)
                 return
             counts = count_apart(table, rule, subsets, apart, workers) if apart else count_in_index(together)
@@ -158,13 +159,18 @@ class NeighborCounter:
         rows.count(changes, counts)
         return Counts(counts, rows.order[None])
 
-    def _beats_trees(self, changes: Changes, together: Index, seconds_apart: float | None) -> bool:
-        batch, n_rows = dense_batches(self.table, changes)[0], self.table.n_rows
-        # Without gaps or categories, a tree finds the nearest and the farthest rows far more quickly.
-        most_each = MOST_ROWS_EACH / (4 if self.rule.needs_near and not together.always_exact else 1)
-        if not (self._may_be_dense and FEWEST_ROWS_TIMED < n_rows <= most_each * len(batch.candidates)):
+    def _is_worth_timing(self, changes: Changes) -> bool:
+        """Unless gaps or categories stand beside numbers, a tree finds the extremes far more quickly."""
+        caps, n_rows = self.table.points.caps, self.table.n_rows
+        if not (changes.shared and self._may_be_dense and n_rows > FEWEST_ROWS_TIMED):
             return False
-        seconds = self.dense.arranged(together.tree.order).estimate_seconds(batch)
+        favors_trees = self.rule.needs_near and not (caps.any() and (caps != 1).any())
+        n_candidates = len(dense_batches(self.table, changes)[0].candidates)
+        return n_rows <= n_candidates * MOST_ROWS_EACH / (4 if favors_trees else 1)
+
+    def _beats_trees(self, changes: Changes, together: Index, seconds_apart: float | None) -> bool:
+        rows = self.dense.arranged(together.tree.order)
+        seconds = rows.estimate_seconds(dense_batches(self.table, changes)[0])
         ratio = (seconds_apart or together.seconds) / seconds
         self._is_clearly_dense = ratio > CLEAR_LEAD
         return ratio > 1
