@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -28,6 +30,7 @@ def in_trees(monkeypatch):
 @pytest.fixture(params=["dense", "tree"])
 def layout(request, monkeypatch):
     is_dense = request.param == "dense"
+    monkeypatch.setattr(counter, "PATIENCE", math.inf)
     monkeypatch.setattr(
         counter.NeighborCounter, "tests_every_pair", lambda self, *_: is_dense and not self.rule.needs_tree
     )

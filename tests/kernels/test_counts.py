@@ -183,3 +183,21 @@ def test_the_bounds_that_scaling_gives_are_those_of_the_rows(problem):
     X, y, _, options = problem
     table, _ = Neighborhood.of(options).read(X, y, {**options, "n_jobs": 1})
     assert_array_equal(table.encoding.scaled_bounds(), Bounds.of(table.points.columns))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
+@pytest.mark.parametrize("rule", [{"radius": 0.5}, {"relative_radius": 0.5}], ids=str)
+def test_rows_on_the_edges_of_the_doubtful_band(isa, layout, rule, metric):
+    """Counting and settling must round alike, or a row is taken back that was never counted."""
+    random = np.random.default_rng(0)
+    for n_rows in [190, 260] * 5:
+        X = random.random((n_rows, 2))
+        X /= np.linalg.norm(X, {"euclidean": 2, "manhattan": 1}.get(metric, np.inf), axis=1, keepdims=True)
+        X *= 0.5 + random.uniform(-2e-7, 1.8e-6, (n_rows, 1))
+        X[:3] = [0, 0], [0, 0], [1, 0]
+        y, options = np.arange(n_rows) % 2, {**rule, "metric": metric, "scale": None}
+        check_candidates(X, y, 1, options)
+        (found,) = candidate_counts(
+            np.c_[X, X[::-1, 0]], y, [0, 1, 2], [2], nbfast.SubsetScorer.score_removals, **options
+        )
+        assert_array_equal(found, oracle.counts(X, y, **options))

@@ -28,6 +28,7 @@ RULES = [
 @pytest.fixture(autouse=True)
 def dense(monkeypatch):
     monkeypatch.setattr(counter.NeighborCounter, "tests_every_pair", lambda self, *_: self._may_be_dense)
+    monkeypatch.setattr(counter, "PATIENCE", np.inf)
     monkeypatch.setattr(workers, "WORTH_A_THREAD", 2000)
 
 
@@ -102,3 +103,18 @@ def test_a_timing_chooses_between_them_and_the_trees(monkeypatch, seconds):
     random = np.random.default_rng(6)
     check_candidates(random.normal(size=(400, 20)), random.integers(0, 3, 400), 2, {"radius": 0.2})
     assert len(calls) == (seconds < 1)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize("criterion", ["auc", "accuracy"])
+def test_they_leave_a_table_of_doubts_to_the_trees(isa, monkeypatch, criterion, n_jobs):
+    monkeypatch.undo()
+    keep, calls = counter.NeighborCounter.keep_to_trees, []
+    monkeypatch.setattr(counter.NeighborCounter, "keep_to_trees", lambda self: calls.append(keep(self)))
+    random = np.random.default_rng(7)
+    X, y = random.integers(0, 2, (500, 12)) * 1.0, random.integers(0, 2, 500)
+    selected, options = list(range(6)), {"radius": 1.0, "metric": "chebyshev", "criterion": criterion}
+    subsets = [[*selected, j] for j in range(6, 12)] + [selected[:j] + selected[j + 1 :] for j in selected]
+    expected = [oracle.score(X, y, subset, **options) for subset in subsets]
+    assert_allclose(scores_of(X, y, selected, n_jobs=n_jobs, **options), expected, rtol=0, atol=1e-13)
+    assert len(calls) == 1

@@ -5,6 +5,7 @@ from selection_tables import graded, xor
 
 from nbfast import Step, select_features
 from nbfast._base import progress, workers
+from nbfast._methods.radius import backend
 
 
 def shares_by_label(text):
@@ -24,6 +25,7 @@ def test_the_bar_moves_within_each_step(capsys, monkeypatch, options, n_jobs):
     # Short chunks make these steps long ones.
     monkeypatch.setattr(progress, "REDRAW_SECONDS", 0)
     monkeypatch.setattr(workers, "LONGEST_CHUNK", 1)
+    monkeypatch.setattr(backend, "LONGEST_CHUNK", 1)
     X, y = graded(400)
     found = select_features(X, y, progress=True, n_jobs=n_jobs, method="radius", **options)
     printed = capsys.readouterr()

@@ -5,6 +5,8 @@ from nbfast._kernels.tree.build import Points
 PANEL: int
 MOST_ROWS_RANKED: int
 
+class DoubtsError(Exception): ...
+
 class Counter:
     def __init__(
         self, rows: DenseRows, shared: Indices, blocks: Singles, removes: bool, counts: Ints, n_panels: int

@@ -2,6 +2,13 @@
 
 PANEL = LANES
 
+cdef enum:
+    GRACE = 200_000  # pairs, so that a few hard queries at the start do not decide
+
+
+class DoubtsError(Exception):
+    """Float64 took more terms for each pair and panel than the rows' `patience`."""
+
 
 def fill_rough(points, float[:, ::1] rough, Py_ssize_t start, Py_ssize_t stop):
     """Fill rough[row][column], for these runs of sixteen columns."""
@@ -40,6 +47,7 @@ cdef class Counter:
     cdef object kept  # whatever the job points into
     cdef int metric
     cdef Py_ssize_t most_candidates
+    cdef double doubt_work, allowed_work, patience
 
     def __cinit__(
         self, rows, const Py_ssize_t[::1] shared, const float[:, :, ::1] blocks, bint removes,
@@ -57,6 +65,7 @@ cdef class Counter:
         job.table, job.rough_table, job.caps, job.spans = &table[0, 0], &rough[0, 0], &caps[0], &spans[0]
         job.order, job.labels, job.class_ends = &order[0], &labels[0], &class_ends[0]
         job.n_rows, job.n_classes, job.n_shared = order.shape[0], class_ends.shape[0], shared.shape[0]
+        self.patience, job.doubt_work = rows.patience, &self.doubt_work
         job.n_columns, job.removes = table.shape[0], removes
         if job.n_shared:
             job.shared, job.rough = &shared[0], &blocks[0, 0, 0]
@@ -77,7 +86,7 @@ cdef class Counter:
             job.sums[i] = job.sums[i - 1] + n_places
         job.limits = <Limits*>scratch.take_zeros(n_panels * QUERIES * sizeof(Limits))
         job.live = <Place*>scratch.take(QUERIES * (n_places + LANES) * sizeof(Place))
-        job.rivals = <Place*>scratch.take((n_places + LANES) * sizeof(Place))
+        job.rivals = <Place*>scratch.take((n_places + (2 * TAIL + 1) * LANES) * sizeof(Place))
         job.blocks = <Block*>scratch.take(n_places // LANES * sizeof(Block))
         job.totals = <float*>scratch.take(job.n_rows * LANES * sizeof(float))
         job.panels = <Panel*>scratch.take(n_panels * sizeof(Panel))
@@ -94,7 +103,7 @@ cdef class Counter:
         else:
             fill_panels(<Chebyshev*>NULL, &self.job, candidates, n)
 
-    cdef void count_blocks(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef int count_blocks(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
         cdef Py_ssize_t block
         for block in range(start, stop):
             if self.metric == EUCLIDEAN:
@@ -103,6 +112,10 @@ cdef class Counter:
                 count_block(<Manhattan*>NULL, &self.job, block)
             else:
                 count_block(<Chebyshev*>NULL, &self.job, block)
+            self.allowed_work += self.patience * QUERIES * self.job.n_rows * self.job.n_panels
+            if self.doubt_work > self.allowed_work + self.patience * GRACE:
+                raise DoubtsError
+        return 0
 
     def start(self, const Py_ssize_t[::1] candidates):
         """With counts of 0."""

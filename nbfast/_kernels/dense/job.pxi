@@ -62,6 +62,7 @@ cdef struct Job:
     Place* rivals  # a list of rows that may be the nearest or the farthest
     Block* blocks  # on the way to a list
     float* totals  # [place][lane]
+    double* doubt_work  # the float64 terms that have been taken
 
 
 cdef inline float* sums_of(const Job* job, Py_ssize_t query) noexcept nogil:

@@ -57,16 +57,3 @@ cdef inline void end_list(const Job* job, Place* end) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(AT_ONCE):
         end[i] = <Place>job.n_rows
-
-
-cdef inline float highest_lane(F32x16 values) noexcept nogil:
-    cdef float lanes[LANES]
-    cdef Py_ssize_t i
-    store_f(values, lanes)
-    for i in range(LANES // 4):
-        lanes[i] = max(max(lanes[i], lanes[i + 4]), max(lanes[i + 8], lanes[i + 12]))
-    return max(max(lanes[0], lanes[1]), max(lanes[2], lanes[3]))
-
-
-cdef inline float lowest_lane(F32x16 values) noexcept nogil:
-    return -highest_lane(sub_f(splat_f(0), values))

@@ -1,5 +1,6 @@
 """A table as the dense kernels read it: sorted by class, with a float32 copy."""
 
+import math
 from collections.abc import Iterator, Sequence, Sized
 from contextlib import ExitStack, contextmanager
 from copy import copy
@@ -35,8 +36,9 @@ def count_panels(candidates: Sized) -> int:
 
 
 class DenseRows:
-    def __init__(self, points: Points, labels: Ints, rule: Rule, workers: Workers) -> None:
-        self.points, self.rule, self.workers = points, rule, workers
+    def __init__(self, points: Points, labels: Ints, rule: Rule, workers: Workers, patience: float) -> None:
+        """With more float64 terms for each pair and panel than the `patience`, a kernel gives up."""
+        self.points, self.rule, self.workers, self.patience = points, rule, workers, patience
         self.order = np.argsort(labels, kind="stable").astype(np.intc)
         self.labels, self.class_ends = labels[self.order], np.bincount(labels).cumsum(dtype=np.intc)
         self.rough = np.empty(points.columns.shape[::-1], np.float32)
@@ -86,8 +88,11 @@ class DenseRows:
         with self._counter(shared, changes.removes, count_panels(changes.candidates)) as counter:
             counter.start(changes.candidates)
             start = own_time()
-            for eighths in (1, 3, 5, 7):
-                counter.count(n_blocks * eighths // 8, n_blocks * eighths // 8 + 1)
+            try:
+                for eighths in (1, 3, 5, 7):
+                    counter.count(n_blocks * eighths // 8, n_blocks * eighths // 8 + 1)
+            except dispatch.dense.DoubtsError:
+                return math.inf
             return (own_time() - start) * n_blocks / 4 / len(changes.candidates) + n_counts * COUNT_SECONDS
 
     def _copy_shared(self, changes: Changes, workers: Workers) -> tuple[Indices, Singles]:

@@ -1,97 +1,123 @@
-# Where float32 leaves a doubt, float64 decides, one pair and one lane at a time.
+# Where float32 leaves a doubt, float64 decides, for all lanes of one pair at once.
 
-cdef double exact_distance(
-    Metric* metric, const Job* job, Py_ssize_t query, Py_ssize_t place, Py_ssize_t candidate
+cdef inline double exact_difference(
+    const Job* job, Py_ssize_t query, Py_ssize_t place, Py_ssize_t column
 ) noexcept nogil:
-    """In float64, from the table itself. No row is farther than the place -1."""
-    cdef double term, total = 0
-    cdef const double* values
+    """From the table itself. No row is farther than the place -1."""
+    cdef const double* values = job.table + column * job.n_rows
+    if place < 0:
+        return NAN if job.caps[column] and job.spans[column] <= 1 else job.spans[column]
+    return values[job.order[query]] - values[job.order[place]]
+
+
+cdef F64x16 exact_totals(
+    Metric* metric, const Job* job, const Panel* panel, Py_ssize_t query, Py_ssize_t place
+) noexcept nogil:
+    cdef double lanes[LANES]
+    cdef double term, shared = 0
+    cdef F64x16 kept, totals = splat_d(0)
     cdef Py_ssize_t i, column
-    for i in range(job.n_shared + (not job.removes)):
-        column = job.shared[i] if i < job.n_shared else candidate
-        values = job.table + column * job.n_rows
-        if place >= 0:
-            term = fabs(values[job.order[query]] - values[job.order[place]])
-        else:
-            term = NAN if job.caps[column] and job.spans[column] <= 1 else job.spans[column]
+    job.doubt_work[0] += job.n_shared + LANES
+    for i in range(LANES):
+        column = panel.columns[i]
+        lanes[i] = column if job.removes else exact_difference(job, query, place, column)
+    for i in range(job.n_shared):
+        column = job.shared[i]
+        term = fabs(exact_difference(job, query, place, column))
         term = term * term if Metric is Euclidean else term
         term = term if job.caps[column] == 0 or term < job.caps[column] else 1
-        if not (job.removes and column == candidate):
-            total = max(total, term) if Metric is Chebyshev else total + term
-    return distance_from_sum(metric, total)
+        shared = max(shared, term) if Metric is Chebyshev else shared + term
+        if job.removes:
+            kept = min_d(abs_d(sub_d(load_d(lanes), splat_d(column))), splat_d(1))
+            totals = add_d(totals, mul_d(kept, splat_d(term)))
+    if job.removes:
+        return totals
+    return join(metric, splat_d(shared), min_d(term_of(metric, load_d(lanes), 0), widen(load_f(panel.caps))))
 
 
-cdef inline double measure_rivals(
-    Metric* metric, Side* side, const Job* job, const Panel* panel, Py_ssize_t place, Py_ssize_t lane,
-    F32x16 bound,
+cdef inline void list_rivals(
+    Metric* metric, Side* side, const Job* job, const Panel* panel, const Query* query, F32x16 bound,
+    unsigned lanes,
 ) noexcept nogil:
-    """It stops at a distance that none can beat, for which thousands of rows may tie."""
-    cdef Query query = read_query(job, panel, place)
-    cdef Py_ssize_t row, column = panel.columns[lane]
-    cdef const Place* places = job.rivals
-    cdef F32x16 totals
-    cdef double distance, best = INFINITY if Side is Nearest else 0
-    cdef double unbeatable = exact_distance(metric, job, place, place if Side is Nearest else -1, column)
-    while places[0] < job.n_rows and best != unbeatable:
-        row, places = places[0], places + 1
-        totals = totals_to(metric, &query, row, False)
-        if (at_most_f(totals, bound) if Side is Nearest else at_most_f(bound, totals)) >> lane & 1:
-            distance = exact_distance(metric, job, place, row, column)
-            best = min(best, distance) if Side is Nearest else max(best, distance)
-    return best
-
-
-cdef double confirm(
-    Metric* metric, Side* side, const Job* job, const Panel* panel, Py_ssize_t place, Py_ssize_t lane,
-    const Limits* limits,
-) noexcept nogil:
-    """One lane's float64 distance, from the rows whose float32 totals are close enough."""
-    cdef Query query = read_query(job, panel, place)
-    cdef F32x16 bound = load_f(limits.extremes[Side is Farthest])
+    """The rows whose totals may reach the bound in these lanes."""
     cdef float shared[LANES]
-    cdef float endless = INFINITY if Side is Nearest else -INFINITY
-    cdef Py_ssize_t i
-    bound = bound_rivals(metric, slack_of(job, panel), bound, 1 if Side is Nearest else -1)
-    store_f(shared_to_beat(metric, side, panel, &query, bound), shared)
-    cdef Shell rivals = list_shell(side, job, query.sums, -endless, shared[lane] if sifts(job) else endless)
-    if Side is Farthest and sifts(job):
+    cdef float endless = INFINITY if Side is Nearest else -INFINITY, worst = -endless
+    cdef Py_ssize_t i, lane
+    store_f(shared_to_beat(metric, side, panel, query, bound) if sifts(job) else splat_f(endless), shared)
+    for lane in range(LANES):
+        worst = shared[lane] if lanes >> lane & 1 and beats(side, worst, shared[lane]) else worst
+    cdef Place* end = job.rivals + list_shell(side, job, query.sums, -endless, worst).n_rows
+    while lanes and Side is Farthest and sifts(job):
+        lane, lanes = lowest_bit(lanes), lanes & lanes - 1
         for i in range(2 * TAIL):
-            job.rivals[rivals.n_rows + i] = panel.tails[i][lane]
-        end_list(job, job.rivals + rivals.n_rows + 2 * TAIL)
-    return measure_rivals(metric, side, job, panel, place, lane, bound)
+            end[0] = panel.tails[i][lane]
+            end += end[0] < job.n_rows
+    end_list(job, end)
 
 
-cdef inline double exact_limit(
-    Metric* metric, const Job* job, const Panel* panel, Py_ssize_t query, Py_ssize_t lane, Limits* limits
+cdef void confirm(
+    Metric* metric, Side* side, const Job* job, const Panel* panel, Py_ssize_t place, const Limits* limits,
+    unsigned lanes, double* distances,
 ) noexcept nogil:
-    cdef double near = 0, far = 0
-    if not limits.exact_lanes >> lane & 1:
-        if needs_near(job.rule):
-            near = confirm(metric, <Nearest*>NULL, job, panel, query, lane, limits)
-        if job.rule.relative:
-            far = confirm(metric, <Farthest*>NULL, job, panel, query, lane, limits)
-        limits.exact[lane] = limit_of(job.rule, near, far)
-        limits.exact_lanes |= 1 << lane
-    return limits.exact[lane]
+    """An extreme in these lanes. Each is done at a total that none can beat, for which thousands may tie."""
+    cdef Query query = read_query(job, panel, place)
+    cdef F32x16 totals, bound = load_f(limits.extremes[Side is Farthest])
+    cdef F64x16 best = splat_d(INFINITY if Side is Nearest else 0)
+    cdef F64x16 unbeatable = exact_totals(metric, job, panel, place, place if Side is Nearest else -1)
+    cdef const Place* row = job.rivals
+    bound = bound_rivals(metric, slack_of(job, panel), bound, 1 if Side is Nearest else -1)
+    list_rivals(metric, side, job, panel, &query, bound, lanes)
+    while lanes and row[0] < job.n_rows:
+        totals = totals_to(metric, &query, row[0], False)
+        if Side is Nearest:
+            if lanes & at_most_f(totals, bound):
+                best = min_d(best, exact_totals(metric, job, panel, place, row[0]))
+                lanes &= ~at_most_d(best, unbeatable)
+        elif lanes & at_most_f(bound, totals):
+            best = max_d(best, exact_totals(metric, job, panel, place, row[0]))
+            lanes &= ~at_most_d(unbeatable, best)
+        row += 1
+    store_d(distance_of(metric, best), distances)
+
+
+cdef void make_exact(
+    Metric* metric, const Job* job, const Panel* panel, Py_ssize_t query, Limits* limits, unsigned lanes
+) noexcept nogil:
+    cdef double near[LANES]
+    cdef double far[LANES]
+    cdef Py_ssize_t lane
+    store_d(splat_d(0), near)
+    store_d(splat_d(0), far)
+    if needs_near(job.rule):
+        confirm(metric, <Nearest*>NULL, job, panel, query, limits, lanes, near)
+    if job.rule.relative:
+        confirm(metric, <Farthest*>NULL, job, panel, query, limits, lanes, far)
+    for lane in range(LANES):
+        if lanes >> lane & 1:
+            limits.exact[lane] = limit_of(job.rule, near[lane], far[lane])
+    limits.exact_lanes |= lanes
 
 
 cdef void settle(
     Metric* metric, const Job* job, const Panel* panel, Py_ssize_t place, Limits* limits, const Place* live,
     const Place* end, unsigned lanes,
 ) noexcept nogil:
-    """Take out the rows that these lanes counted in error."""
+    """Take out the rows that these lanes counted in error. Its totals must round as the inner loop's did."""
     cdef Query query = read_query(job, panel, place)
     cdef F32x16 totals, surely = load_f(limits.surely), maybe = load_f(limits.maybe)
+    cdef F64x16 distances
     cdef Py_ssize_t i, row, lane
-    cdef unsigned doubtful
-    cdef double limit
+    cdef unsigned doubtful, wrong
+    if lanes & ~limits.exact_lanes:
+        make_exact(metric, job, panel, place, limits, lanes & ~limits.exact_lanes)
     for i in range(end - live):
         row = live[i]
-        totals = totals_to(metric, &query, row, False)
+        totals = totals_to(metric, &query, row, panel.plain)
         doubtful = lanes & at_most_f(totals, maybe) & ~at_most_f(totals, surely)
-        while doubtful:
-            lane, doubtful = lowest_bit(doubtful), doubtful & doubtful - 1
-            limit = exact_limit(metric, job, panel, place, lane, limits)
-            if exact_distance(metric, job, place, row, panel.columns[lane]) > limit:
-                counts_of(job, panel, place, job.labels[row])[lane] -= 1
-                counts_of(job, panel, row, job.labels[place])[lane] -= not needs_near(job.rule)
+        if doubtful:
+            distances = distance_of(metric, exact_totals(metric, job, panel, place, row))
+            wrong = doubtful & ~at_most_d(distances, load_d(limits.exact))
+            for lane in range(LANES if wrong else 0):
+                counts_of(job, panel, place, job.labels[row])[lane] -= wrong >> lane & 1
+            for lane in range(LANES if wrong and not needs_near(job.rule) else 0):
+                counts_of(job, panel, row, job.labels[place])[lane] -= wrong >> lane & 1

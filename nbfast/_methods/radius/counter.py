@@ -29,9 +29,11 @@ MAX_BATCH = 128  # candidates; in a tree, the state of more would leave the firs
 MOST_ROWS_UNSORTED = 300  # with more, one column is quicker sorted
 FEW_ROWS, MORE_ROWS_EACH = 600, 30  # a tree does not pay up to so many, and so many more for each candidate
 FEWEST_ROWS_TIMED = 3000  # with fewer, a timing costs more than a wrong guess, and a tree each never pays
-MOST_ROWS_EACH = 300  # candidate; with more, the dense kernels are not even timed
-CACHED_BYTES, DENSE_BYTES = 2**20, 32 * 2**20  # of a batch there, which each thread counts apart
-CLEAR_LEAD = 1.2  # with which they take the next step too
+MOST_ROWS_EACH = 300  # the dense kernels are timed only up to so many rows for each candidate
+CLEAR_LEAD = 1.2  # if they are so many times as quick, they take the next step without a timing
+MOST_IDLE_COUNTS = 5000  # rows times classes, for which they may leave most of a panel empty
+PATIENCE = 2.0  # the float64 terms for each pair and panel, past which they leave a table to the trees
+CACHED_BYTES, DENSE_BYTES = 2**20, 32 * 2**20  # the usual and the greatest size of a dense batch
 CALL_SECONDS, MERGE_SECONDS, TREE_SECONDS = 100e-6, 15e-9, 60e-9  # for a tree: once, a row, a distinct row
 
 
@@ -51,7 +53,7 @@ def batches(table: Table, candidates: Indices) -> list[Indices]:
 
 
 def dense_batches(table: Table, changes: Changes) -> list[Changes]:
-    """Of whole panels. They are longer where they stay in the cache, or must pay for many shared columns."""
+    """Of whole panels. They are longer where they stay cached, or must pay for many shared columns."""
     longest = max(MAX_BATCH, CACHED_BYTES // bytes_each(table), len(changes.shared))
     size = PANEL * max(1, min(longest, DENSE_BYTES // bytes_each(table)) // PANEL)
     starts = range(0, len(changes.candidates), size)
@@ -116,7 +118,12 @@ class NeighborCounter:
         return self._dense_batches(Changes(selected, candidates, removes=True))
 
     def tests_every_pair(self, shared: Subset, n_candidates: int) -> bool:
-        """With no timing. One shared column leaves too many rows that may be the nearest or the farthest."""
+        """Whether the dense kernels take these without a timing.
+
+        One shared column leaves too many rows that may be the nearest or the farthest.
+        """
+        if n_candidates < PANEL // 4 and self.table.n_rows * self.table.target.n_classes > MOST_IDLE_COUNTS:
+            return False
         most_rows = FEW_ROWS if shared else MOST_ROWS_UNSORTED
         if len(shared) > self.rule.needs_near:
             most_rows = min(most_rows + MORE_ROWS_EACH * n_candidates, FEWEST_ROWS_TIMED)
@@ -133,6 +140,10 @@ class NeighborCounter:
         changes = dense_batches(self.table, Changes(selected, candidates, removes=True))[0]
         return self.dense.estimate_seconds(changes) < self._seconds_alone(selected[1:])
 
+    def keep_to_trees(self) -> None:
+        """They are quicker where many pairs lie on the limit, or an outlier blurs it in float32."""
+        self._may_be_dense = False
+
     def kept_index(self, selected: Sequence[int], batch: Sequence[int]) -> Index:
         """The shared index, or that of `selected` alone; kept, for a worker that counts it part by part."""
         key, kept = (tuple(selected), tuple(batch)), self._kept
@@ -147,7 +158,8 @@ class NeighborCounter:
 
     @cached_property
     def dense(self) -> DenseRows:
-        return DenseRows(self.table.points, self.table.target.labels, self.rule, self.workers)
+        patience = PATIENCE if self.table.n_rows > MOST_ROWS_UNSORTED else math.inf
+        return DenseRows(self.table.points, self.table.target.labels, self.rule, self.workers, patience)
 
     def _dense_batches(self, changes: Changes, order: Ints | None = None) -> Iterator[Batch]:
         rows = self.dense if order is None else self.dense.arranged(order)
