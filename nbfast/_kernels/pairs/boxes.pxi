@@ -18,8 +18,10 @@ cdef inline F32x16 remember(const Scan* scan, Py_ssize_t slot, int end, F32x16 b
     return bound
 
 
-cdef inline F32x16 box_bound(Metric* metric, const Scan* scan, Node node, int end) noexcept nogil:
-    """On the LOW or the HIGH side. Rounding is monotonic, so it bounds the sums as float32 computes them."""
+cdef inline F32x16 bound_sum(
+    Metric* metric, const Scan* scan, Node node, int end, const float* caps
+) noexcept nogil:
+    """Rounding is monotonic, so this bounds the sums as float32 computes them."""
     cdef const float* box = scan.boxes + node.index * scan.n_shared * BOX_FIELDS
     cdef F32x16 values, gap, total = splat_f(0)
     cdef F32x16 low, high
@@ -27,7 +29,7 @@ cdef inline F32x16 box_bound(Metric* metric, const Scan* scan, Node node, int en
     cdef float cap
     for i in range(scan.n_shared):
         values, low, high = load_f(scan.queries + i * LANES), splat_f(box[LOW]), splat_f(box[HIGH])
-        cap = scan.caps[i]
+        cap = caps[i] if caps else 0
         if end == LOW:
             gap = max_f(splat_f(0), max_f(sub_f(low, values), sub_f(values, high)))
             total = extend_roughly(metric, total, gap, cap != 0, 1)
@@ -37,6 +39,13 @@ cdef inline F32x16 box_bound(Metric* metric, const Scan* scan, Node node, int en
             total = extend_roughly(metric, total, gap, cap != 0, cap)
         box += BOX_FIELDS
     return total
+
+
+cdef inline F32x16 box_bound(Metric* metric, const Scan* scan, Node node, int end) noexcept nogil:
+    """The LOW or the HIGH bound that a node's box sets on the shared sums to its rows."""
+    if scan.shared_capped:
+        return bound_sum(metric, scan, node, end, scan.caps)
+    return bound_sum(metric, scan, node, end, NULL)
 
 
 cdef inline F32x16 best_bound(Metric* metric, const Scan* scan, Node node, int end) noexcept nogil:

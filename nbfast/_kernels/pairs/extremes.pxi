@@ -7,6 +7,10 @@ cdef inline void offer(
     """Sixteen rows: those of a block, or else those at these places."""
     if not beats(side, best_sum, seeker.live_limit):
         return
+    if scan.alone and not seeker.confirmed and (Side is Farthest or seeker.rank == 1):
+        store_f(better(side, best_sum, load_f(seeker.best)), seeker.best)
+        store_f(load_f(seeker.best), seeker.live_limit)
+        return
     # In locals, since the compiler must assume that a vector store changes `seeker`.
     cdef float limit[LANES]
     cdef float* waiting = seeker.sums

@@ -17,6 +17,7 @@ cdef struct Limits:
     float* room  # so is a row with a shared sum past this
     double* exact  # the greatest distance inside
     unsigned* exact_lanes  # [candidate]: those for which that is known
+    unsigned* full_lanes  # [candidate]: those whose limit is known to hold every row
     float live_limit[LANES]  # the greatest `room`
 
 
@@ -30,7 +31,8 @@ cdef Limits start_limits(index, const Scan* scan, Scratch scratch) except *:
     limits.exact, limits.exact_least, limits.exact_greatest = doubles, doubles + n, doubles + 2 * n
     limits.seeker.to_beat, limits.seeker.sums = floats + 6 * n, floats + 7 * n
     limits.seeker.exact_sums, limits.seeker.n_waiting = doubles + 3 * n, 0
-    limits.exact_lanes = <unsigned*>scratch.take(scan.n_candidates * sizeof(unsigned))
+    limits.exact_lanes = <unsigned*>scratch.take(2 * scan.n_candidates * sizeof(unsigned))
+    limits.full_lanes = limits.exact_lanes + scan.n_candidates
     limits.rule, limits.always_exact = read_rule(index.rule), index.always_exact
     cdef const int[::1] labels = index.labels
     limits.seeker.labels = &labels[0] if index.rule.is_fuzzy else NULL
@@ -110,18 +112,24 @@ cdef void set_exact_limits(
     cdef double near[LANES]
     cdef double far[LANES]
     cdef Py_ssize_t lane, at = candidate * LANES
+    cdef double widest = distance_from_sum(metric, greatest_sum(metric, scan, candidate))
     store_d(distance_of(metric, load_d(limits.exact_least + at)), near)
     store_d(distance_of(metric, load_d(limits.exact_greatest + at)), far)
     for lane in range(LANES):
         if lanes >> lane & 1:
             limits.exact[at + lane] = limit_of(limits.rule, near[lane], far[lane])
+            if limits.exact[at + lane] >= (far[lane] if limits.rule.relative else widest):
+                limits.full_lanes[candidate] |= 1 << lane
     limits.exact_lanes[candidate] |= lanes
     cdef F32x16 limit = in_rough_unit(load_d(limits.exact + at), scan.unit)
     if limits.exact_lanes[candidate] == EVERY_LANE:
         store_f(bound_total(metric, slack_of(scan, candidate), limit, -1), limits.surely + at)
         store_f(bound_total(metric, slack_of(scan, candidate), limit, +1), limits.maybe + at)
-    for lane in range(LANES if whole else 0):  # these leave no doubt about the rows on the limit
-        if whole >> lane & 1:
+    cdef unsigned full = limits.full_lanes[candidate]
+    for lane in range(LANES if whole | full else 0):  # these leave no doubt about the rows on the limit
+        if full >> lane & 1:
+            limits.surely[at + lane] = limits.maybe[at + lane] = INFINITY
+        elif whole >> lane & 1:
             limits.surely[at + lane] = greatest_whole_sum(metric, limits.exact[at + lane])
             limits.maybe[at + lane] = limits.surely[at + lane]
 
@@ -167,7 +175,7 @@ cdef void set_limits(Metric* metric, const Scan* scan, Limits* limits) noexcept 
         seek_all(metric, <Farthest*>NULL, scan, limits)
     for candidate in range(scan.n_candidates):
         at, slack = candidate * LANES, slack_of(scan, candidate)
-        limits.exact_lanes[candidate] = 0
+        limits.exact_lanes[candidate] = limits.full_lanes[candidate] = 0
         if limits.always_exact or limits.exact_blocks:
             set_exact_limits(metric, scan, limits, candidate, EVERY_LANE, whole_lanes(scan, candidate))
         elif limits.seeker.rank > 1:

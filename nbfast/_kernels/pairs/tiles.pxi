@@ -137,6 +137,8 @@ cdef inline void add_to_tiles(
     cdef float* tile_sums = tiles.sums
     cdef F32x16 even, odd, live_limit = load_f(limits.live_limit)
     cdef size_t crossed = 0
+    for i in range(row_length):  # while the live rows wait; a block has a cache line for each candidate
+        prefetch(row + i * LANES)
     for i in range(0, LANES, 2):
         # Every row is written and only a live one kept: a branch here would be mispredicted.
         even, odd = load_f(sums + i * LANES), load_f(sums + (i + 1) * LANES)
