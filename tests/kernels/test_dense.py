@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import nbfast
 from nbfast._base import workers
+from nbfast._kernels import dispatch
 from nbfast._kernels.dense.rows import MOST_ROWS_RANKED, DenseRows
 from nbfast._methods.radius import backend, counter
 
@@ -118,3 +119,27 @@ def test_they_leave_a_table_of_doubts_to_the_trees(isa, monkeypatch, criterion, 
     expected = [oracle.score(X, y, subset, **options) for subset in subsets]
     assert_allclose(scores_of(X, y, selected, n_jobs=n_jobs, **options), expected, rtol=0, atol=1e-13)
     assert len(calls) == 1
+
+
+@pytest.mark.parametrize("removes", [False, True])
+def test_the_trees_count_only_the_batches_that_are_left(monkeypatch, removes):
+    count, batches = DenseRows.count, []
+
+    def count_once(rows, changes, counts):
+        batches.append(changes)
+        if batches[1:]:
+            raise dispatch.dense.DoubtsError
+        count(rows, changes, counts)
+
+    monkeypatch.setattr(DenseRows, "count", count_once)
+    monkeypatch.setattr(counter, "DENSE_BYTES", 1)
+    random = np.random.default_rng(8)
+    X, y, every = random.random((40, 20)), random.integers(0, 2, 40), list(range(20))
+    if removes:
+        found = candidate_counts(X, y, every, every, nbfast.SubsetScorer.score_removals, radius=1.5)
+        assert_array_equal(
+            found, [oracle.counts(X, y, every[:j] + every[j + 1 :], radius=1.5) for j in every]
+        )
+    else:
+        check_candidates(X, y, 2, {"radius": 0.4})
+    assert len(batches) == 2

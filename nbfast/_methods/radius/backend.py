@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial, wraps
-from typing import Concatenate, NamedTuple, ParamSpec, TypeAlias
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,6 @@ from nbfast._methods.radius.criteria.votes import auc_of_wins
 from nbfast._methods.radius.scoring import Scoring
 
 N_FIELDS = 3
-P = ParamSpec("P")
-Scorer: TypeAlias = Callable[Concatenate["LocalBackend", P], Floats]
 
 
 def join(parts: Iterable[Floats]) -> Floats:
@@ -58,20 +56,6 @@ class TwinFinder:
         return twins
 
 
-def or_in_trees(score: Scorer[P]) -> Scorer[P]:
-    """Starts again without the dense kernels, if they give up."""
-
-    @wraps(score)
-    def with_trees(self: "LocalBackend", /, *arguments: P.args, **options: P.kwargs) -> Floats:
-        try:
-            return score(self, *arguments, **options)
-        except dispatch.dense.DoubtsError:
-            self.counter.keep_to_trees()
-            return score(self, *arguments, **options)
-
-    return with_trees
-
-
 class LocalBackend:
     """Counts first, then applies the criterion. No subset holds a constant column."""
 
@@ -84,7 +68,6 @@ class LocalBackend:
         """Without the caches, which hold compiled objects."""
         return LocalBackend, (self.table, self.scoring, self.workers)
 
-    @or_in_trees
     def additions(self, selected: Subset, candidates: Indices) -> Floats:
         if self._is_short(selected) and self.counter.tests_every_pair(selected, len(candidates)):
             return self._score_short(self._additions(selected, candidates), Changes(selected, candidates))
@@ -94,7 +77,6 @@ class LocalBackend:
             found[kind] = join(map(partial(self.score_additions, selected), batches))
         return found
 
-    @or_in_trees
     def removals(self, selected: Subset, candidates: Indices) -> Floats:
         if not self.counter.subtracts(selected, candidates):
             return self.subsets([without(selected, [j]) for j in candidates.tolist()])
@@ -104,7 +86,6 @@ class LocalBackend:
         batches = self.counter.removals(selected, candidates)
         return join(self._score(self._removals(selected, some), counts) for some, counts in batches)
 
-    @or_in_trees
     def subsets(self, subsets: Sequence[Subset]) -> Floats:
         return join(
             self.additions(subset[:-1], np.array(subset[-1:]))
@@ -154,7 +135,11 @@ class LocalBackend:
             found[0, chunk] = auc_of_wins(wins, subsets.twin_pairs(chunk), sizes, n_rows)
 
         work = n_rows * (n_rows + 25 * len(sizes))
-        self.workers.run(score, count_panels(candidates), work, progress=len(candidates))
+        try:
+            self.workers.run(score, count_panels(candidates), work, progress=len(candidates))
+        except dispatch.dense.DoubtsError:
+            self.counter.keep_to_trees()
+            return (self.removals if removes else self.additions)(tuple(shared), candidates)
         self._check_empty(subsets, found[1])
         return found.T
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbfast._base.arrays import Bools, Indices, Ints, Subset
+from nbfast._base.arrays import Bools, Indices, Ints, Subset, without
 from nbfast._base.workers import Workers
 from nbfast._data.table import Table
+from nbfast._kernels import dispatch
 from nbfast._kernels.dense.rows import PANEL, Changes, DenseRows
 from nbfast._kernels.pairs.index import METRICS, Index, Rule
 from nbfast._kernels.tree.build import build_tree, order_rows
@@ -80,7 +81,8 @@ class NeighborCounter:
 
     def subset(self, subset: Subset) -> Counts:
         if subset and self.tests_every_pair(subset[:-1], 1):
-            return self._count_densely(self.dense, Changes(subset[:-1], np.array(subset[-1:])))
+            (batch,) = self._dense_batches(Changes(subset[:-1], np.array(subset[-1:])))
+            return batch.counts
         return count_subset(self.table, self.rule, subset, self.workers)
 
     def kinds(self, selected: Subset, candidates: Indices) -> list[Bools | slice]:
@@ -162,14 +164,21 @@ class NeighborCounter:
         return DenseRows(self.table.points, self.table.target.labels, self.rule, self.workers, patience)
 
     def _dense_batches(self, changes: Changes, order: Ints | None = None) -> Iterator[Batch]:
-        rows = self.dense if order is None else self.dense.arranged(order)
-        for batch in dense_batches(self.table, changes):
-            yield Batch(batch.candidates, self._count_densely(rows, batch))
-
-    def _count_densely(self, rows: DenseRows, changes: Changes) -> Counts:
-        counts = new_counts(len(changes.candidates), self.table.target.n_classes, self.table.n_rows)
-        rows.count(changes, counts)
-        return Counts(counts, rows.order[None])
+        """If the dense kernels give up, the trees count the rest."""
+        rows, n_done = self.dense if order is None else self.dense.arranged(order), 0
+        try:
+            for batch in dense_batches(self.table, changes):
+                counts = new_counts(len(batch.candidates), self.table.target.n_classes, self.table.n_rows)
+                rows.count(batch, counts)
+                yield Batch(batch.candidates, Counts(counts, rows.order[None]))
+                n_done += len(counts)
+        except dispatch.dense.DoubtsError:
+            self.keep_to_trees()
+            shared, rest = tuple(changes.shared), changes.candidates[n_done:]
+            if changes.removes:
+                yield from (Batch(np.array([j]), self.subset(without(shared, [j]))) for j in rest.tolist())
+            else:
+                yield from self.additions(shared, rest)
 
     def _is_worth_timing(self, changes: Changes) -> bool:
         """Unless gaps or categories stand beside numbers, a tree finds the extremes far more quickly."""
