@@ -81,6 +81,7 @@ cdef class Counter:
         # With room for the places that end a list, and in whole pairs of blocks.
         cdef Py_ssize_t n_places = (job.n_rows + AT_ONCE + 2 * LANES - 1) // (2 * LANES) * 2 * LANES
         self.scratch, job.n_places = scratch, n_places
+        job.shared_caps = <float*>scratch.take(job.n_shared * sizeof(float))
         job.sums[0] = <float*>scratch.take(QUERIES * n_places * sizeof(float))
         for i in range(1, QUERIES):
             job.sums[i] = job.sums[i - 1] + n_places

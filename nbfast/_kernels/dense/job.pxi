@@ -52,6 +52,7 @@ cdef struct Job:
     double unit
     float shared_slack
 
+    float* shared_caps  # of their terms
     const float* rough  # [block of rows][shared column][lane]
     Panel* panels
     Py_ssize_t first  # of the block of queries

@@ -103,16 +103,10 @@ cdef inline Query read_query(const Job* job, const Panel* panel, Py_ssize_t plac
 cdef inline F32x16 with_term(
     Metric* metric, const Query* query, F32x16 shared, F32x16 values, bint plain
 ) noexcept nogil:
-    """`plain` is a constant. A minimum turns NaN into the cap."""
-    cdef F32x16 difference = sub_f(query.own, values)
+    """`plain` is a constant in the inner loops."""
     if plain:
-        return add_square_f(shared, difference)
-    cdef F32x16 term = mul_f(difference, difference) if Metric is Euclidean else abs_f(difference)
-    term = min_f(term, query.caps)
-    if Metric is Chebyshev:
-        return max_f(term, shared)
-    else:
-        return add_product_f(shared, term, splat_f(query.sign))
+        return add_square_f(shared, sub_f(query.own, values))
+    return with_cap(metric, shared, sub_f(query.own, values), query.caps, query.sign)
 
 
 cdef inline F32x16 totals_to(Metric* metric, const Query* query, Py_ssize_t place, bint plain) noexcept nogil:

@@ -13,7 +13,7 @@ import numpy as np
 from nbfast._base.arrays import Floats, Indices, Ints, Longs, Singles, aligned_empty
 from nbfast._base.workers import Workers
 from nbfast._kernels import dispatch
-from nbfast._kernels.pairs.index import Rule, own_time
+from nbfast._kernels.pairs.index import N_TIMED, Rule, own_time, timed_blocks
 from nbfast._kernels.tree.build import Points, copy_blocks, count_blocks
 
 PANEL, MOST_ROWS_RANKED = dispatch.dense.PANEL, dispatch.dense.MOST_ROWS_RANKED
@@ -89,11 +89,12 @@ class DenseRows:
             counter.start(changes.candidates)
             start = own_time()
             try:
-                for eighths in (1, 3, 5, 7):
-                    counter.count(n_blocks * eighths // 8, n_blocks * eighths // 8 + 1)
+                for block in timed_blocks(n_blocks):
+                    counter.count(block, block + 1)
             except dispatch.dense.DoubtsError:
                 return math.inf
-            return (own_time() - start) * n_blocks / 4 / len(changes.candidates) + n_counts * COUNT_SECONDS
+            seconds = (own_time() - start) * n_blocks / N_TIMED
+        return seconds / len(changes.candidates) + n_counts * COUNT_SECONDS
 
     def _copy_shared(self, changes: Changes, workers: Workers) -> tuple[Indices, Singles]:
         columns = np.array(changes.shared, np.intp)

@@ -17,9 +17,21 @@ cdef void describe_shared(Job* job, bint euclidean) noexcept nogil:
     for i in range(job.n_shared):
         span = rough_span(job, job.shared[i])
         magnitude += span * span if euclidean else span
+        job.shared_caps[i] = 1 if job.caps[job.shared[i]] else INFINITY
         job.shared_capped |= job.caps[job.shared[i]] != 0
         job.only_categories &= job.caps[job.shared[i]] == 1
     job.shared_slack += 2 * roundoff() * min(sqrt(magnitude) if euclidean else magnitude, 1e25)
+
+
+cdef inline F32x16 with_cap(
+    Metric* metric, F32x16 total, F32x16 difference, F32x16 cap, float sign
+) noexcept nogil:
+    """No capped term of a table's own rows is over 1, so a minimum will do. It turns NaN into the cap."""
+    cdef F32x16 term = min_f(mul_f(difference, difference) if Metric is Euclidean else abs_f(difference), cap)
+    if Metric is Chebyshev:
+        return max_f(term, total)
+    else:
+        return add_product_f(total, term, splat_f(sign))
 
 
 cdef inline void add_columns(
@@ -27,21 +39,20 @@ cdef inline void add_columns(
 ) noexcept nogil:
     """From FLOAT_SUMS queries to sixteen rows. `capped` is a constant."""
     cdef F32x16 totals[FLOAT_SUMS]
-    cdef F32x16 rows
+    cdef F32x16 rows, difference
     cdef const float* queries = shared_values(job, first_query) if job.n_shared else NULL
     cdef const float* values = shared_values(job, first_row) if job.n_shared else NULL
     cdef Py_ssize_t i, query
-    cdef float cap = 0
     for query in range(FLOAT_SUMS):
         totals[query] = splat_f(0)
     for i in range(job.n_shared):
         rows = load_f(values + i * LANES)
-        if capped:
-            cap = <float>job.caps[job.shared[i]] or INFINITY
         for query in range(FLOAT_SUMS):
-            totals[query] = extend_roughly(
-                metric, totals[query], sub_f(splat_f(queries[i * LANES + query]), rows), capped, cap
-            )
+            difference = sub_f(splat_f(queries[i * LANES + query]), rows)
+            if capped:
+                totals[query] = with_cap(metric, totals[query], difference, splat_f(job.shared_caps[i]), 1)
+            else:
+                totals[query] = extend_roughly(metric, totals[query], difference, False, 0)
     for query in range(FLOAT_SUMS):
         store_f(totals[query], sums_of(job, first_query + query) + first_row)
 

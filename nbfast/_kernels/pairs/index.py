@@ -20,9 +20,14 @@ from nbfast._kernels.tree.outer import OuterRows, find_outer_rows
 
 METRICS = ("euclidean", "manhattan", "chebyshev")  # the kernels take a position in this
 WIDEST_WHOLE_BOX = 12  # columns; with more, hardly a box lies wholly inside a radius
+N_TIMED = 7  # places; a prime, so that they do not fall alike in every class or every branch of a tree
 
 # Other processes must not sway an estimate, but on Windows a thread's clock is too coarse.
 own_time = time.perf_counter if sys.platform == "win32" else time.thread_time
+
+
+def timed_blocks(n_blocks: int) -> list[int]:
+    return [n_blocks * (2 * i + 1) // (2 * N_TIMED) for i in range(N_TIMED)]
 
 
 @dataclass(frozen=True)
@@ -106,18 +111,18 @@ class Index:
     def seconds(self) -> float:
         """What counting would take on one thread, for each candidate, from a few runs of blocks."""
         n_blocks = len(self.tree.blocks)
-        run = max(2, n_blocks // 200 // self.n_candidates)
+        run = max(1, n_blocks // 400 // self.n_candidates)
         counts = aligned_empty((self.n_candidates, self.n_classes, (run + 1) * BLOCK_ROWS), np.intc)
-        if n_blocks < 4 * (run + 1):
+        if n_blocks < 2 * N_TIMED * (run + 1):
             return 0.0
         seconds = 0.0
-        for first in (n_blocks // 8, n_blocks // 2, n_blocks * 3 // 4):
+        for first in timed_blocks(n_blocks):
             count = self.task(dispatch.pairs.count_neighbors, None, range(first, n_blocks), counts, None)
             count(0, 1)  # warms the caches, as the block before always has
             start = own_time()
             count(1, run + 1)
             seconds += own_time() - start
-        return seconds * n_blocks / (3 * run) / self.n_candidates
+        return seconds * n_blocks / (N_TIMED * run) / self.n_candidates
 
     def list_neighbors(self, queries: Blocks, check_size: Callable[[int], None]) -> tuple[Longs, Ints]:
         """The offsets and ascending indices of a sparse matrix. `check_size` sees the edges found so far."""

@@ -30,8 +30,7 @@ MAX_BATCH = 128  # candidates; in a tree, the state of more would leave the firs
 MOST_ROWS_UNSORTED = 300  # with more, one column is quicker sorted
 FEW_ROWS, MORE_ROWS_EACH = 600, 30  # a tree does not pay up to so many, and so many more for each candidate
 FEWEST_ROWS_TIMED = 3000  # with fewer, a timing costs more than a wrong guess, and a tree each never pays
-MOST_ROWS_EACH = 300  # the dense kernels are timed only up to so many rows for each candidate
-CLEAR_LEAD = 1.2  # if they are so many times as quick, they take the next step without a timing
+MOST_ROWS_EACH = 250  # the dense kernels are timed only up to so many rows for each candidate
 MOST_IDLE_COUNTS = 5000  # rows times classes, for which they may leave most of a panel empty
 PATIENCE = 2.0  # the float64 terms for each pair and panel, past which they leave a table to the trees
 CACHED_BYTES, DENSE_BYTES = 2**20, 32 * 2**20  # the usual and the greatest size of a dense batch
@@ -76,7 +75,7 @@ class NeighborCounter:
         n_bytes = PANEL * bytes_each(table)
         fits = n_bytes <= DENSE_BYTES or n_bytes * workers.n_threads <= 4 * BATCH_BYTES
         self._may_be_dense = fits and not rule.needs_tree
-        self._is_clearly_dense = False
+        self._dense_wins: dict[int, bool] = {}  # by a timing, which holds until the subset has doubled
         self._kept: tuple[object, Index] | None = None
 
     def subset(self, subset: Subset) -> Counts:
@@ -97,21 +96,22 @@ class NeighborCounter:
         changes, is_dense = Changes(selected, candidates), self.tests_every_pair(selected, len(candidates))
         needs_order = selected and not (is_dense and table.n_rows <= FEW_ROWS)
         order = order_rows(table.points, selected, workers) if needs_order else None
-        is_timed = not is_dense and self._is_worth_timing(changes)
-        if is_dense or (is_timed and self._is_clearly_dense):
-            self._is_clearly_dense = False
+        is_timed, stage = not is_dense and self._is_worth_timing(changes), len(selected).bit_length()
+        if is_dense or (is_timed and self._dense_wins.get(stage)):
             yield from self._dense_batches(changes, order)
             return
-        for i, batch in enumerate(batches(table, candidates)):
+        for batch in batches(table, candidates):
             if not selected:
                 yield Batch(batch, count_columns(table, rule, batch, workers))
                 continue
             together = self._shared_index(selected, batch.tolist(), order)
             subsets = [(*selected, j) for j in batch.tolist()]
             apart = self._seconds_apart(together, subsets[0])
-            if i == 0 and is_timed and self._beats_trees(changes, together, apart):
-                yield from self._dense_batches(changes, order)
-                return
+            if is_timed and stage not in self._dense_wins:
+                self._dense_wins[stage] = self._time_dense(changes, together) < (apart or together.seconds)
+                if self._dense_wins[stage]:
+                    yield from self._dense_batches(changes, order)
+                    return
             counts = count_apart(table, rule, subsets, apart, workers) if apart else count_in_index(together)
             yield Batch(batch, counts)
 
@@ -181,20 +181,18 @@ class NeighborCounter:
                 yield from self.additions(shared, rest)
 
     def _is_worth_timing(self, changes: Changes) -> bool:
-        """Unless gaps or categories stand beside numbers, a tree finds the extremes far more quickly."""
+        """Gaps and categories help a tree with a fixed radius. Beside numbers, they hinder its extremes."""
         caps, n_rows = self.table.points.caps, self.table.n_rows
         if not (changes.shared and self._may_be_dense and n_rows > FEWEST_ROWS_TIMED):
             return False
-        favors_trees = self.rule.needs_near and not (caps.any() and (caps != 1).any())
+        favors_dense = caps.any() and (caps != 1).any() if self.rule.needs_near else not caps.any()
         n_candidates = len(dense_batches(self.table, changes)[0].candidates)
-        return n_rows <= n_candidates * MOST_ROWS_EACH / (4 if favors_trees else 1)
+        return n_rows <= n_candidates * MOST_ROWS_EACH / (1 if favors_dense else 4)
 
-    def _beats_trees(self, changes: Changes, together: Index, seconds_apart: float | None) -> bool:
-        rows = self.dense.arranged(together.tree.order)
-        seconds = rows.estimate_seconds(dense_batches(self.table, changes)[0])
-        ratio = (seconds_apart or together.seconds) / seconds
-        self._is_clearly_dense = ratio > CLEAR_LEAD
-        return ratio > 1
+    def _time_dense(self, changes: Changes, together: Index) -> float:
+        return self.dense.arranged(together.tree.order).estimate_seconds(
+            dense_batches(self.table, changes)[0]
+        )
 
     def _shared_index(
         self, selected: Sequence[int], batch: Sequence[int], order: Ints | None = None
