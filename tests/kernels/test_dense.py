@@ -102,7 +102,7 @@ def test_a_timing_chooses_between_them_and_the_trees(monkeypatch, seconds):
     monkeypatch.setattr(DenseRows, "estimate_seconds", lambda *given: seconds * (estimate(*given) > 0))
     monkeypatch.setattr(DenseRows, "count", lambda *given: calls.append(count(*given)))
     random = np.random.default_rng(6)
-    check_candidates(random.normal(size=(400, 20)), random.integers(0, 3, 400), 2, {"radius": 0.2})
+    check_candidates(random.normal(size=(480, 20)), random.integers(0, 3, 480), 2, {"radius": 0.2})
     assert len(calls) == (seconds < 1)
 
 

@@ -23,6 +23,7 @@ from nbfast._methods.radius.criteria.votes import auc_of_wins
 from nbfast._methods.radius.scoring import Scoring
 
 N_FIELDS = 3
+LEAST_PART = 700_000  # of a short step, in rough nanoseconds; on smaller ones, threads wait for the GIL
 
 
 def join(parts: Iterable[Floats]) -> Floats:
@@ -127,16 +128,17 @@ class LocalBackend:
     def _score_short(self, subsets: Subsets, changes: Changes) -> Floats:
         rows, sizes, n_rows = self.counter.dense, self.table.target.sizes, self.table.n_rows
         shared, candidates, removes = changes
-        found = np.empty((N_FIELDS, len(candidates)))
+        found, n_panels = np.empty((N_FIELDS, len(candidates))), count_panels(candidates)
+        work = n_panels * n_rows * (n_rows + 25 * len(sizes)) * (2 if self.rule.needs_near else 1)
+        n_parts = min(max(1, work // LEAST_PART), n_panels)
 
         def score(start: int, stop: int) -> None:
-            chunk = slice(start * PANEL, stop * PANEL)
+            chunk = slice(n_panels * start // n_parts * PANEL, n_panels * stop // n_parts * PANEL)
             wins, found[1:, chunk] = rows.score(Changes(shared, candidates[chunk], removes))
             found[0, chunk] = auc_of_wins(wins, subsets.twin_pairs(chunk), sizes, n_rows)
 
-        work = n_rows * (n_rows + 25 * len(sizes))
         try:
-            self.workers.run(score, count_panels(candidates), work, progress=len(candidates))
+            self.workers.run(score, n_parts, work / n_parts, progress=len(candidates))
         except dispatch.dense.DoubtsError:
             self.counter.keep_to_trees()
             return (self.removals if removes else self.additions)(tuple(shared), candidates)
