@@ -11,14 +11,17 @@ cdef inline double exact_difference(
 
 
 cdef F64x16 exact_totals(
-    Metric* metric, const Job* job, const Panel* panel, Py_ssize_t query, Py_ssize_t place
+    Metric* metric, const Job* job, const Panel* panel, Py_ssize_t query, Py_ssize_t place, unsigned wanted
 ) noexcept nogil:
+    """Only those in the wanted lanes are right."""
     cdef double lanes[LANES]
     cdef double term, shared = 0
     cdef F64x16 kept, totals = splat_d(0)
     cdef Py_ssize_t i, column
     job.doubt_work[0] += job.n_shared + LANES
-    for i in range(LANES):
+    store_d(splat_d(0), lanes)
+    while wanted:
+        i, wanted = lowest_bit(wanted), wanted & wanted - 1
         column = panel.columns[i]
         lanes[i] = column if job.removes else exact_difference(job, query, place, column)
     for i in range(job.n_shared):
@@ -63,18 +66,20 @@ cdef void confirm(
     cdef Query query = read_query(job, panel, place)
     cdef F32x16 totals, bound = load_f(limits.extremes[Side is Farthest])
     cdef F64x16 best = splat_d(INFINITY if Side is Nearest else 0)
-    cdef F64x16 unbeatable = exact_totals(metric, job, panel, place, place if Side is Nearest else -1)
+    cdef Py_ssize_t best_place = place if Side is Nearest else -1
+    cdef F64x16 unbeatable = exact_totals(metric, job, panel, place, best_place, lanes)
     cdef const Place* row = job.rivals
+    cdef unsigned wanted = lanes
     bound = bound_rivals(metric, slack_of(job, panel), bound, 1 if Side is Nearest else -1)
     list_rivals(metric, side, job, panel, &query, bound, lanes)
     while lanes and row[0] < job.n_rows:
         totals = totals_to(metric, &query, row[0], False)
         if Side is Nearest:
             if lanes & at_most_f(totals, bound):
-                best = min_d(best, exact_totals(metric, job, panel, place, row[0]))
+                best = min_d(best, exact_totals(metric, job, panel, place, row[0], wanted))
                 lanes &= ~at_most_d(best, unbeatable)
         elif lanes & at_most_f(bound, totals):
-            best = max_d(best, exact_totals(metric, job, panel, place, row[0]))
+            best = max_d(best, exact_totals(metric, job, panel, place, row[0], wanted))
             lanes &= ~at_most_d(unbeatable, best)
         row += 1
     store_d(distance_of(metric, best), distances)
@@ -115,7 +120,7 @@ cdef void settle(
         totals = totals_to(metric, &query, row, panel.plain)
         doubtful = lanes & at_most_f(totals, maybe) & ~at_most_f(totals, surely)
         if doubtful:
-            distances = distance_of(metric, exact_totals(metric, job, panel, place, row))
+            distances = distance_of(metric, exact_totals(metric, job, panel, place, row, doubtful))
             wrong = doubtful & ~at_most_d(distances, load_d(limits.exact))
             for lane in range(LANES if wrong else 0):
                 counts_of(job, panel, place, job.labels[row])[lane] -= wrong >> lane & 1
