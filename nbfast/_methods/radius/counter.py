@@ -112,8 +112,10 @@ class NeighborCounter:
                 if self._dense_wins[stage]:
                     yield from self._dense_batches(changes, order)
                     return
-            counts = count_apart(table, rule, subsets, apart, workers) if apart else count_in_index(together)
-            yield Batch(batch, counts)
+            if apart:  # with no local, which would keep one batch's counts while the next is made
+                yield Batch(batch, count_apart(table, rule, subsets, apart, workers))
+            else:
+                yield Batch(batch, count_in_index(together))
 
     def removals(self, selected: Subset, candidates: Indices) -> Iterator[Batch]:
         """Only where it `subtracts`."""
