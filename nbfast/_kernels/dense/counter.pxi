@@ -10,19 +10,6 @@ class DoubtsError(Exception):
     """Float64 took more terms for each pair and panel than the rows' `patience`."""
 
 
-def fill_rough(points, float[:, ::1] rough, Py_ssize_t start, Py_ssize_t stop):
-    """Fill rough[row][column], for these runs of sixteen columns."""
-    cdef const double[:, ::1] columns = points.columns
-    cdef const double[::1] origins = points.origins
-    cdef double unit = points.unit
-    cdef Py_ssize_t run, row, column
-    with nogil:
-        for run in range(start, stop):
-            for row in range(rough.shape[0]):
-                for column in range(run * LANES, min((run + 1) * LANES, rough.shape[1])):
-                    rough[row, column] = to_rough((columns[column, row] - origins[column]) * unit)
-
-
 cdef void fill_panels(Metric* metric, Job* job, const Py_ssize_t* candidates, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t number
     job.n_panels = (n + LANES - 1) // LANES

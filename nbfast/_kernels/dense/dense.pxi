@@ -10,7 +10,7 @@ from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
 from nbfast._kernels.pairs.rule cimport Rule, limit_of, needs_near, read_rule
-from nbfast._kernels.tree.layout cimport EUCLIDEAN, MANHATTAN, rough_range, roundoff, to_rough
+from nbfast._kernels.tree.layout cimport EUCLIDEAN, MANHATTAN, rough_range, roundoff
 
 include "../simd/lanes.pxi"
 include "../simd/scratch.pxi"

@@ -1,10 +1,6 @@
 # A query's least and greatest total, for each candidate. Its *seeds*, the rows with the least or the greatest
 # shared sums, give a first result, and only the rows that can still better that are read.
 
-cdef inline F32x16 better(Side* side, F32x16 totals, F32x16 best) noexcept nogil:
-    return min_f(totals, best) if Side is Nearest else larger_f(totals, best)
-
-
 cdef inline float worst_lane(Side* side, F32x16 values) noexcept nogil:
     cdef float lanes[LANES]
     cdef Py_ssize_t i
@@ -40,11 +36,6 @@ cdef inline F32x16 shared_to_beat(
         return splat_f(-1) if Side is Farthest and at_most_f(totals, term) else totals
     else:
         return sub_f(totals, term)
-
-
-cdef inline bint is_unbeaten(Side* side, F32x16 best, F32x16 totals) noexcept nogil:
-    cdef unsigned lanes = at_most_f(best, totals) if Side is Nearest else at_most_f(totals, best)
-    return lanes == EVERY_LANE
 
 
 cdef struct Shell:  # the rows whose shared sums lie in a range
@@ -107,7 +98,7 @@ cdef inline F32x16 first_best(
     return best
 
 
-cdef inline bint beats(Side* side, float a, float b) noexcept nogil:
+cdef inline bint is_before(Side* side, float a, float b) noexcept nogil:
     return a < b if Side is Nearest else a > b
 
 
@@ -119,9 +110,9 @@ cdef inline void search_shell(
     cdef Query query = read_query(job, panel, place)
     cdef float* found = limits.extremes[Side is Farthest]
     cdef F32x16 best = first_best(metric, side, panel, &query) if is_first else load_f(found)
-    cdef F32x16 unbeatable = best_total(metric, side, panel, &query, shell.best)
+    cdef F32x16 in_reach = best_total(metric, side, panel, &query, shell.best)
     cdef Py_ssize_t n_rows, start = 0
-    while start < shell.n_rows and not is_unbeaten(side, best, unbeatable):
+    while start < shell.n_rows and beats(side, in_reach, best):
         n_rows = min(shell.n_rows - start, start + 4 * LANES)
         if Metric is Euclidean and panel.plain:
             best = improve(metric, side, &query, job.rivals + start, n_rows, best, True)
@@ -130,7 +121,7 @@ cdef inline void search_shell(
         start += n_rows
     store_f(best, found)
     limits.open_to = shell.worst
-    if not is_unbeaten(side, best, best_total(metric, side, panel, &query, shell.worst)):
+    if beats(side, best_total(metric, side, panel, &query, shell.worst), best):
         limits.open_to = worst_lane(side, shared_to_beat(metric, side, panel, &query, best))
 
 
@@ -145,9 +136,9 @@ cdef void sift(Metric* metric, Side* side, const Job* job, Py_ssize_t place) noe
         open_to = shell.worst
         for number in range(job.n_panels):
             limits = limits_of(job, number, place)
-            if turn == 0 or beats(side, done, limits.open_to):
+            if turn == 0 or is_before(side, done, limits.open_to):
                 search_shell(metric, side, job, job.panels + number, place, shell, limits, turn == 0)
-                open_to = limits.open_to if beats(side, open_to, limits.open_to) else open_to
+                open_to = limits.open_to if is_before(side, open_to, limits.open_to) else open_to
         done = shell.worst
         if open_to == done:
             return

@@ -14,7 +14,8 @@ from nbfast._base.arrays import Floats, Indices, Ints, Longs, Singles, aligned_e
 from nbfast._base.workers import Workers
 from nbfast._kernels import dispatch
 from nbfast._kernels.pairs.index import N_TIMED, Rule, own_time, timed_blocks
-from nbfast._kernels.tree.build import Points, copy_blocks, count_blocks
+from nbfast._kernels.tree._tree import BLOCK_ROWS
+from nbfast._kernels.tree.build import Points, copy_blocks, copy_rough, count_blocks
 
 PANEL, MOST_ROWS_RANKED = dispatch.dense.PANEL, dispatch.dense.MOST_ROWS_RANKED
 MOST_PANELS = 8  # that share one list of live rows
@@ -41,16 +42,16 @@ class DenseRows:
         self.points, self.rule, self.workers, self.patience = points, rule, workers, patience
         self.order = np.argsort(labels, kind="stable").astype(np.intc)
         self.labels, self.class_ends = labels[self.order], np.bincount(labels).cumsum(dtype=np.intc)
-        self.rough = np.empty(points.columns.shape[::-1], np.float32)
-        fill = partial(dispatch.dense.fill_rough, points, self.rough)
-        workers.run(fill, count_panels(points.caps), PANEL * points.n_rows)
-        self._spare: list[Ints] = []
+        n_columns, rows = len(points.caps), np.arange(points.n_rows, dtype=np.intc)
+        self.rough = np.empty((count_blocks(len(rows)) * BLOCK_ROWS, n_columns), np.float32)
+        by_block = self.rough.reshape(-1, BLOCK_ROWS, n_columns).swapaxes(1, 2)
+        copy_rough(points, np.arange(n_columns), rows, by_block, workers)
+        self._labels_by_row, self._spare = labels, list[Ints]()
 
     def arranged(self, order: Ints) -> Self:
         """With each class's rows in this order. Where it keeps close rows together, more stay cached."""
-        labels, rows = np.empty_like(self.labels), copy(self)
-        labels[self.order] = self.labels
-        rows.order = order[np.argsort(labels[order], kind="stable")]
+        rows = copy(self)
+        rows.order = order[np.argsort(self._labels_by_row[order], kind="stable")]
         return rows
 
     def count(self, changes: Changes, counts: Ints) -> None:

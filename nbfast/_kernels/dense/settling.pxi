@@ -48,7 +48,7 @@ cdef inline void list_rivals(
     cdef Py_ssize_t i, lane
     store_f(shared_to_beat(metric, side, panel, query, bound) if sifts(job) else splat_f(endless), shared)
     for lane in range(LANES):
-        worst = shared[lane] if lanes >> lane & 1 and beats(side, worst, shared[lane]) else worst
+        worst = shared[lane] if lanes >> lane & 1 and is_before(side, worst, shared[lane]) else worst
     cdef Place* end = job.rivals + list_shell(side, job, query.sums, -endless, worst).n_rows
     while lanes and Side is Farthest and sifts(job):
         lane, lanes = lowest_bit(lanes), lanes & lanes - 1

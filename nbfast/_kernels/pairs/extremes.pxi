@@ -5,7 +5,7 @@ cdef inline void offer(
     Py_ssize_t block, const int* places,
 ) noexcept nogil:
     """Sixteen rows: those of a block, or else those at these places."""
-    if not beats(side, best_sum, seeker.live_limit):
+    if not beats(side, best_sum, load_f(seeker.live_limit)):
         return
     if scan.alone and not seeker.confirmed and (Side is Farthest or seeker.rank == 1):
         store_f(better(side, best_sum, load_f(seeker.best)), seeker.best)
@@ -20,7 +20,7 @@ cdef inline void offer(
         # Every row is written and only a live one kept: a branch here would be mispredicted.
         seeker.rows[slot] = added_values(scan, places[i] if places else block * LANES + i)
         store_f(load_f(sums + i * LANES), waiting + slot * LANES)
-        slot += beats(side, load_f(sums + i * LANES), limit)
+        slot += beats(side, load_f(sums + i * LANES), load_f(limit))
     seeker.n_waiting = slot
     if seeker.n_waiting >= min(<Py_ssize_t>MOST_WAITING, seeker.n_tested):  # the first few tighten the most
         test_waiting(metric, side, scan, seeker)
@@ -50,7 +50,7 @@ cdef inline F32x16 search_block(
     cdef Py_ssize_t row, slot = block_slot(scan, block)
     cdef int end = LOW if Side is Nearest else HIGH
     cdef bint is_own = scan.own_rows and block == scan.block
-    if is_known(scan, slot, end) and not beats(side, known_bound(scan, slot, end), seeker.live_limit):
+    if is_known(scan, slot, end) and not beats(side, known_bound(scan, slot, end), load_f(seeker.live_limit)):
         return known_bound(scan, slot, end)
     cdef Range ends = shared_sums(metric, scan, block_rows(scan, block), NULL, sums)
     if Side is Nearest and seeker.labels:
@@ -99,7 +99,7 @@ cdef void descend(Metric* metric, Side* side, const Scan* scan, Seeker* seeker, 
     cdef float right_minus_left = lane_total(sub_f(bounds[1], bounds[0]))
     first = right_minus_left < 0 if Side is Nearest else right_minus_left > 0
     for i in range(2):
-        if beats(side, bounds[first ^ i], seeker.live_limit):
+        if beats(side, bounds[first ^ i], load_f(seeker.live_limit)):
             descend(metric, side, scan, seeker, children[first ^ i])
         bound = better(side, bound, known_bound(scan, children[first ^ i].index, end))
     remember(scan, node.index, end, bound)

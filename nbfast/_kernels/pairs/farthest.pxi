@@ -35,7 +35,7 @@ cdef inline bint can_beat(
     """Whether a row within this reach of the center can be live. The triangle inequality needs some slack."""
     cdef float margin = 1 + 2 * relative_slack(scan.n_shared)
     cdef F32x16 distance = mul_f(add_f(to_center, splat_f(reach)), splat_f(margin))
-    return beats(<Farthest*>NULL, min_f(rough_sum(metric, distance), to_corner), seeker.live_limit)
+    return beats(<Farthest*>NULL, min_f(rough_sum(metric, distance), to_corner), load_f(seeker.live_limit))
 
 
 cdef void find_farthest(Metric* metric, const Scan* scan, Seeker* seeker, const Outer* outer) noexcept nogil:

@@ -71,7 +71,7 @@ cdef void rank_waiting(Metric* metric, const Scan* scan, Seeker* seeker, F32x16 
     cdef int slots[MOST_WAITING + LANES]
     cdef Py_ssize_t candidate, i, n_rivals, rank = seeker.rank
     for candidate in range(seeker.first, seeker.stop):
-        if not beats(<Nearest*>NULL, best_shared, seeker.to_beat + candidate * LANES):
+        if not beats(<Nearest*>NULL, best_shared, load_f(seeker.to_beat + candidate * LANES)):
             continue
         if scan.caps[scan.n_shared + candidate]:
             n_rivals = list_rivals(metric, scan, seeker, candidate, True, slots)

@@ -26,24 +26,12 @@ cdef struct Seeker:
     double* exact_sums
 
 
-cdef inline F32x16 better(Side* side, F32x16 a, F32x16 b) noexcept nogil:
-    return min_f(a, b) if Side is Nearest else max_f(a, b)
-
-
 cdef inline F32x16 worse(Side* side, F32x16 a, F32x16 b) noexcept nogil:
     return max_f(a, b) if Side is Nearest else min_f(a, b)
 
 
 cdef inline float out_of_reach(Side* side) noexcept nogil:
     return -1 if Side is Nearest else INFINITY
-
-
-cdef inline bint beats(Side* side, F32x16 total, const float* best) noexcept nogil:
-    """In any lane."""
-    if Side is Nearest:
-        return at_most_f(load_f(best), total) != EVERY_LANE
-    else:
-        return at_most_f(total, load_f(best)) != EVERY_LANE
 
 
 cdef inline F32x16 shared_to_be_farther(
@@ -145,7 +133,7 @@ cdef inline void improve(
     for i in range(n):
         if not seeker.confirmed:
             store_f(best[i], seeker.best + (first + i) * LANES)
-        rivalled |= beats(side, best[i], seeker.best + (first + i) * LANES) << i
+        rivalled |= beats(side, best[i], load_f(seeker.best + (first + i) * LANES)) << i
     while rivalled:
         confirm_waiting(metric, side, scan, seeker, first + lowest_bit(rivalled))
         rivalled &= rivalled - 1
@@ -161,7 +149,7 @@ cdef inline Py_ssize_t improve_in_groups(
     while n <= AT_ONCE and first + n <= seeker.stop:
         is_open = False
         for i in range(first, first + n):
-            is_open |= beats(side, best_shared, seeker.to_beat + i * LANES)
+            is_open |= beats(side, best_shared, load_f(seeker.to_beat + i * LANES))
         if is_open and any_capped(scan.caps + scan.n_shared + first, n):
             improve(metric, side, scan, seeker, first, n, True)
         elif is_open:
