@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nbfast._base.arrays import Floats, Indices, Ints
+from nbfast._kernels.scores._powers import fit_powers
 from nbfast.metrics import roc_auc
 
 # Gains are in log likelihood over the class shares, summed over independent rows.
 GATE = 7.0  # the gain that shows a signal; shuffled labels reach it about one time in twenty
 LEAST_POWER = 0.01  # votes that say nothing still rank the rows
 TINY_SHARE = 1e-12  # for a class that weighs nothing
-NEWTON_STEPS = 12
 
 
 def lifts(votes: NDArray[Any], shares: Floats, prior: float | Floats) -> Floats:
@@ -99,11 +99,16 @@ class Calibrator:
             widths = np.append(widths, np.minimum(widths[usual] + np.array([1, 2]), len(votes) - 1))
             by_prior = by_prior[[*range(len(priors)), usual, usual]]
         lift = lifts(votes[widths], shares, by_prior)
-        powers, proba = self._fit_powers(lift)
-        own_shares = np.maximum(self.shares, TINY_SHARE)[self.labels]
-        gains = np.log(np.maximum(proba[:, *self.own], 1e-300) / own_shares) @ self.weights
-        best, most_gain = int(gains.argmax()), float(-np.log(own_shares) @ self.weights)
-        chosen = int(widths[best]), by_prior[best].item(), float(powers[best]), float(gains[best]), most_gain
+        log_shares = np.log(np.maximum(self.shares, TINY_SHARE))
+        powers, likelihoods = fit_powers(lift, log_shares, self.labels, self.weights, LEAST_POWER)
+        best, most_gain = likelihoods.index(max(likelihoods)), float(-log_shares[self.labels] @ self.weights)
+        chosen = (
+            int(widths[best]),
+            by_prior[best].item(),
+            powers[best],
+            most_gain + likelihoods[best],
+            most_gain,
+        )
         return Calibration(*chosen, lift[best].copy(), self)
 
     def blend(self, found: Calibration, parts: Floats) -> tuple[Floats, Calibration]:
@@ -138,21 +143,6 @@ class Calibrator:
             for rows in scored
         ]
         return float(np.mean(scores))
-
-    def _fit_powers(self, lift: Floats) -> tuple[Floats, Floats]:
-        """For each of lift[way][class][row]. Half the power's square is a penalty, or it might never end."""
-        powers, own = np.ones(len(lift)), lift[:, *self.own] @ self.weights
-        for step in range(NEWTON_STEPS + 1):
-            proba = probabilities(lift, self.shares, powers[:, None, None])
-            weighted = proba * lift
-            means = weighted.sum(axis=1)
-            curvature = ((weighted * lift).sum(axis=1) - means**2) @ self.weights + 1
-            change = (own - means @ self.weights - powers) / curvature
-            new = np.clip(powers + change, np.maximum(powers / 4, LEAST_POWER), 2 * powers + 0.1)
-            if step == NEWTON_STEPS or (abs(new - powers) < 0.01).all():
-                break
-            powers = new
-        return powers, proba
 
 
 def as_evidence(labels: Ints, weights: Floats, groups: Indices) -> Floats:

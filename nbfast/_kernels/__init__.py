@@ -5,7 +5,7 @@ tree/    puts rows in the order and the blocks that the pair kernels read
 pairs/   distances, and the neighbors within a radius
 dense/   the same counts with no tree, for short tables, many candidates and removals; and their AUC
 wins/    the pairs behind an AUC
-scores/  votes from counts, twins, and the AUC of any scores
+scores/  votes from counts, twins, the AUC of any scores, and the power that calibrates votes
 soft/    soft votes, the gradient that ranks columns, and the similarities of a ridge regression
 relevance/  the pair sums of a column against a target, and their p-values
 

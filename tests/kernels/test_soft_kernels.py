@@ -14,6 +14,8 @@ from nbfast._data.columns import Columns
 from nbfast._data.guards import Precautions
 from nbfast._data.quantity import Quantity
 from nbfast._data.table import Input, read_table
+from nbfast._kernels.soft._ascent import ascend
+from nbfast._kernels.soft._race import Race
 from nbfast._kernels.soft.block import PANEL_ROWS, pad
 from nbfast._methods.choice import prepare
 from nbfast._methods.soft.blocks import make_blocks
@@ -37,6 +39,8 @@ class Problem:
             self.X[self.y == 0, 0] = np.nan
         target = self.y + random.exponential(size=n_rows) if has_numbers else self.y
         self.weights = random.exponential(size=n_rows) + 0.01 if random.random() < 0.5 else np.ones(n_rows)
+        if random.random() < 0.3:  # one weight for each class
+            self.weights = self.weights[self.y]
         self.groups = np.arange(n_rows) % random.choice([2, 5, n_rows])
         given = Input(categorical_features=self.categorical)
         table = read_table(self.X, self.y, given, SoftMethod().geometry)  # with no guard against traps
@@ -98,7 +102,7 @@ def test_scores_over_several_blocks_and_the_race_among_candidates(isa, n_rows, b
         engine.score_additions((), [(j,) for j in range(14)]),
         [score([j], 1) for j in range(14)],
     )
-    assert found.argmax() == np.argmax(expected)
+    assert np.argmax(found) == np.argmax(expected)
     assert_allclose(
         found, expected, rtol=0, atol=1e-5 if block_rows < 256 else 0.2
     )  # estimates, once dropped
@@ -106,6 +110,44 @@ def test_scores_over_several_blocks_and_the_race_among_candidates(isa, n_rows, b
     assert_allclose(both.score, score([13, 12], both.zoom), rtol=0, atol=1e-5)
     assert both.score > max(score([13, 12], zoom) for zoom in oracle.ZOOMS) - 0.01
     assert engine.beats((13, 12, 11), (13, 12)) and not engine.beats((0, 1), (13, 12))
+
+
+@settings(max_examples=60)
+@given(SEEDS, st.integers(1, 12), st.sampled_from([3, 12]))
+def test_a_race_drops_those_that_a_paired_test_gives_no_hope(seed, n_runners, most):
+    random, n_places, n_seen, n_blocks = np.random.default_rng(seed), 256, 96, 2
+    losses = (random.random((n_runners + 1, n_places)) + random.random((n_runners + 1, 1)) / 6) / 100
+    rival, losses = losses[0].astype(np.float32), losses[1:].astype(np.float32)
+
+    def is_hopeless(own, other):
+        excess = (own[:n_seen] - other[:n_seen]).astype(float) * n_places / n_blocks
+        return excess.mean() + 0.002 > 2 * np.sqrt(np.mean(excess**2) / n_seen * (1 - n_seen / n_places))
+
+    race = Race(n_runners, n_places, n_blocks)
+    race.add([losses[:, :32].copy(), losses[:, 32:n_seen].copy()])
+    early = 1 - losses[:, :n_seen].mean(axis=1, dtype=float) * n_places / n_blocks
+    leader, *others = np.argsort(-early)[:most]
+    assert race.cannot_beat(rival.tobytes()) == is_hopeless(losses[leader], rival)
+    race.drop_hopeless(most)
+    running = sorted([leader, *(i for i in others if not is_hopeless(losses[i], losses[leader]))])
+    assert race.running == running
+    race.add([losses[running, n_seen:]])
+    final = 1 - losses[running].sum(axis=1, dtype=float) / n_blocks
+    expected = early - early.max() + final.max()
+    expected[running] = final
+    assert_allclose(race.scores(), expected, rtol=0, atol=1e-12)
+    assert race.leading_losses() == losses[running[final.argmax()]].tobytes()
+
+
+@pytest.mark.parametrize("n_columns", [2, 50])
+def test_a_step_of_the_weights(n_columns):
+    slopes, log_weights = 3 * np.random.default_rng(0).normal(size=(2, n_columns))
+    weights = np.exp(np.maximum(log_weights - log_weights.max(), -4)).astype(np.float32)
+    change = slopes - np.average(slopes, weights=weights.astype(float))
+    expected = log_weights + 0.5 * change / np.sqrt(np.mean(change**2))
+    ascend(slopes, 0.5, log_weights, weights)
+    assert_allclose(log_weights, expected, rtol=0, atol=1e-9)
+    assert_allclose(weights, np.exp(np.maximum(expected - expected.max(), -4)), rtol=1e-6)
 
 
 @pytest.mark.parametrize("n_categorical", [0, 5, 150])

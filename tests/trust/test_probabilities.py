@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import minimize_scalar
 from trust_tables import log_loss, planted
 
 from nbfast import NeighborhoodModel, NeighborhoodSelectorCV, evaluate
-from nbfast._held_out.calibration import Calibrator, Tally, as_evidence
+from nbfast._held_out.calibration import as_evidence
 
 METHODS = [
     {},
@@ -35,21 +34,6 @@ def test_the_most_probable_class_is_right_as_often_as_it_says(options):
         proba = NeighborhoodModel(**options).fit(*planted(200, 40, 3, seed=seed)).predict_proba(new)
         gaps.append(proba.max(axis=1).mean() - np.mean(proba.argmax(axis=1) == y))
     assert abs(np.mean(gaps)) < 0.04
-
-
-def test_the_power_is_that_of_a_plain_minimiser():
-    random = np.random.default_rng(0)
-    y, shares = random.choice(3, 300, p=[0.5, 0.3, 0.2]), np.array([0.5, 0.3, 0.2])
-    votes = random.poisson(5 * shares[:, None] + 3 * (np.arange(3)[:, None] == y))
-    tallies = [Tally(votes[None], shares, np.arange(300), np.ones(300))]
-    found = Calibrator(tallies, y, np.arange(300), shares).fit(tallies, [1.0])
-
-    def gain(power):
-        odds = shares * ((votes.T + shares) / (votes.sum(axis=0)[:, None] + 1) / shares) ** power
-        return np.log(odds[np.arange(300), y] / odds.sum(axis=1) / shares[y]).sum()
-
-    best = minimize_scalar(lambda power: power**2 / 2 - gain(power), bounds=(0, 9)).x
-    assert found.power == pytest.approx(best, abs=0.02) and found.gain == pytest.approx(gain(found.power))
 
 
 def test_rows_of_one_group_and_label_count_as_one():

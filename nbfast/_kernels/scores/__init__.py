@@ -1,1 +1,1 @@
-"""The integers behind a criterion: votes and twins; and the AUC of any scores."""
+"""What is made of counts and votes: the integers behind a criterion, an AUC, and a calibration."""

@@ -30,7 +30,6 @@ def weight_slopes(
     weights: Singles,
     lengths: Singles,
     width_share: float,
-    least_width: float,
     floor: float,
     slopes: Singles,
     start: int,

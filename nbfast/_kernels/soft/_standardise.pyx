@@ -48,11 +48,12 @@ cdef void find_moments(const double* x, Py_ssize_t n, Scale* scale) noexcept nog
 
 cdef double clip_once(const double* x, Py_ssize_t n, Scale* scale) noexcept nogil:
     """Returns the spread before it."""
-    cdef double before = scale.spread
-    scale.low = max(scale.low, scale.center - CLIP * before)
-    scale.high = min(scale.high, scale.center + CLIP * before)
-    find_moments(x, n, scale)
-    return before
+    cdef Scale before = scale[0]
+    scale.low = max(before.low, before.center - CLIP * before.spread)
+    scale.high = min(before.high, before.center + CLIP * before.spread)
+    if scale.low > max(before.low, 0.0) or scale.high < min(before.high, 1.0):  # the values span 0 to 1
+        find_moments(x, n, scale)
+    return before.spread
 
 
 cdef Scale fit_scale(double* x, Py_ssize_t n, double fill) noexcept nogil:

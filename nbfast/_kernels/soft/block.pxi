@@ -13,6 +13,8 @@ cdef struct Block:
     const float* groups  # [place]: whole numbers; rows with the same one are barred from each other
     const float* labels  # [place]: the class, ascending; or the number to predict
     bint has_numbers
+    bint has_groups  # of more than one row
+    bint weighs_rows  # or else all rows of a class weigh the same
     const int* class_ends  # [class]
     const float* caps  # [column]: the greatest squared difference; finite for categories only
 
@@ -25,7 +27,8 @@ cdef Block read_block(block) except *:
     cdef Py_ssize_t n_classes = class_ends.shape[0]
     return Block(
         class_ends[n_classes - 1], values.shape[0], values.shape[1], n_classes, &values[0, 0, 0], &weights[0],
-        &groups[0], &labels[0], block.has_numbers, &class_ends[0], &caps[0],
+        &groups[0], &labels[0], block.has_numbers, block.has_groups, block.weighs_rows, &class_ends[0],
+        &caps[0],
     )
 
 

@@ -48,6 +48,9 @@ class Block:
     caps: Singles
     class_shares: Floats  # by weight; with numbers, their mean
     has_numbers: bool
+    has_groups: bool  # or rows that serve twice
+    weighs_rows: bool
+    n_rows: int
 
     @classmethod
     def of(
@@ -76,21 +79,15 @@ class Block:
             np.where(categorical, CATEGORY_DISTANCE, np.inf).astype(np.float32),
             totals / weights.sum(),
             numbers is not None,
+            bool(((ordered := np.sort(groups))[1:] == ordered[:-1]).any()),
+            bool(((weights[1:] != weights[:-1]) & (labels[1:] == labels[:-1])).any()),
+            len(labels),
         )
-
-    @property
-    def n_rows(self) -> int:
-        return int(self.class_ends[-1])
 
     @cached_property
     def priors(self) -> Singles:
         """The share of each place's class, or the mean of the numbers."""
         return self.class_shares[self.labels.astype(np.intp) * (not self.has_numbers)].astype(np.float32)
-
-    @cached_property
-    def has_groups(self) -> bool:
-        """Or rows that serve twice."""
-        return not np.diff(np.sort(self.groups[: self.n_rows])).all()
 
     @cached_property
     def order(self) -> Ints:
@@ -152,9 +149,8 @@ class Block:
         places, lengths = self.order[span], np.empty(len(self.weights), np.float32)
         slopes = np.empty((len(places) // PANEL_ROWS, len(columns)), np.float32)
         dispatch.soft.fill_lengths(self, columns, weights, lengths)
-        least_width = 1e-3 * float(weights.sum())  # well over the rounding of the matrix product
         task = partial(
-            dispatch.soft.weight_slopes, self, places, columns, weights, lengths, width_share, least_width
+            dispatch.soft.weight_slopes, self, places, columns, weights, lengths, width_share, floor
         )
-        workers.run(partial(task, floor, slopes), len(slopes), (self.n_rows + 20) * (8 + len(columns) * 0.8))
-        return np.asarray(slopes.sum(axis=0, dtype=np.float64))
+        workers.run(partial(task, slopes), len(slopes), (self.n_rows + 20) * (8 + len(columns) * 0.8))
+        return np.asarray(np.add.reduce(slopes, 0, np.float64))

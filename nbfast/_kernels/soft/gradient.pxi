@@ -2,31 +2,10 @@
 # Here the lanes hold sixteen voters. Numeric columns go through two matrix products, and categories through
 # their differences, so that none is expanded into indicators.
 
-cdef float LEAST_EXPONENT = -20  # a vote from farther away is 0
-
 cdef struct Metric:
     const Py_ssize_t* columns  # the numeric ones first
     const float* weights
     Py_ssize_t n_columns, n_numeric
-
-cdef struct Work:  # for one panel of queries
-    const float* lengths  # [place]: each row's squared length on the numeric columns
-    float* own  # [column of the metric][query]
-    float* pairs  # [query][place]: first the distances, then the score's slope by each
-    float* by_voter  # [place]: the sum of those slopes
-    Py_ssize_t n_queries  # sixteen; as a constant, its loop would be unrolled until the registers spill
-    Py_ssize_t stride  # of `pairs`; no power of two, at which its rows would evict each other from the cache
-
-
-cdef inline F32x16 gaussian(F32x16 exponent) noexcept nogil:
-    """exp(x) for x <= 0, as the 32nd power of a Taylor polynomial; and exactly 0 for a barred row."""
-    cdef F32x16 x = mul_f(max_f(exponent, splat_f(LEAST_EXPONENT)), splat_f(1.0 / 32))
-    cdef F32x16 y = add_product_f(splat_f(1.0 / 6), x, splat_f(1.0 / 24))
-    cdef int _i
-    y = add_product_f(splat_f(1), x, add_product_f(splat_f(1), x, add_product_f(splat_f(0.5), x, y)))
-    for _i in range(5):
-        y = mul_f(y, y)
-    return max_f(sub_f(y, splat_f(3e-9)), splat_f(0))
 
 
 cdef Metric read_metric(const Block* block, const Py_ssize_t[::1] columns, const float[::1] weights) noexcept:
@@ -89,50 +68,6 @@ cdef void add_distances(
             store_f(totals[query], pairs + query * work.stride)
 
 
-cdef struct Smoothing:
-    float width_share  # of the way from a query's nearest row to its mean distance
-    float least_width
-    float floor  # added to a share before its logarithm, so that no hopeless row counts for much
-
-
-cdef void turn_into_slopes(
-    const Block* block, Py_ssize_t place, Smoothing smoothing, float* pairs, float* by_voter
-) noexcept nogil:
-    """Replace one query's distances by the slope of its term of the score by each."""
-    cdef F32x16 near = splat_f(BARRED), total = splat_f(0), own = splat_f(0)
-    cdef F32x16 distance, weights, barred, votes, same
-    cdef Py_ssize_t panel
-    cdef float* at
-    for panel in range(block.n_panels):
-        at, weights = pairs + panel * LANES, load_f(block.weights + panel * LANES)
-        barred = are_equal(load_f(block.groups + panel * LANES), block.groups[place])
-        total = add_product_f(total, load_f(at), weights)
-        distance = add_product_f(load_f(at), barred, splat_f(BARRED))
-        near = min_f(near, distance)
-        store_f(distance, at)
-    cdef float nearest = min(lane_min(near), BARRED / 2)
-    cdef float mean = lane_sum(total) / block.n_rows  # the weights' mean is 1
-    cdef float width = max(smoothing.width_share * (mean - nearest), smoothing.least_width)
-
-    total = splat_f(0)
-    for panel in range(block.n_panels):
-        at, weights = pairs + panel * LANES, load_f(block.weights + panel * LANES)
-        votes = mul_f(gaussian(mul_f(sub_f(splat_f(nearest), load_f(at)), splat_f(1 / width))), weights)
-        same = are_equal(load_f(block.labels + panel * LANES), block.labels[place])
-        total, own = add_f(total, votes), add_product_f(own, votes, same)
-        store_f(votes, at)
-    cdef float all_votes = lane_sum(total) + <float>1e-20
-    cdef float share = lane_sum(own) / all_votes
-    cdef float factor = block.weights[place] / (all_votes * width * (share + smoothing.floor))
-
-    for panel in range(block.n_panels):
-        at = pairs + panel * LANES
-        same = are_equal(load_f(block.labels + panel * LANES), block.labels[place])
-        votes = mul_f(mul_f(load_f(at), splat_f(factor)), sub_f(splat_f(share), same))
-        store_f(votes, at)
-        store_f(add_f(load_f(by_voter + panel * LANES), votes), by_voter + panel * LANES)
-
-
 cdef inline void add_numeric_slopes(
     const Block* block, const Py_ssize_t* columns, const float* queries, Py_ssize_t panel, Py_ssize_t n,
     Work work, float* sums,
@@ -185,7 +120,7 @@ cdef void sum_slopes(
 
 def weight_slopes(
     rows, const int[::1] places, const Py_ssize_t[::1] columns, const float[::1] weights,
-    const float[::1] lengths, float width_share, float least_width, float floor, float[:, ::1] slopes,
+    const float[::1] lengths, float width_share, float floor, float[:, ::1] slopes,
     Py_ssize_t start, Py_ssize_t stop,
 ):
     """Fill slopes[panel of the places][column], of the weighted sum of log(share + floor) over its rows.
@@ -195,7 +130,7 @@ def weight_slopes(
     cdef Scratch scratch = Scratch()
     cdef Block block = read_block(rows)
     cdef Metric metric = read_metric(&block, columns, weights)
-    cdef Smoothing smoothing = Smoothing(width_share, least_width, floor)
+    cdef Smoothing smoothing = Smoothing(width_share, 0, floor)
     cdef Py_ssize_t panel, i, n_strips = (metric.n_columns + STRIP - 1) // STRIP
     cdef Work work
     work.lengths, work.stride = &lengths[0], (block.n_panels | 1) * LANES
@@ -203,16 +138,17 @@ def weight_slopes(
     work.own = <float*>scratch.take(metric.n_columns * LANES * sizeof(float))
     work.pairs = <float*>scratch.take(work.stride * LANES * sizeof(float))
     work.by_voter = <float*>scratch.take(work.stride * sizeof(float))
+    work.own_votes = <float*>scratch.take(work.stride * AT_ONCE * sizeof(float))
     with nogil:
+        for i in range(metric.n_columns):
+            smoothing.least_width += <float>1e-3 * weights[i]  # well over the rounding of the matrix product
         for panel in range(start, stop):
             gather_queries(&block, &places[panel * LANES], metric.columns, metric.n_columns, work.own)
             for i in range(n_strips):
                 add_distances(&block, &metric, i * STRIP, min(metric.n_columns, (i + 1) * STRIP), work)
             memset(work.by_voter, 0, work.stride * sizeof(float))
-            for i in range(LANES):
-                turn_into_slopes(
-                    &block, places[panel * LANES + i], smoothing, work.pairs + i * work.stride, work.by_voter
-                )
+            for i in range(LANES // AT_ONCE):
+                turn_into_slopes(&block, &places[panel * LANES], i * AT_ONCE, smoothing, work)
             for i in range(n_strips):
                 sum_slopes(
                     &block, &metric, i * STRIP, min(metric.n_columns, (i + 1) * STRIP), work,

@@ -50,12 +50,12 @@ cdef void fill_sums(
         start = stop
 
 
-cdef void bar_own_groups(const Block* block, const int* places, bint has_groups, float* sums) noexcept nogil:
+cdef void bar_own_groups(const Block* block, const int* places, float* sums) noexcept nogil:
     cdef F32x16 barred, groups = gather(block.groups, places)
     cdef Py_ssize_t i
     for i in range(LANES):
         sums[min(places[i], block.n_rows - 1) * LANES + i] = BARRED
-    for i in range(block.n_rows if has_groups else 0):
+    for i in range(block.n_rows if block.has_groups else 0):
         barred = are_equal(groups, block.groups[i])
         store_f(add_product_f(load_f(sums + i * LANES), barred, splat_f(BARRED)), sums + i * LANES)
 
@@ -69,7 +69,7 @@ cdef F32x16 least_sum(const float* sums, Py_ssize_t n_rows) noexcept nogil:
 
 
 cdef inline F32x16 add_vote(F32x16 votes, F32x16 limit, F32x16 distance, float weight) noexcept nogil:
-    """The vote is still to be divided by the square of the width."""
+    """The vote is still to be divided by the square of the width. A constant weight of 1 costs nothing."""
     cdef F32x16 room = max_f(sub_f(limit, distance), splat_f(0))
     return add_product_f(votes, mul_f(room, splat_f(weight)), room)
 
@@ -109,6 +109,24 @@ cdef inline F32x16 distance_in(
     return extend(shared, run.queries[i], run.values[row * AT_ONCE + i], change == CATEGORY, run.caps[i])
 
 
+cdef inline void count_class(
+    const Block* block, const float* sums, const Run* run, const F32x16* limits, Py_ssize_t label,
+    Change change, bint weighs_rows, F32x16* votes,
+) noexcept nogil:
+    """Fill votes[member of the run]. `change` and `weighs_rows` are constants."""
+    cdef F32x16 shared, distance
+    cdef Py_ssize_t i, row, first = block.class_ends[label - 1] if label else 0
+    for i in range(AT_ONCE):
+        votes[i] = splat_f(0)
+    for row in range(first, block.class_ends[label]):
+        shared = load_f(sums + row * LANES)
+        for i in range(AT_ONCE):
+            distance = distance_in(run, i, shared, row, change)
+            votes[i] = add_vote(votes[i], limits[i], distance, block.weights[row] if weighs_rows else 1)
+    for i in range(0 if weighs_rows else AT_ONCE):
+        votes[i] = mul_f(votes[i], splat_f(block.weights[min(first, block.n_rows - 1)]))
+
+
 cdef inline void vote_on_run(
     const Block* block, const float* sums, F32x16 near, F32x16 query_labels, Change change, Run* run
 ) noexcept nogil:
@@ -137,13 +155,10 @@ cdef inline void vote_on_run(
             run.own[i], run.total[i] = totals[i].weighted, totals[i].votes
         return
     for label in range(block.n_classes):
-        for i in range(AT_ONCE):
-            votes[i] = splat_f(0)
-        for row in range(block.class_ends[label - 1] if label else 0, block.class_ends[label]):
-            shared = load_f(sums + row * LANES)
-            for i in range(AT_ONCE):
-                distance = distance_in(run, i, shared, row, change)
-                votes[i] = add_vote(votes[i], limits[i], distance, block.weights[row])
+        if block.weighs_rows:
+            count_class(block, sums, run, limits, label, change, True, votes)
+        else:
+            count_class(block, sums, run, limits, label, change, False, votes)
         for i in range(AT_ONCE):
             run.own[i] = add_product_f(run.own[i], are_equal(query_labels, label), votes[i])
             run.total[i] = add_f(run.total[i], votes[i])
@@ -181,7 +196,7 @@ def own_shares(
     cdef Block block = read_block(rows)
     cdef Py_ssize_t n_places = block.n_panels * LANES, n_widths = widths.shape[0]
     cdef Py_ssize_t n_runs = (n_widths + AT_ONCE - 1) // AT_ONCE
-    cdef bint capped, adds = columns.shape[0] > n_shared, has_groups = rows.has_groups
+    cdef bint capped, adds = columns.shape[0] > n_shared
     cdef float* sums = <float*>scratch.take(n_places * LANES * sizeof(float))
     cdef float* values = <float*>scratch.take(adds * n_runs * AT_ONCE * n_places * sizeof(float))
     cdef float* queries = <float*>scratch.take(columns.shape[0] * LANES * sizeof(float))
@@ -198,7 +213,7 @@ def own_shares(
             labels, priors = gather(block.labels, own), gather(&by_place[0], own)
             gather_queries(&block, own, &columns[0], columns.shape[0], queries)
             fill_sums(&block, queries, &columns[0], n_shared, sums)
-            bar_own_groups(&block, own, has_groups, sums)
+            bar_own_groups(&block, own, sums)
             if not adds:
                 near = least_sum(sums, block.n_rows)
             for number in range(n_runs):
@@ -235,7 +250,6 @@ def class_votes(
     cdef F32x16 near, limit, scale, found
     cdef Total total
     cdef int places[LANES]
-    cdef bint has_groups = are_its_own and rows.has_groups
     cdef Py_ssize_t panel, i, label, row
     with nogil:
         for panel in range(start, stop):
@@ -245,7 +259,7 @@ def class_votes(
             if are_its_own:
                 for i in range(LANES):
                     places[i] = <int>(panel * LANES + i)
-                bar_own_groups(&block, places, has_groups, sums)
+                bar_own_groups(&block, places, sums)
             near = least_sum(sums, block.n_rows)
             for i in range(widths.shape[0]):
                 limit, scale = add_f(near, splat_f(widths[i])), splat_f(1 / (widths[i] * widths[i]))

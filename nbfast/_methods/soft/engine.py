@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbfast._base.arrays import Bools, Floats, Indices, Singles, Subset, hash_factors
+from nbfast._base.arrays import Floats, Subset, hash_factors
 from nbfast._base.workers import Workers
+from nbfast._kernels.soft._race import Race
 from nbfast._kernels.soft.block import FEWEST_MIXED, PANEL_ROWS, Block, from_panels
 from nbfast.metrics._roc import area
 
 BLOCK_ROWS = 1024  # the least, where there are several blocks
 USUAL_ROWS = 250  # a block with fewer gets wider votes and a heavier prior, and one with more the opposite
-ZOOMS = np.array([0.25, 0.5, 1, 2])  # the multiples of the usual width, of which a subset takes the best
-# In a race, each stage sees four times the rows of the one before. After each, a runner is dropped if it lies
-# so many standard errors from beating the leader by so much; and only the leading few go on to the last.
-STAGES, ERRORS, MARGIN, LEADERS = 3, 2.0, 0.002, 8
+ZOOMS = 0.25, 0.5, 1.0, 2.0  # the multiples of the usual width, of which a subset takes the best
+# In a race, each stage sees four times the rows of the one before, and only the leading few run the last.
+STAGES, LEADERS = 3, 8
 Task = Callable[..., Any]
 Spans = list[tuple[int, slice]]  # some blocks, each with a span of its rows
 
@@ -26,7 +26,7 @@ Spans = list[tuple[int, slice]]  # some blocks, each with a span of its rows
 class SubsetScore(NamedTuple):
     score: float
     zoom: float
-    losses: Singles  # of each row
+    losses: bytes  # of each row
 
 
 class SoftEngine:
@@ -39,11 +39,11 @@ class SoftEngine:
         ends = [self.n_places]
         while min(blocks[0].n_rows, ends[0]) >= FEWEST_MIXED and len(ends) < STAGES:
             ends.insert(0, ends[0] // (4 * PANEL_ROWS) * PANEL_ROWS)
-        self._stages = [(stop, self.spans(start, stop)) for start, stop in pairwise([0, *ends])]
+        self._stages = [self.spans(start, stop) for start, stop in pairwise([0, *ends])]
 
     def spans(self, start: int, stop: int) -> Spans:
         """Of the blocks' rows in turn, which begin again after the last."""
-        size = self.blocks[0].order.size
+        size = self.n_places // len(self.blocks)
         return [
             (i % len(self.blocks), slice(max(0, start - i * size), stop - i * size))
             for i in range(start // size, -(-stop // size))
@@ -54,9 +54,9 @@ class SoftEngine:
         return self._host.collect([self._host.submit(0, _on_block, task, *one, *arguments) for one in spans])
 
     def score(self, subset: Subset) -> SubsetScore:
-        if frozenset(subset) not in self._scores:
-            self._score(subset, None)
-        return self._scores[frozenset(subset)]
+        if (key := frozenset(subset)) not in self._scores:
+            self._score(subset, b"")
+        return self._scores[key]
 
     def beats(self, subset: Subset, rival: Subset) -> bool:
         """A subset that falls far behind is not scored to the end."""
@@ -64,17 +64,17 @@ class SoftEngine:
         found = self._scores.get(frozenset(subset)) or self._score(subset, to_beat.losses)
         return found is not None and found.score > to_beat.score
 
-    def score_additions(self, selected: Subset, units: Sequence[Subset]) -> Floats:
+    def score_additions(self, selected: Subset, units: Sequence[Subset]) -> list[float]:
         """All at the zoom that suits the selected columns. Those that were dropped have estimates."""
-        zoom, scores = self.score(selected).zoom if selected else 1.0, np.empty(len(units))
-        if singles := [i for i, unit in enumerate(units) if len(unit) == 1]:
-            widths = np.full(len(singles), zoom * self._width(len(selected) + 1), np.float32)
-            scores[singles], _ = self._race(selected, np.array([units[i][0] for i in singles]), widths)
-        for i, unit in enumerate(units):
-            if len(unit) > 1:
-                widths = np.array([zoom * self._width(len(selected) + len(unit))], np.float32)
-                (scores[i],), _ = self._race(selected + unit, None, widths)
-        return scores
+        zoom = self.score(selected).zoom if selected else 1.0
+
+        def race(shared: Subset, candidates: list[int]) -> list[float]:
+            width = zoom * self._width(len(shared) + bool(candidates))
+            return self._race(shared, candidates, [width] * (len(candidates) or 1)).scores()
+
+        singles = [unit[0] for unit in units if len(unit) == 1]
+        found = iter(race(selected, singles) if singles else [])
+        return [next(found) if len(unit) == 1 else race(selected + unit, [])[0] for unit in units]
 
     def auc(self, subset: Subset) -> float:
         """The weighted leave-one-out AUC of the votes behind `score`."""
@@ -84,51 +84,29 @@ class SoftEngine:
     def _width(self, size: int) -> float:
         return 2 * math.sqrt(size) * self.smoothing
 
-    def _score(self, subset: Subset, rival: Singles | None) -> SubsetScore | None:
-        widths = (self._width(len(subset)) * ZOOMS).astype(np.float32)
-        # Sorted, so that their order cannot change the rounding.
-        scores, losses = self._race(sorted(subset), None, widths, rival)
-        if losses is not None:
+    def _score(self, subset: Subset, rival: bytes) -> SubsetScore | None:
+        widths = [zoom * self._width(len(subset)) for zoom in ZOOMS]
+        race = self._race(sorted(subset), [], widths, rival)  # sorted, or the order would change the rounding
+        if race.n_seen == self.n_places:
             self._scores[frozenset(subset)] = SubsetScore(
-                float(scores.max()), float(ZOOMS[scores.argmax()]), losses
+                race.score, ZOOMS[race.leader], race.leading_losses()
             )
         return self._scores.get(frozenset(subset))
 
-    def _race(
-        self, shared: Sequence[int], candidates: Indices | None, widths: Singles, rival: Singles | None = None
-    ) -> tuple[Floats, Singles | None]:
-        """A score for each width, with its candidate if there are any; and the best one's losses.
-
-        Those are None if all fell behind the `rival` losses. One that is dropped keeps its distance behind.
-        """
-        behind, running, seen = np.zeros(len(widths)), np.arange(len(widths)), list[Singles]()
-        for stop, spans in self._stages:
-            columns = np.array(
-                [*shared, *([] if candidates is None else candidates[running].tolist())], np.intp
-            )
-            seen += self.map(Block.losses, spans, columns, len(shared), widths[running], self.prior)
-            losses = np.hstack(seen) if seen[1:] else seen[0]
-            totals = np.add.reduce(losses, 1, np.float64) * (self.n_places / stop / len(self.blocks))
-            leader = totals.argmin()
-            behind[running] = totals - totals[leader]
-            if stop == self.n_places:
+    def _race(self, shared: Sequence[int], added: list[int], widths: list[float], rival: bytes = b"") -> Race:
+        """Of the widths, each with its added column if there are any. It ends once all trail the `rival`."""
+        race = Race(len(widths), self.n_places, len(self.blocks))
+        for stage, spans in enumerate(self._stages, 1):
+            columns = np.array([*shared, *[added[i] for i in race.running if added]], np.intp)
+            running = np.array([widths[i] for i in race.running], np.float32)
+            race.add(self.map(Block.losses, spans, columns, len(shared), running, self.prior))
+            if stage == len(self._stages) or (rival and race.cannot_beat(rival)):
                 break
-            if rival is not None and self._is_hopeless(losses[None, leader] - rival[:stop]):
-                return behind, None
-            goes_on = ~self._is_hopeless(losses - losses[leader])
-            if stop == self._stages[-2][0]:
-                goes_on[totals.argsort(kind="stable")[LEADERS:]] = False
-            goes_on[leader] = True
-            running, seen = running[goes_on], [losses[goes_on]]
-            if candidates is not None and len(running) == 1:  # the search will score that subset anyway
-                return self.score((*shared, int(candidates[running[0]]))).score - behind, None
-        return 1 - totals[leader] - behind, losses[leader].copy()
-
-    def _is_hopeless(self, excess: Singles) -> Bools:
-        """From each runner's losses so far, less those of another."""
-        n_seen, scale = excess.shape[1], self.n_places / len(self.blocks)
-        errors = np.sqrt(np.einsum("kn,kn->k", excess, excess) * (1 - n_seen / self.n_places)) / n_seen
-        return np.asarray(excess.sum(axis=1) / n_seen + MARGIN / scale > ERRORS * errors)
+            race.drop_hopeless(LEADERS if stage + 1 == len(self._stages) else len(widths))
+            if added and len(race.running) == 1:  # the search will score that subset anyway
+                race.score = self.score((*shared, added[race.leader])).score
+                break
+        return race
 
 
 def _on_block(held: tuple[list[Block], Workers], task: Task, index: int, *arguments: Any) -> Any:

@@ -1,12 +1,12 @@
 """The soft method's search: greedy among the best of a ranking, or the ranking's own top where that wins."""
 
-from collections.abc import Callable, Iterator
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Subset, without
+from nbfast._base.arrays import Subset, without
 from nbfast._methods.soft.alone import p_values_alone
 from nbfast._methods.soft.engine import SoftEngine
 from nbfast._methods.soft.ranking import rank_columns
@@ -64,10 +64,9 @@ class SoftSearch:
         for i in count(0 if self.pool.fixed else 1):
             if i == len(self._path):
                 here = self._path[-1]
-                if not (units := self._allowed(here.subset)):
-                    return
                 shortlist = SHORTLIST * (self.target or max(LEAST_SIZE, here.size + 1))
-                shortlisted = units[: max(1, shortlist - here.size)]
+                if not (shortlisted := self._allowed(here.subset, max(1, shortlist - here.size))):
+                    return
                 linked = [unit for unit in shortlisted if unit[0] in self._linked]
                 self._path.append(self._grow(here, linked or shortlisted))
             yield self._path[i]
@@ -84,7 +83,7 @@ class SoftSearch:
         if not spare:
             return here
         removed = tuple(j for j in here.subset if j in spare)
-        return self._move(here, "remove", removed, np.full(len(self.table.names), np.nan))
+        return self._move(here, "remove", removed, {})
 
     def run(self, sizes: range | None, callback: Callable[[Step], object] | None) -> tuple[Position, str]:
         """The position of these sizes that scores best, or else the one worth most; and why it stopped."""
@@ -109,17 +108,16 @@ class SoftSearch:
     def worth(self, position: Position) -> float:
         return position.score - PRICE * position.size / self.engine.n_rows
 
-    def _allowed(self, subset: Subset) -> list[Subset]:
+    def _allowed(self, subset: Subset, most: int = 1) -> list[Subset]:
+        """The first so many units that may be added."""
         if len(subset) >= self._reach:  # a wide table has too many units to put them all in order
             self._reach = self.target or 4 * max(LEAST_SIZE, len(subset))
             self._units = _in_rank_order(self.pool.units, self.ranking, SHORTLIST * self._reach)
         taken, room = set(subset), self.largest - len(subset)
-        units = [unit for unit in self._units if unit[0] not in taken and len(unit) <= room]
-        return (
-            list(leading_to(room, Units.of(units)))
-            if self.target and not self.pool.units.are_single
-            else units
-        )
+        units: Iterable[Subset] = (unit for unit in self._units if unit[0] not in taken and len(unit) <= room)
+        if self.target and not self.pool.units.are_single:
+            units = leading_to(room, Units.of(list(units)))
+        return list(islice(units, most))
 
     def _top_of(self, size: int) -> Subset | None:
         """The ranking's first units, if they make this size. The sizes asked for must not fall."""
@@ -133,7 +131,7 @@ class SoftSearch:
         engine.workers.begin(f"step {len(here.steps) + 1}: add one of {len(units)}{so_far}", 2)
         scores = engine.score_additions(here.subset, units)
         engine.workers.advance(1)
-        by_column = Units.of(units).by_column(scores, len(self.table.names))
+        by_column = {j: score for unit, score in zip(units, scores, strict=True) for j in unit}
         greedy = self._move(here, "add", self._best_of(here, units, scores), by_column)
         top = self._top_of(greedy.size)
         is_better = top and engine.beats(top, greedy.subset)
@@ -141,17 +139,15 @@ class SoftSearch:
         if not (top and is_better):
             return greedy
         added, removed = without(top, here.subset), without(here.subset, top)
-        if removed:  # such a move is no choice among candidates
-            by_column = np.full_like(by_column, np.nan)
-        else:
-            by_column[list(greedy.steps[-1].columns)] = greedy.score
+        # A swap is no choice among candidates.
+        by_column = {} if removed else by_column | dict.fromkeys(greedy.steps[-1].columns, greedy.score)
         new = self._move(here, "add", added, by_column)
         new = self._move(new, "remove", removed, by_column) if removed else new
         return new._replace(subset=top) if removed else new  # after a swap, the ranking's order says more
 
-    def _best_of(self, here: Position, units: list[Subset], scores: Floats) -> Subset:
+    def _best_of(self, here: Position, units: list[Subset], scores: list[float]) -> Subset:
         """The best unit; but a search for its own size takes long strides once the subset is large."""
-        order: list[int] = (-scores).argsort(kind="stable").tolist()
+        order = sorted(range(len(units)), key=scores.__getitem__, reverse=True)
         best, *others = (units[i] for i in order)
         if not self.target and here.size >= LEAST_SIZE:
             room = min(next_size(here.size), self.largest) - here.size
@@ -159,16 +155,9 @@ class SoftSearch:
                 best += unit if len(best) + len(unit) <= room else ()
         return best
 
-    def _move(self, here: Position, action: str, columns: Subset, others: Floats) -> Position:
+    def _move(self, here: Position, action: str, columns: Subset, others: dict[int, float]) -> Position:
         subset = here.subset + columns if action == "add" else without(here.subset, columns)
-        score, by_column = self.engine.score(subset).score, others.copy()
-        by_column[list(columns)] = score
-        return Position(subset, score, (*here.steps, Step(action, columns, score, _as_tuple(by_column))))
-
-
-def _as_tuple(by_column: Floats) -> tuple[float, ...]:
-    """On a wide table nearly all are NaN, and one object serves for those."""
-    scores, known = [np.nan] * len(by_column), np.flatnonzero(by_column == by_column)
-    for j, score in zip(known.tolist(), by_column[known].tolist(), strict=True):
-        scores[j] = score
-    return tuple(scores)
+        score, by_column = self.engine.score(subset).score, [np.nan] * len(self.table.names)
+        for j, found in (others | dict.fromkeys(columns, score)).items():
+            by_column[j] = found
+        return Position(subset, score, (*here.steps, Step(action, columns, score, tuple(by_column))))

@@ -1,0 +1,3 @@
+from nbfast._base.arrays import Floats, Singles
+
+def ascend(slopes: Floats, size: float, log_weights: Floats, weights: Singles) -> None: ...
