@@ -19,7 +19,7 @@ from nbfast._kernels.tree.build import Points, copy_blocks, copy_rough, count_bl
 
 PANEL, MOST_ROWS_RANKED = dispatch.dense.PANEL, dispatch.dense.MOST_ROWS_RANKED
 MOST_PANELS = 8  # that share one list of live rows
-CACHED_BYTES = 2**19  # of the panels of a short table
+MOST_BYTES = 2**23  # of those panels, on a short table with many classes
 ONE_THREAD = Workers(1)
 COUNT_SECONDS = 1.5e-9  # to clear a count, and to take it out of its panel
 
@@ -76,8 +76,8 @@ class DenseRows:
         n_panels, n_classes = count_panels(changes.candidates), len(self.class_ends)
         wins = np.empty((n_panels * PANEL, 1 if n_classes == 2 else n_classes), np.longlong)
         occupancy, shared = np.empty((len(wins), 2)), self._copy_shared(changes, ONE_THREAD)
-        cached = min(MOST_PANELS, CACHED_BYTES // (4 * PANEL * self.points.n_rows * (n_classes + 1)))
-        at_once = max(cached, 1 + len(changes.shared) // PANEL // n_classes)  # which pay for the shared sums
+        fitting = min(MOST_PANELS, MOST_BYTES // (4 * PANEL * self.points.n_rows * (n_classes + 1)))
+        at_once = max(fitting, 1 + len(changes.shared) // PANEL // n_classes)  # to pay for the shared sums
         with self._counter(shared, changes.removes, min(at_once, n_panels)) as counter:
             counter.score(changes.candidates, wins, occupancy)
         return wins[: len(changes.candidates)], occupancy[: len(changes.candidates)].T
