@@ -49,6 +49,15 @@ def aligned_empty(shape: tuple[int, ...], dtype: type[Number]) -> NDArray[Number
     return buffer[start : start + n_bytes].view(dtype).reshape(shape)
 
 
+def gather(values: Floats, columns: Indices, rows: Indices) -> Floats:
+    """A new float64 array of these cells of values[column][row], read in the order of memory."""
+    if values.flags.c_contiguous:
+        return np.asarray(values.take(columns[:, None] * values.shape[1] + rows), np.float64)
+    if values.flags.f_contiguous:
+        return np.ascontiguousarray(gather(values.T, rows, columns).T)
+    return np.asarray(values[columns[:, None], rows], np.float64)
+
+
 def evenly_spaced(n_rows: int, count: int) -> Indices:
     """From the first row to the last."""
     return np.linspace(0, n_rows - 1, count).round().astype(np.intp)

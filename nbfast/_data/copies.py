@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from nbfast._base.arrays import Bools, Floats, Indices, Ints, hash_factors
+from nbfast._base.arrays import Bools, Floats, Indices, Ints, gather, hash_factors
 
 MOST_HASHED = 48  # columns
 # Values within so small a part of their column's spread are the same. Few columns need finer steps.
@@ -28,40 +28,41 @@ def find_copies(values: Floats, usable: Indices, categorical: Bools, labels: Int
     if sizes.max() > SAMPLED**2:
         chances = SAMPLED / np.sqrt(np.maximum(sizes, 1))
         sample = rows[np.random.default_rng(0).random(len(rows)) < chances[labels]]
-        if (
-            _find_links(values, usable, categorical, labels, sample, is_sample=True).shape[1]
-            < FEWEST_ROWS / 2
-        ):
+        links = _find_links(values, usable, categorical, labels, sample, is_sample=True)
+        if links.shape[1] < FEWEST_ROWS / 2:
             return None
     links = _find_links(values, usable, categorical, labels, rows, is_sample=False)
-    copied = np.bincount(labels[np.unique(links)], minlength=len(sizes))
+    copied = np.bincount(labels[_are_linked(links, len(labels))], minlength=len(sizes))
     if copied.sum() < FEWEST_ROWS or (copied < LEAST_SHARE * sizes).all():
         return None
     return connect(links, len(labels))
 
 
 def connect(links: Indices, n_rows: int) -> Indices:
-    """A code for each row, which it shares with all that a chain of links, [end][link], leads to."""
+    """A code for each row, which it shares with all that a chain of links, [end][link], leads to.
+
+    The codes are numbered in the order of their first rows.
+    """
     codes = np.arange(n_rows)
     while (apart := codes[links[0]] != codes[links[1]]).any():
         links = codes[links[:, apart]]
         np.minimum.at(codes, links.max(axis=0), links.min(axis=0))
         while (codes != (roots := codes[codes])).any():
             codes = roots
-    return np.unique(codes, return_inverse=True)[1]
+    return np.asarray((codes == np.arange(n_rows)).cumsum()[codes] - 1)
+
+
+def _are_linked(links: Indices, n_rows: int) -> Bools:
+    return np.bincount(links.ravel(), minlength=n_rows) > 0
 
 
 def _find_links(
     values: Floats, usable: Indices, categorical: Bools, labels: Ints, rows: Indices, is_sample: bool
 ) -> Indices:
-    hashed, n_steps = (
-        usable[:: -(-len(usable) // MOST_HASHED)],
-        FINE_STEPS if len(usable) < FEW_COLUMNS else STEPS,
-    )
-    cells = _in_steps(_gather(values, hashed, rows), categorical[hashed], n_steps)
-    bins = np.floor(cells + 0.382).astype(
-        np.int64
-    )  # off the middle, where a column of two values has its edge
+    hashed = usable[:: -(-len(usable) // MOST_HASHED)]
+    n_steps = FINE_STEPS if len(usable) < FEW_COLUMNS else STEPS
+    cells = _in_steps(gather(values, hashed, rows), categorical[hashed], n_steps)
+    bins = np.floor(cells + 0.382).astype(np.int64)  # off the middle, where two values have their edge
     factors = hash_factors(len(hashed))
     halves = [np.einsum("j,ji->i", factors[k::2], bins[k::2]) for k in (0, 1)]
     pairs = np.hstack([_equal_neighbors(*halves), _equal_neighbors(*halves[::-1])])
@@ -77,21 +78,13 @@ def _find_links(
     pairs, differ, are_equal = pairs[:, near], differ[:, near], n_changes[near] == 0
     if not pairs.size:
         return pairs
-    labels, distinct = labels[rows], np.zeros(len(rows), bool)
-    distinct[np.unique(connect(pairs, len(rows)), return_index=True)[1]] = True
+    labels, distinct = labels[rows], np.diff(np.maximum.accumulate(connect(pairs, len(rows))), prepend=-1) > 0
     counts = _are_surprising(bins, distinct, pairs[0], differ)
     shares = np.bincount(labels) / len(labels)
     if np.sum(counts & (labels[pairs[0]] != labels[pairs[1]])) > counts.sum() * (1 - shares @ shares) / 2:
         counts[:] = False  # copies have their original's label
     counts |= are_equal & _of_oversampled_class(labels, distinct, pairs, are_equal, is_sample)
     return np.asarray(rows[pairs[:, counts]])
-
-
-def _gather(values: Floats, columns: Indices, rows: Indices) -> Floats:
-    """A new float64 array, read in the order of memory."""
-    if values.flags.c_contiguous:
-        return np.asarray(values.take(columns[:, None] * values.shape[1] + rows), np.float64)
-    return np.ascontiguousarray(values.T[rows[:, None], columns].T, np.float64)
 
 
 def _in_steps(cells: Floats, categorical: Bools, n_steps: int) -> Floats:
@@ -113,7 +106,10 @@ def _equal_neighbors(keys: NDArray[np.int64], others: NDArray[np.int64]) -> Indi
     """A chain of pairs, [end][pair], through the rows of each key. Within it, they go by `others`."""
     if np.diff(np.sort(keys)).all():
         return np.empty((2, 0), np.intp)
-    order = np.lexsort((others, keys))
+    order = keys.argsort()
+    repeats = np.diff(keys[order]) == 0
+    rows = np.sort(order[np.r_[False, repeats] | np.r_[repeats, False]])  # a stable sort of all is slow
+    order = rows[np.lexsort((others[rows], keys[rows]))]
     return np.array([order[:-1], order[1:]])[:, keys[order[:-1]] == keys[order[1:]]]
 
 
@@ -124,7 +120,7 @@ def _count_changes(
     n_changes = np.zeros(pairs.shape[1], np.intp)
     for batch in np.array_split(usable, -(-len(usable) // (4 * MOST_HASHED))):
         if (near := n_changes <= MOST_CHANGES).any():
-            cells = _in_steps(_gather(values, batch, rows), categorical[batch], STEPS)
+            cells = _in_steps(gather(values, batch, rows), categorical[batch], STEPS)
             n_changes[near] += (abs(cells[:, pairs[0, near]] - cells[:, pairs[1, near]]) > 1).sum(axis=0)
     return n_changes
 
@@ -148,14 +144,10 @@ def _of_oversampled_class(
 ) -> Bools:
     """Whether each pair is of a class whose rows repeat far more often than other classes' do."""
     sizes, first, second = np.bincount(labels), labels[pairs[0]], labels[pairs[1]]
-    repeated = np.bincount(labels[np.unique(pairs[:, are_equal])], minlength=len(sizes))
-    shares = repeated / np.maximum(sizes, 1)
+    repeated = _are_linked(pairs[:, are_equal], len(labels))
+    shares = np.bincount(labels, repeated) / np.maximum(sizes, 1)
     is_oversampled = (shares > ONE_SIDED * shares[sizes > 0].min()) & (is_sample | (shares > MOSTLY))
     # Most of its kinds of row repeat, and not only one, such as that of no symptoms.
-    kinds = np.bincount(
-        labels[np.intersect1d(pairs[:, are_equal], np.flatnonzero(distinct))], minlength=len(sizes)
-    )
-    is_oversampled &= kinds >= np.maximum(
-        FEWEST_ROWS, np.bincount(labels[distinct], minlength=len(sizes)) / 2 * (not is_sample)
-    )
+    fewest = np.maximum(FEWEST_ROWS, np.bincount(labels, distinct) / 2 * (not is_sample))
+    is_oversampled &= np.bincount(labels, repeated & distinct) >= fewest
     return np.asarray(is_oversampled[first] & (first == second))

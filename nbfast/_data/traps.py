@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nbfast._base.arrays import Bools, Floats, Indices, Ints, Labels, scattered_rows
+from nbfast._base.arrays import Bools, Floats, Indices, Ints, Labels, gather, scattered_rows
 from nbfast._data.cells import NUMERIC_KINDS
 from nbfast._data.encoding import Encoding
 from nbfast._data.spelling import FEW
@@ -92,14 +92,14 @@ class Inspection:
         may_be = (high - low >= FEW - 1) & (low == np.floor(low)) & (high == np.floor(high))
         may_be[[*encoding.categories, *(encoding.times or ())]] = False
         found = np.flatnonzero(may_be)
-        return found[~(self._sample(found) % 1 > 0).any(axis=1)] if found.size else found
+        return found[~(np.floor(cells := self._sample(found)) < cells).any(axis=1)] if found.size else found
 
     @cached_property
     def _sampled(self) -> Indices:
         return scattered_rows(len(self.labels), 8 * math.isqrt(len(self.labels)))
 
     def _sample(self, columns: Indices) -> Floats:
-        return self.values[columns[:, None], self._sampled].astype(np.float64, copy=False)
+        return gather(self.values, columns, self._sampled)
 
     def _count_values(self, j: int) -> int:
         return len(np.unique(self.values[j]))
@@ -190,7 +190,7 @@ def find_deciding(values: Floats, subset: Sequence[int], labels: Ints) -> list[i
     if len(labels) < FEWEST_COUNTED or not subset:
         return []
     rows = scattered_rows(len(labels), 2048)
-    sample, sampled = np.fmin(values[np.array(subset)[:, None], rows], np.inf), labels[rows]  # gaps last
+    sample, sampled = np.fmin(gather(values, np.array(subset), rows), np.inf), labels[rows]  # gaps last
     changes = np.count_nonzero(np.diff(sampled[sample.argsort(axis=1)]), axis=1)
     n_values = 1 + np.count_nonzero((ordered := np.sort(sample))[:, 1:] > ordered[:, :-1], axis=1)
     may_decide = changes <= np.where(n_values > len(rows) / 5, labels.max(), n_values) + 3 * SLIPS * len(rows)
