@@ -8,7 +8,7 @@ import numpy as np
 from nbfast._base.arrays import Bools, Floats
 from nbfast._base.messages import Message
 from nbfast._data.columns import Columns
-from nbfast._kernels.soft._standardise import find_bounds
+from nbfast._kernels.tree._bounds import find_bounds
 from nbfast._kernels.tree.build import Points
 
 MOST_BITS = 400  # in the unit of a float32 copy, so that its square is a float64
@@ -23,9 +23,11 @@ class Bounds(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats) -> "Bounds":
-        bounds = cls(np.full(len(values), np.inf), np.full(len(values), -np.inf), np.zeros(len(values), bool))
-        find_bounds(values, bounds.low, bounds.high, bounds.has_missing.view(np.uint8))
-        return bounds
+        """A column with no value has NaN for both."""
+        bounds = np.array([[np.inf], [-np.inf], [0]]).repeat(len(values), axis=1)
+        find_bounds(values, bounds)
+        low, high = np.where(bounds[0] > bounds[1], np.nan, bounds[:2])
+        return cls(low, high, np.isnan(bounds[2]))
 
 
 def as_points(

@@ -1,6 +1,12 @@
-from nbfast._base.arrays import Floats, Indices, Ints, Singles
+from nbfast._base.arrays import Bytes, Floats, Indices, Ints, Singles
 from nbfast._kernels.soft.block import Block
 
+def fit_scales(
+    values: Floats, columns: Indices, rows: Indices, categorical: Bytes, scales: Floats, start: int, stop: int
+) -> None: ...
+def fill_panels(
+    values: Floats, columns: Indices, rows: Indices, scales: Floats, panels: Singles, start: int, stop: int
+) -> None: ...
 def own_shares(
     rows: Block,
     places: Ints,

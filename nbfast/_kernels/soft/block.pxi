@@ -13,7 +13,8 @@ cdef struct Block:
     const float* groups  # [place]: whole numbers; rows with the same one are barred from each other
     const float* labels  # [place]: the class, ascending; or the number to predict
     bint has_numbers
-    bint has_groups  # of more than one row
+    const int* grouped  # the places of the rows that share their group
+    Py_ssize_t n_grouped
     bint weighs_rows  # or else all rows of a class weigh the same
     const int* class_ends  # [class]
     const float* caps  # [column]: the greatest squared difference; finite for categories only
@@ -23,12 +24,13 @@ cdef Block read_block(block) except *:
     cdef const float[:, :, ::1] values = block.values
     cdef const float[::1] weights = block.weights, groups = block.groups, labels = block.labels
     cdef const float[::1] caps = block.caps
-    cdef const int[::1] class_ends = block.class_ends
+    cdef const int[::1] class_ends = block.class_ends, grouped = block.grouped
     cdef Py_ssize_t n_classes = class_ends.shape[0]
+    cdef const int* first_grouped = &grouped[0] if grouped.shape[0] else NULL
     return Block(
         class_ends[n_classes - 1], values.shape[0], values.shape[1], n_classes, &values[0, 0, 0], &weights[0],
-        &groups[0], &labels[0], block.has_numbers, block.has_groups, block.weighs_rows, &class_ends[0],
-        &caps[0],
+        &groups[0], &labels[0], block.has_numbers, first_grouped, grouped.shape[0], block.weighs_rows,
+        &class_ends[0], &caps[0],
     )
 
 

@@ -13,7 +13,6 @@ from nbfast._base.arrays import Bools, Floats, Indices, Ints, Singles, aligned_e
 from nbfast._base.limits import require_memory
 from nbfast._base.workers import Workers
 from nbfast._kernels import dispatch
-from nbfast._kernels.soft._standardise import fill_panels
 
 PANEL_ROWS = 16
 CATEGORY_DISTANCE = 3.0  # squared; two random values of a standardised number are at 2
@@ -30,12 +29,20 @@ def make_panels(values: Floats, columns: Indices, rows: Indices, scales: Floats,
     """From values[column][row], these columns and rows standardised, as [panel][column][lane]."""
     rows = pad(rows)
     panels = aligned_empty((len(rows) // PANEL_ROWS, len(columns), PANEL_ROWS), np.float32)
-    workers.run(partial(fill_panels, values, columns, rows, scales, panels), len(columns), 3 * len(rows))
+    fill = partial(dispatch.soft.fill_panels, values, columns, rows, scales, panels)
+    workers.run(fill, len(columns), 3 * len(rows))
     return panels
 
 
 def from_panels(panels: Singles, n_rows: int) -> Singles:
     return panels.swapaxes(0, 1).reshape(panels.shape[1], -1)[:, :n_rows]
+
+
+def _places_in_groups(groups: Indices) -> Ints:
+    """Of the rows that share a group, or that serve twice."""
+    ordered = np.sort(groups)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    return (np.flatnonzero(np.isin(groups, repeated)) if repeated.size else repeated).astype(np.intc)
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ class Block:
     caps: Singles
     class_shares: Floats  # by weight; with numbers, their mean
     has_numbers: bool
-    has_groups: bool  # or rows that serve twice
+    grouped: Ints
     weighs_rows: bool
     n_rows: int
 
@@ -79,7 +86,7 @@ class Block:
             np.where(categorical, CATEGORY_DISTANCE, np.inf).astype(np.float32),
             totals / weights.sum(),
             numbers is not None,
-            bool(((ordered := np.sort(groups))[1:] == ordered[:-1]).any()),
+            _places_in_groups(groups),
             bool(((weights[1:] != weights[:-1]) & (labels[1:] == labels[:-1])).any()),
             len(labels),
         )

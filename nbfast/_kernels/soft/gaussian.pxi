@@ -48,7 +48,7 @@ cdef Reach find_reach(const Block* block, Py_ssize_t place, Smoothing smoothing,
     cdef Py_ssize_t i
     for i in range(block.n_panels):
         total = add_product_f(total, load_f(pairs + i * LANES), load_f(block.weights + i * LANES))
-    for i in range(block.n_panels if block.has_groups else 0):
+    for i in range(block.n_panels if block.n_grouped else 0):
         barred = are_equal(load_f(block.groups + i * LANES), block.groups[place])
         store_f(add_product_f(load_f(pairs + i * LANES), barred, splat_f(BARRED)), pairs + i * LANES)
     pairs[min(place, block.n_rows - 1)] = BARRED

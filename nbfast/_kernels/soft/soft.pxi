@@ -3,12 +3,13 @@
 # writes only their results, so nothing depends on how the range is split among threads.
 
 cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, sqrt
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
 include "../simd/lanes.pxi"
 include "../simd/scratch.pxi"
+include "standardising.pxi"
 include "block.pxi"
 include "votes.pxi"
 include "gaussian.pxi"

@@ -1,18 +1,12 @@
-"""Turns encoded columns into the coordinates that soft votes measure distances in."""
-
-import numpy as np
-
-from libc.math cimport INFINITY, NAN, isnan, sqrt
+# Turns encoded columns into the coordinates that soft votes measure distances in.
 
 cdef double CLIP = 3  # standard deviations
 cdef int ROUNDS = 3  # of clipping: after one, a wild value still squeezes all the others together
 cdef double SETTLED = 0.75  # of the spread: a round that leaves more has met no wild value
 cdef double COLLAPSED = 1e-12  # of the range: a spread under it is only rounding
 cdef double LEAST_SPREAD = 0.5  # of that before the last clipping, or a rare value would end up far out again
-
-cdef enum:
-    PANEL = 16
-    SUMS = 4  # running sums, which hide the latency of an addition
+cdef double ONES_THEN_ZEROS[2 * LANES]
+ONES_THEN_ZEROS[:] = [float(i < LANES) for i in range(2 * LANES)]
 
 ctypedef fused Number:
     float
@@ -23,27 +17,31 @@ cdef struct Scale:  # a row of `scales`
     double low, high, center, spread
 
 
-cdef inline double clipped(double value, const Scale* scale) noexcept nogil:
-    return min(max(value, scale.low), scale.high)
+cdef inline F64x16 centered(F64x16 values, const Scale* scale) noexcept nogil:
+    return sub_d(min_d(max_d(values, splat_d(scale.low)), splat_d(scale.high)), splat_d(scale.center))
+
+
+cdef inline double mean_of(F64x16 sums, Py_ssize_t n) noexcept nogil:
+    cdef double lanes[LANES]
+    cdef Py_ssize_t i
+    store_d(sums, lanes)
+    for i in range(LANES // 4):
+        lanes[i] = (lanes[i] + lanes[i + 4]) + (lanes[i + 8] + lanes[i + 12])
+    return ((lanes[0] + lanes[1]) + (lanes[2] + lanes[3])) / n
 
 
 cdef void find_moments(const double* x, Py_ssize_t n, Scale* scale) noexcept nogil:
     """Those of the clipped values. The sums are taken around the old center, so that few digits cancel."""
-    cdef double sums[SUMS]
-    cdef double squares[SUMS]
-    cdef double deviation
-    cdef Py_ssize_t run, i
-    for i in range(SUMS):
-        deviation = clipped(x[n - 1 - i], scale) - scale.center if i < n % SUMS else 0
-        sums[i], squares[i] = deviation, deviation * deviation
-    for run in range(n // SUMS):
-        for i in range(SUMS):
-            deviation = clipped(x[run * SUMS + i], scale) - scale.center
-            sums[i] += deviation
-            squares[i] += deviation * deviation
-    deviation = (sums[0] + sums[1] + sums[2] + sums[3]) / n
-    scale.center += deviation
-    scale.spread = sqrt(max((squares[0] + squares[1] + squares[2] + squares[3]) / n - deviation**2, 0.0))
+    cdef Py_ssize_t panel, last = (n - 1) // LANES
+    cdef F64x16 deviations, is_row = load_d(ONES_THEN_ZEROS + (last + 1) * LANES - n)
+    cdef F64x16 sums = mul_d(centered(load_d(x + last * LANES), scale), is_row)
+    cdef F64x16 squares = mul_d(sums, sums)
+    for panel in range(last):
+        deviations = centered(load_d(x + panel * LANES), scale)
+        sums, squares = add_d(sums, deviations), add_d(squares, mul_d(deviations, deviations))
+    cdef double shift = mean_of(sums, n)
+    scale.center += shift
+    scale.spread = sqrt(max(mean_of(squares, n) - shift * shift, 0.0))
 
 
 cdef double clip_once(const double* x, Py_ssize_t n, Scale* scale) noexcept nogil:
@@ -57,14 +55,20 @@ cdef double clip_once(const double* x, Py_ssize_t n, Scale* scale) noexcept nogi
 
 
 cdef Scale fit_scale(double* x, Py_ssize_t n, double fill) noexcept nogil:
-    cdef double origin = x[0], highest = x[0], before = 0
-    cdef Py_ssize_t i, _round
-    for i in range(n):
-        origin, highest = min(x[i], origin), max(x[i], highest)
-    cdef double unit = highest - origin
+    """`x` is padded to whole panels with one of its values."""
+    cdef double ends[2][LANES]
+    cdef F64x16 low = load_d(x), high = low
+    cdef Py_ssize_t i, _round, n_panels = (n + LANES - 1) // LANES
+    for i in range(n_panels):
+        low, high = min_d(low, load_d(x + i * LANES)), max_d(high, load_d(x + i * LANES))
+    store_d(low, ends[0])
+    store_d(high, ends[1])
+    for i in range(LANES):
+        ends[0][0], ends[1][0] = min(ends[0][0], ends[0][i]), max(ends[1][0], ends[1][i])
+    cdef double origin = ends[0][0], unit = ends[1][0] - origin, before = 0
     if unit == 0:
         return Scale(fill, origin, origin, origin, 1)
-    for i in range(n):
+    for i in range(n_panels * LANES):
         x[i] = (x[i] - origin) / unit  # so that no square overflows or vanishes
     cdef Scale scale = Scale(fill, -INFINITY, INFINITY, x[0], 0)
     find_moments(x, n, &scale)
@@ -84,42 +88,14 @@ cdef Scale fit_scale(double* x, Py_ssize_t n, double fill) noexcept nogil:
     )
 
 
-cdef inline void widen_bounds(double value, double* low, double* high, double* check) noexcept nogil:
-    """`check` becomes NaN at a gap, and stays a number otherwise."""
-    low[0], high[0] = value if value < low[0] else low[0], value if value > high[0] else high[0]
-    check[0] = value if value != value else check[0]
-
-
-def find_bounds(const Number[:, :] values, double[::1] low, double[::1] high, unsigned char[::1] has_missing):
-    """Of values[column][row], in one pass in the order of memory. They come as infinities, and end as NaN if
-    a column has no value."""
-    cdef double[::1] checks = np.zeros(values.shape[0])
-    cdef double lanes[3][PANEL]
-    cdef const Number* run
-    cdef Py_ssize_t j, row, i, n_rows = values.shape[1], n_done
-    cdef bint by_rows = values.strides[0] == sizeof(Number) and values.shape[0] > 1
-    with nogil:
-        for row in range(n_rows if by_rows else 0):
-            run = &values[0, row]
-            for j in range(values.shape[0]):
-                widen_bounds(run[j], &low[j], &high[j], &checks[j])
-        for j in range(values.shape[0]):
-            n_done = n_rows if by_rows else 0
-            if not by_rows and values.strides[1] == sizeof(Number):
-                run, n_done = &values[j, 0], n_rows // PANEL * PANEL
-                for i in range(PANEL):
-                    lanes[0][i], lanes[1][i], lanes[2][i] = INFINITY, -INFINITY, 0
-                for row in range(n_rows // PANEL):
-                    for i in range(PANEL):
-                        widen_bounds(run[row * PANEL + i], &lanes[0][i], &lanes[1][i], &lanes[2][i])
-                for i in range(PANEL):
-                    low[j], high[j] = min(low[j], lanes[0][i]), max(high[j], lanes[1][i])
-                    checks[j] += lanes[2][i]
-            for row in range(n_done, n_rows):
-                widen_bounds(values[j, row], &low[j], &high[j], &checks[j])
-            has_missing[j] = isnan(checks[j])
-            if low[j] > high[j]:
-                low[j] = high[j] = NAN
+cdef inline void read_cells(
+    const Number[:, :] values, Py_ssize_t column, const Py_ssize_t* rows, Py_ssize_t n, double fill, double* x
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        x[i] = values[column, rows[i]]
+    for i in range(n):
+        x[i] = x[i] if x[i] == x[i] else fill
 
 
 def fit_scales(
@@ -127,20 +103,19 @@ def fit_scales(
     const unsigned char[::1] categorical, double[:, ::1] scales, Py_ssize_t start, Py_ssize_t stop,
 ):
     """Complete scales[picked column], which come with their fills. A category's code is only doubled."""
-    cdef double[::1] x = np.empty(rows.shape[0])
+    cdef Scratch scratch = Scratch()
+    cdef Py_ssize_t i, row, n = rows.shape[0]
+    cdef double* x = <double*>scratch.take((n + LANES) * sizeof(double))
     cdef Scale* scale
-    cdef Py_ssize_t i, row
-    cdef double value
     with nogil:
         for i in range(start, stop):
             scale = <Scale*>&scales[i, 0]
             if categorical[i]:
                 scale[0] = Scale(0, -INFINITY, INFINITY, 0, 0.5)
                 continue
-            for row in range(rows.shape[0]):
-                value = values[columns[i], rows[row]]
-                x[row] = scale.fill if isnan(value) else value
-            scale[0] = fit_scale(&x[0], rows.shape[0], scale.fill)
+            read_cells(values, columns[i], &rows[0], n, scale.fill, x)
+            store_d(splat_d(x[0]), x + n)
+            scale[0] = fit_scale(x, n, scale.fill)
 
 
 def fill_panels(
@@ -148,15 +123,15 @@ def fill_panels(
     const double[:, ::1] scales, float[:, :, ::1] panels, Py_ssize_t start, Py_ssize_t stop,
 ):
     """Fill panels[panel][picked column][lane] from these rows, sixteen a panel."""
-    cdef double x[PANEL]
+    cdef Scratch scratch = Scratch()
+    cdef double* x = <double*>scratch.take(rows.shape[0] * sizeof(double))
     cdef Scale scale
-    cdef Py_ssize_t i, panel, lane
+    cdef F64x16 placed
+    cdef Py_ssize_t i, panel
     with nogil:
         for i in range(start, stop):
             scale = (<const Scale*>&scales[i, 0])[0]
+            read_cells(values, columns[i], &rows[0], rows.shape[0], scale.fill, x)
             for panel in range(panels.shape[0]):
-                for lane in range(PANEL):
-                    x[lane] = values[columns[i], rows[panel * PANEL + lane]]
-                for lane in range(PANEL):
-                    x[lane] = clipped(scale.fill if isnan(x[lane]) else x[lane], &scale)
-                    panels[panel, i, lane] = <float>((x[lane] - scale.center) / scale.spread)
+                placed = div_d(centered(load_d(x + panel * LANES), &scale), splat_d(scale.spread))
+                store_f(narrow(placed), &panels[panel, i, 0])

@@ -52,12 +52,13 @@ cdef void fill_sums(
 
 cdef void bar_own_groups(const Block* block, const int* places, float* sums) noexcept nogil:
     cdef F32x16 barred, groups = gather(block.groups, places)
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, row
     for i in range(LANES):
         sums[min(places[i], block.n_rows - 1) * LANES + i] = BARRED
-    for i in range(block.n_rows if block.has_groups else 0):
-        barred = are_equal(groups, block.groups[i])
-        store_f(add_product_f(load_f(sums + i * LANES), barred, splat_f(BARRED)), sums + i * LANES)
+    for i in range(block.n_grouped):
+        row = block.grouped[i]
+        barred = are_equal(groups, block.groups[row])
+        store_f(add_product_f(load_f(sums + row * LANES), barred, splat_f(BARRED)), sums + row * LANES)
 
 
 cdef F32x16 least_sum(const float* sums, Py_ssize_t n_rows) noexcept nogil:

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Indices
+from nbfast._base.arrays import Floats, Indices, gather
 from nbfast._base.workers import Workers
 from nbfast._data.quantity import Quantity
 from nbfast._data.table import Table
-from nbfast._kernels.soft._standardise import fit_scales
+from nbfast._kernels import dispatch
 from nbfast._kernels.soft.block import Block, make_panels, pad
 from nbfast._methods.soft.gaps import find_fills
 from nbfast._methods.soft.sampling import Sample
@@ -20,11 +20,10 @@ def find_scales(table: Table, columns: Indices, rows: Indices, fill_all: bool, w
     values, scales = table.points.columns, np.zeros((len(columns), 5))
     filled = np.flatnonzero(fill_all | (table.points.caps[columns] == np.inf))  # that cap marks gaps
     if filled.size:
-        scales[filled, 0] = find_fills(
-            values[columns[filled, None], rows].astype(np.float64, copy=False), table.target.labels[rows]
-        )
+        scales[filled, 0] = find_fills(gather(values, columns[filled], rows), table.target.labels[rows])
     categorical = table.encoding.categorical[columns].view(np.uint8)
-    workers.run(partial(fit_scales, values, columns, rows, categorical, scales), len(columns), 6 * len(rows))
+    fit = partial(dispatch.soft.fit_scales, values, columns, rows, categorical, scales)
+    workers.run(fit, len(columns), 4 * len(rows))
     scales[~table.encoding.usable[columns]] = 0, 0, 0, 0, 1  # a borrowed table has them as they were
     return scales
 
