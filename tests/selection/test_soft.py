@@ -146,6 +146,12 @@ def test_wild_values_do_not_erase_a_column(wild, n_wild):
     assert found.features == (7,) and found.score > 0.8 * clean.score
 
 
+def test_tied_columns_rank_by_position_and_numbers_before_categories():
+    X, y = np.random.default_rng(0).integers(2, size=(40, 4)), np.arange(40) % 2
+    found = select_features(X, y, groups=y, categorical_features=[0, 1], n_features_to_select=1)
+    assert found.ranking[1:] == tuple(j for j in (2, 3, 0, 1) if j not in found.features)
+
+
 def test_the_auc_holds_at_extreme_class_weights():
     X, y = np.random.default_rng(0).normal(size=(200, 2)), np.arange(200) % 2
     X[:, 0] += 2 * y

@@ -23,8 +23,8 @@ def rank_columns(engine: SoftEngine, columns: Subset, fixed: Subset) -> list[int
     """These columns, the best first. The fixed ones are in every distance, and not in the result."""
     block, left = engine.blocks[0], np.sort(np.array(columns + fixed, np.intp))
     left = left[np.argsort(np.isfinite(block.caps[left]), kind="stable")]  # the numeric ones first
-    handicaps = 1e-13 * np.arange(len(block.caps))  # they break ties, as a stable sort is far slower
-    handicaps[list(fixed)] = -np.inf
+    handicaps = np.zeros(len(block.caps))  # they break ties, as a stable sort is far slower
+    handicaps[left], handicaps[list(fixed)] = 1e-13 * np.arange(len(left)), -np.inf
     log_weights, weights, dropped = np.zeros(len(left)), np.ones(len(left), np.float32), list[int]()
     width_share = (WIDTH_SHARE_OF_NUMBERS if block.has_numbers else WIDTH_SHARE) * engine.smoothing
     turn, n_queries = 0, engine.n_places
