@@ -82,7 +82,7 @@ class ColumnFinder:
 
     def find(self, option: str, columns: Any) -> Subset:
         """Distinct columns from names, indices or a mask, or from one name or index."""
-        names = self.names
+        names, n_all = self.names, len(self.names)
         if columns is None:
             return ()
         if isinstance(columns, bytes | Mapping):
@@ -91,10 +91,8 @@ class ColumnFinder:
             columns = columns.tolist()
         items = list(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
         if items and all(isinstance(item, bool | np.bool_) for item in items):
-            if len(items) != len(names):
-                raise ValueError(
-                    f"{option}: the mask has {len(items)} entries, but X has {len(names)} columns"
-                )
+            if len(items) != n_all:
+                raise ValueError(f"{option}: the mask has {len(items)} entries, but X has {n_all} columns")
             if (pandas := sys.modules.get("pandas")) and isinstance(columns, pandas.Series):
                 refuse_reordered(tuple(map(str, columns.index)), names, f"{option}: the mask")
             return tuple(j for j, chosen in enumerate(items) if chosen)
@@ -113,8 +111,6 @@ class ColumnFinder:
             return matches[0]
         if isinstance(column, bool) or not isinstance(column, Integral):
             raise TypeError(f"{option}: a column is a name or an index, not {column!r}")
-        if not 0 <= int(column) < len(self.names):
-            raise ValueError(
-                f"{option}: column index {column} is out of range; X has {len(self.names)} columns"
-            )
+        if not 0 <= int(column) < (n_all := len(self.names)):
+            raise ValueError(f"{option}: column index {column} is out of range; X has {n_all} columns")
         return int(column)

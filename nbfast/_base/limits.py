@@ -24,9 +24,8 @@ def check_shape(n_rows: int, n_columns: int, name: str) -> None:
 
 def require_memory(n_bytes: int, what: str, remedy: str) -> None:
     if n_bytes > ALWAYS_FITS and n_bytes > (available := available_memory()):
-        raise MemoryError(
-            Message(what, f" would take {_size(n_bytes)}, and {_size(available)} is available; ", remedy)
-        )
+        sizes = f" would take {_size(n_bytes)}, and {_size(available)} is available; "
+        raise MemoryError(Message(what, sizes, remedy))
 
 
 def _size(n_bytes: float) -> str:

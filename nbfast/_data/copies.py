@@ -78,7 +78,8 @@ def _find_links(
     pairs, differ, are_equal = pairs[:, near], differ[:, near], n_changes[near] == 0
     if not pairs.size:
         return pairs
-    labels, distinct = labels[rows], np.diff(np.maximum.accumulate(connect(pairs, len(rows))), prepend=-1) > 0
+    labels, codes = labels[rows], connect(pairs, len(rows))
+    distinct = np.diff(np.maximum.accumulate(codes), prepend=-1) > 0  # the first row of each code
     counts = _are_surprising(bins, distinct, pairs[0], differ)
     shares = np.bincount(labels) / len(labels)
     if np.sum(counts & (labels[pairs[0]] != labels[pairs[1]])) > counts.sum() * (1 - shares @ shares) / 2:

@@ -70,10 +70,8 @@ def radius_graph(
     queries = tree if rows is others else arrange_queries(rows, columns, workers)
     index = Index(tree, np.zeros(others.n_rows, np.intc), 1, rule, workers)
     offsets, neighbors = index.list_neighbors(queries, _check_graph_size)
-    return csr_array(
-        (np.ones(len(neighbors), bool), neighbors, offsets.astype(_index_type(len(neighbors)))),
-        shape=(rows.n_rows, others.n_rows),
-    )
+    edges = np.ones(len(neighbors), bool), neighbors, offsets.astype(_index_type(len(neighbors)))
+    return csr_array(edges, shape=(rows.n_rows, others.n_rows))
 
 
 def _index_type(n_edges: int) -> type[np.integer[Any]]:
@@ -111,11 +109,9 @@ def _all_pairs(
 ) -> NDArray[Any]:
     rule, workers = _fixed(radius, metric, n_jobs)
     rows, others = _read_both(X, Y)
-    require_memory(
-        rows.n_rows * others.n_rows * np.dtype(dtype).itemsize,
-        f"a {rows.n_rows:,} x {others.n_rows:,} array",
-        "radius_graph keeps only the pairs within a radius",
-    )
+    n_bytes = rows.n_rows * others.n_rows * np.dtype(dtype).itemsize
+    remedy = "radius_graph keeps only the pairs within a radius"
+    require_memory(n_bytes, f"a {rows.n_rows:,} x {others.n_rows:,} array", remedy)
     blocks, other_blocks = map(_in_blocks, _as_points(rows, others, metric))
     cells = np.empty((rows.n_rows, others.n_rows), dtype)
     task = partial(dispatch.pairs.fill_pairs, blocks, other_blocks, rule.metric, rule.radius, cells)

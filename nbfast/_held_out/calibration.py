@@ -102,14 +102,8 @@ class Calibrator:
         log_shares = np.log(np.maximum(self.shares, TINY_SHARE))
         powers, likelihoods = fit_powers(lift, log_shares, self.labels, self.weights, LEAST_POWER)
         best, most_gain = likelihoods.index(max(likelihoods)), float(-log_shares[self.labels] @ self.weights)
-        chosen = (
-            int(widths[best]),
-            by_prior[best].item(),
-            powers[best],
-            most_gain + likelihoods[best],
-            most_gain,
-        )
-        return Calibration(*chosen, lift[best].copy(), self)
+        setting = int(widths[best]), by_prior[best].item(), powers[best]
+        return Calibration(*setting, most_gain + likelihoods[best], most_gain, lift[best].copy(), self)
 
     def blend(self, found: Calibration, parts: Floats) -> tuple[Floats, Calibration]:
         """Weights, none negative, for the votes' lift and parts[part][class][row]; and their sum's gain."""

@@ -67,17 +67,12 @@ class Folds:
         held_out = np.concatenate([test for _, test in splits])
         if not self.truth.can_score(held_out):
             every = Message("no row of some class, which ", Option("scoring"), " needs")
-            lack = (
-                every
-                if self.truth.needs_every_class
-                else "rows of only one class or value, which have no AUC or R²"
-            )
+            alike = "rows of only one class or value, which have no AUC or R²"
+            lack = every if self.truth.needs_every_class else alike
             raise ValueError(Message(Option("cv"), " holds out ", lack))
         lacks_classes = not (self.truth.is_always_pooled or all(self.truth.can_score(b) for _, b in splits))
         self.pooled = lacks_classes or self.truth.is_always_pooled
-        self.pooled_votes = (
-            self.pooled * len(held_out) * table.target.n_classes
-        )  # that are held for one subset
+        self.pooled_votes = self.pooled * len(held_out) * table.target.n_classes  # held for one subset
         reference = scramble(X) if lacks_classes else None
         listed = tuple(table.encoding.categories)
         whole = Reading(table.encoding, table.target, table.weights, table.precautions, listed)

@@ -130,10 +130,8 @@ class Truth:
         except AttributeError as error:
             if made.are_proba or "predict_proba" not in str(error):
                 raise
-            needs = " needs probabilities, which this "
-            raise ValueError(
-                Message(Option("scoring"), needs, Option("estimator"), " does not give")
-            ) from error
+            needs = Option("scoring"), " needs probabilities, which this ", Option("estimator")
+            raise ValueError(Message(*needs, " does not give")) from error
 
 
 class NumberReplay(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -152,15 +150,12 @@ class NumberTruth(Truth):
     scorer: Callable[..., float]
 
     def can_score(self, rows: Indices) -> bool:
-        return (
-            len(np.unique(self.target.values[rows if self.weights is None else rows[self.weights[rows] > 0]]))
-            > 1
-        )
+        counted = rows if self.weights is None else rows[self.weights[rows] > 0]
+        return len(np.unique(self.target.values[counted])) > 1
 
     def score(self, made: Predictions) -> float:
         if not self.can_score(made.rows):
             return math.nan
         weighted = {} if self.weights is None else {"sample_weight": self.weights[made.rows]}
-        return float(
-            self.scorer(NumberReplay(made), made.rows[:, None], self.target.values[made.rows], **weighted)
-        )
+        values = self.target.values[made.rows]
+        return float(self.scorer(NumberReplay(made), made.rows[:, None], values, **weighted))

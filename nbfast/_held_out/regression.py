@@ -58,9 +58,8 @@ class NumberCalibrator(Calibrator):
         left = 1 - (2 * powers * agreement - powers**2 * sizes) / (n_rows * self.variance)
         prior, width = best = np.unravel_index(left.argmin(), left.shape)
         gain, most_gain = (-n_rows / 2 * math.log(max(share, LEAST_UNEXPLAINED)) for share in (left[best], 0))
-        return Calibration(
-            int(width), priors[prior], float(powers[best]), gain, most_gain, lift[best][None], self
-        )
+        setting = int(width), priors[prior], float(powers[best])
+        return Calibration(*setting, gain, most_gain, lift[best][None], self)
 
     def blend(self, found: Calibration, parts: Floats) -> tuple[Floats, Calibration]:
         """Now for the responses, which are the values in another unit, and not for the tamed numbers."""

@@ -86,9 +86,8 @@ def prepare(
     method.check(sizes)
     per_row = arguments.get("groups"), arguments.get("sample_weight")
     check_choice("task", task := arguments.get("task"), TASKS)
-    guard = Guard(
-        sizes.fixed_features, *per_row, for_folds or method.heeds_copies, task or usual_task, bool(task)
-    )
+    with_copies = for_folds or method.heeds_copies
+    guard = Guard(sizes.fixed_features, *per_row, with_copies, task or usual_task, bool(task))
     table = read_table(X, y, Input.of(arguments), method.geometry, guard)
     if isinstance(table.target, Quantity):
         method = method.for_numbers()

@@ -165,9 +165,8 @@ class Selection:
         """One row for each selected attribute: its index, its name, the score up to it, and its gain."""
         import pandas as pd
 
-        return pd.DataFrame(
-            {"feature": self.features, "name": self.names, "score": self.scores, "gain": _gains(self.scores)}
-        )
+        columns = {"feature": self.features, "name": self.names, "score": self.scores}
+        return pd.DataFrame({**columns, "gain": _gains(self.scores)})
 
     def to_json(self) -> str:
         """Strict JSON, with null for NaN, which `from_json` of this and every later release reads."""

@@ -88,10 +88,8 @@ class Sizes(Options):
         size, available = self.n_features_to_select, len(fixed) + len(units.columns)
         asked = Option("n_features_to_select", size)
         if size is not None and size > available:
-            why = Message(
-                TableName("X"), f" has {len(table.names)} feature(s), and constant ones do not count"
-            )
-            raise ValueError(Message(asked, f", but there are only {available} candidates: ", why))
+            why = TableName("X"), f" has {len(table.names)} feature(s), and constant ones do not count"
+            raise ValueError(Message(asked, f", but there are only {available} candidates: ", *why))
         if size is not None and not can_make(size - len(fixed), sizes):
             raise ValueError(Message("no choice of ", GROUPS, " makes ", asked, " columns"))
         return Pool(tuple(fixed), units)
@@ -134,7 +132,6 @@ def _find_groups(feature_groups: Any, finder: ColumnFinder) -> list[list[int]]:
         raise ValueError("feature_groups holds an empty group")
     for j, times in Counter(j for group in groups for j in group).items():
         if times > 1:
-            raise ValueError(
-                Message(GROUPS, ": ", named_column(j, finder.names), " is in more than one group")
-            )
+            column = named_column(j, finder.names)
+            raise ValueError(Message(GROUPS, ": ", column, " is in more than one group"))
     return groups

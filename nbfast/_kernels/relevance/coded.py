@@ -126,9 +126,8 @@ class Coded:
     def pair_sums(self, responses: NDArray[Any], workers: Workers) -> Singles:
         """[column][response], of responses[response][row], which are at most `LANES`."""
         sums, in_lanes = np.empty((len(self.codes), LANES), np.float32), padded(responses.T)
-        workers.run(
-            partial(dispatch.relevance.pair_sums, self, in_lanes, sums), len(sums), 200 + len(in_lanes)
-        )
+        task = partial(dispatch.relevance.pair_sums, self, in_lanes, sums)
+        workers.run(task, len(sums), 200 + len(in_lanes))
         return sums[:, : len(responses)]
 
     def log_p_values(self, context: Context, tested: Indices, workers: Workers) -> Floats:

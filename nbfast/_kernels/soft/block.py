@@ -135,12 +135,9 @@ class Block:
         what = f"the votes on {shape[2]:,} rows in {shape[1]:,} classes"
         require_memory(16 * shape[0] * shape[1] * shape[2], what, "use fewer rows or classes")
         votes, picked = np.empty(shape, np.float32), np.array(columns, np.intp)
-        task = partial(dispatch.soft.class_votes, self, queries, queries is self.values, picked)
-        workers.run(
-            partial(task, widths.astype(np.float32), votes),
-            len(queries),
-            self.n_rows * (2 + len(columns) / 2 + len(widths)),
-        )
+        given = queries, queries is self.values, picked, widths.astype(np.float32)
+        task = partial(dispatch.soft.class_votes, self, *given, votes)
+        workers.run(task, len(queries), self.n_rows * (2 + len(columns) / 2 + len(widths)))
         return votes
 
     def weight_slopes(
@@ -156,8 +153,7 @@ class Block:
         places, lengths = self.order[span], np.empty(len(self.weights), np.float32)
         slopes = np.empty((len(places) // PANEL_ROWS, len(columns)), np.float32)
         dispatch.soft.fill_lengths(self, columns, weights, lengths)
-        task = partial(
-            dispatch.soft.weight_slopes, self, places, columns, weights, lengths, width_share, floor
-        )
-        workers.run(partial(task, slopes), len(slopes), (self.n_rows + 20) * (8 + len(columns) * 0.8))
+        given = places, columns, weights, lengths, width_share, floor
+        task = partial(dispatch.soft.weight_slopes, self, *given, slopes)
+        workers.run(task, len(slopes), (self.n_rows + 20) * (8 + len(columns) * 0.8))
         return np.asarray(np.add.reduce(slopes, 0, np.float64))

@@ -120,9 +120,8 @@ def build_tree(
     added = np.zeros((len(blocks), BLOCK_ROWS, len(tried)), np.float32)
     if candidates:
         copy_rough(points, tried, order, added.transpose(0, 2, 1), workers)
-    return Tree(
-        points, order, blocks, picked, tried, added.reshape(-1, len(tried)), _tree.bound_nodes(blocks)
-    )
+    boxes = _tree.bound_nodes(blocks)
+    return Tree(points, order, blocks, picked, tried, added.reshape(-1, len(tried)), boxes)
 
 
 def arrange_queries(queries: Points, shared: Sequence[int], workers: Workers) -> Blocks:

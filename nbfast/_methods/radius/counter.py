@@ -192,9 +192,8 @@ class NeighborCounter:
         return n_rows <= n_candidates * MOST_ROWS_EACH / (1 if favors_dense else 4)
 
     def _time_dense(self, changes: Changes, together: Index) -> float:
-        return self.dense.arranged(together.tree.order).estimate_seconds(
-            dense_batches(self.table, changes)[0]
-        )
+        first = dense_batches(self.table, changes)[0]
+        return self.dense.arranged(together.tree.order).estimate_seconds(first)
 
     def _shared_index(
         self, selected: Sequence[int], batch: Sequence[int], order: Ints | None = None

@@ -41,18 +41,10 @@ def share(n_items: int, part: tuple[int, int]) -> slice:
 
 
 def new_counts(n_candidates: int, n_classes: int, n_places: int) -> Ints:
-    require_memory(
-        4 * n_classes * n_places * (n_candidates + 8),  # with room for the shares made from them
-        f"the counts of {n_places:,} rows in {n_classes:,} classes",
-        "use fewer rows or classes",
-    )
+    n_bytes = 4 * n_classes * n_places * (n_candidates + 8)  # with room for the shares made from them
+    what = f"the counts of {n_places:,} rows in {n_classes:,} classes"
+    require_memory(n_bytes, what, "use fewer rows or classes")
     return aligned_empty((n_candidates, n_classes, n_places), np.intc)
-
-
-def subset_index(table: Table, rule: Rule, subset: Sequence[int], workers: Workers) -> Index:
-    return Index(
-        build_tree(table.points, subset, workers), table.target.labels, table.target.n_classes, rule, workers
-    )
 
 
 def merged_index(table: Table, rule: Rule, subset: Sequence[int], workers: Workers) -> tuple[Index, Ints]:
@@ -63,9 +55,8 @@ def merged_index(table: Table, rule: Rule, subset: Sequence[int], workers: Worke
     places = np.empty(table.n_rows, np.intc)
     places[order] = np.arange(len(order))
     tree = build_tree(table.points, subset, workers, order=order)
-    return Index(tree, table.target.labels, table.target.n_classes, rule, workers, weights), places.take(
-        originals
-    )
+    index = Index(tree, table.target.labels, table.target.n_classes, rule, workers, weights)
+    return index, places.take(originals)
 
 
 def count_in_index(index: Index, queries: Blocks | None = None, part: tuple[int, int] = WHOLE) -> Counts:
@@ -84,11 +75,9 @@ def count_columns(table: Table, rule: Rule, columns: Sequence[int] | Indices, wo
 
     def count(start: int, stop: int) -> None:
         picked = list(columns[start:stop])
-        values = table.points.columns[picked]
+        values, caps = table.points.columns[picked], table.points.caps[picked]
         rows[start:stop] = orders = values.argsort(axis=1)
-        count_windows(
-            values, orders, table.points.caps[picked], table.target.labels, rule, counts[start:stop]
-        )
+        count_windows(values, orders, caps, table.target.labels, rule, counts[start:stop])
 
     workers.run(count, len(columns), table.n_rows * (30 + table.target.n_classes), progress=len(columns))
     return Counts(counts, rows)
@@ -131,8 +120,9 @@ def sample_neighborhoods(
     table: Table, rule: Rule, subset: Sequence[int], n_blocks: int, workers: Workers
 ) -> tuple[Ints, Floats]:
     """The number of neighbors and the radius of all rows, or of a sample of about so many blocks."""
-    index = subset_index(table, rule, subset, workers)
-    blocks = range(len(index.tree.blocks))[:: max(1, len(index.tree.blocks) // n_blocks)]
+    tree = build_tree(table.points, subset, workers)
+    index = Index(tree, table.target.labels, table.target.n_classes, rule, workers)
+    blocks = range(len(tree.blocks))[:: max(1, len(tree.blocks) // n_blocks)]
     limits = np.empty(len(blocks) * BLOCK_ROWS)
     counts = new_counts(1, table.target.n_classes, limits.size)
     index.count(None, blocks, counts, limits)

@@ -30,9 +30,8 @@ class RadiusMethod(Walk, Scoring, Method):
     def settings(self) -> dict[str, Any]:
         """Without the newer ones at their defaults, so that a selection stored before them stays equal."""
         unset = {name for name in ("n_neighbors", "beta") if getattr(self, name) == self.defaults()[name]}
-        return {k: v for k, v in vars(self).items() if k not in unset} | {
-            "criterion": name_of(self.criterion)
-        }
+        given = vars(self) | {"criterion": name_of(self.criterion)}
+        return {name: value for name, value in given.items() if name not in unset}
 
     def select(self, job: Job, keep_one: bool) -> Selection:
         engine, usable = Engine(job.table, self, job.workers), job.table.usable

@@ -16,7 +16,7 @@ from nbfast._data.table import Geometry, Input, Table, read_table
 from nbfast._kernels.pairs.index import METRICS, Rule
 
 ON_EMPTY = ("prior", "nearest", "error")
-NEAREST = Option("on_empty", "nearest")
+PRIOR, NEAREST, ERROR = (Option("on_empty", choice) for choice in ON_EMPTY)
 RULES = ("radius", "relative_radius", "n_neighbors")
 DEFAULT_RELATIVE_RADIUS = 0.1
 MOST_NEIGHBORS = 1000  # the time for a row grows with their square
@@ -73,9 +73,8 @@ class Neighborhood(Options):
     def rule(self) -> Rule:
         relative, metric = self.relative_radius is not None, METRICS.index(self.metric)
         reach_nearest = self.on_empty == "nearest" and self.radius is not None
-        return Rule(
-            self.radius or self.relative_radius or 0.0, relative, metric, reach_nearest, self.n_neighbors or 0
-        )
+        radius = self.radius or self.relative_radius or 0.0
+        return Rule(radius, relative, metric, reach_nearest, self.n_neighbors or 0)
 
     def read(self, X: TableLike, y: LabelsLike, arguments: Mapping[str, Any]) -> tuple[Table, Workers]:
         """With all its columns, whatever they are; and the workers that the arguments ask for."""
@@ -90,8 +89,6 @@ class Neighborhood(Options):
 
     def check_empty(self, n_empty: int, n_rows: int, where: str = "") -> None:
         if n_empty and self.on_empty == "error":
-            found = Message(f"{n_empty} of {n_rows} rows have no neighbor", where)
-            others = Message(Option("relative_radius"), ", or ", Option("on_empty", "prior"), " or ", NEAREST)
-            raise ValueError(
-                Message(found, ", and ", Option("on_empty", "error"), ". Use a larger radius, ", others)
-            )
+            found = Message(f"{n_empty} of {n_rows} rows have no neighbor", where, ", and ", ERROR)
+            others = Message(Option("relative_radius"), ", or ", PRIOR, " or ", NEAREST)
+            raise ValueError(Message(found, ". Use a larger radius, ", others))

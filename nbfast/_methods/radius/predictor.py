@@ -47,10 +47,8 @@ class RadiusPredictor(Predictor):
         """
         encoding, columns = table.encoding.take(subset), np.array(subset, np.intp)
         order = order_rows(table.points, columns[encoding.usable].tolist() or [0], workers)
-        arrays = {
-            "values": table.points.columns[columns[:, None], order],
-            "labels": table.target.labels[order],
-        }
+        values = table.points.columns[columns[:, None], order]
+        arrays = {"values": values, "labels": table.target.labels[order]}
         return cls(encoding, arrays, table.target.n_classes, power, neighborhood)
 
     @cached_property

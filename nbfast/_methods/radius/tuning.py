@@ -144,9 +144,8 @@ def _score_paths(fold: Fold, grid: Sequence[Plan], longest: int | None) -> list[
         size = max(1, min(longest, len(table.usable))) if longest else plan.sizes.n_features_to_select
         path = plan.changed(n_features_to_select=size).select(table).features
         for subset in [path[: k + 1] for k in range(longest)] if longest else [path]:
-            made = fold.predict(
-                partial(_vote, Neighborhood.of(vars(plan.method)), subset), held_out, reference
-            )
+            vote = partial(_vote, Neighborhood.of(vars(plan.method)), subset)
+            made = fold.predict(vote, held_out, reference)
             scores.append(FoldScore(fold.truth.score(made), made if reference else None))
     return scores
 

@@ -15,9 +15,8 @@ def p_values_alone(blocks: Sequence[Block], columns: Sequence[int]) -> list[floa
     sizes, labels = np.unique(labels, return_inverse=True, return_counts=True)[:0:-1]
     found = []
     for j in columns:
-        column = np.concatenate(
-            [block.values[:, j].ravel()[: block.n_rows] for block in blocks], dtype=np.float64
-        )
+        parts = [block.values[:, j].ravel()[: block.n_rows] for block in blocks]
+        column = np.concatenate(parts, dtype=np.float64)
         if blocks[0].caps[j] == np.inf:
             sums = np.bincount(labels, column - column.mean())
             found.append(chi_square_tail((sums**2 / sizes).sum() / (column.var() + 1e-12), len(sizes) - 1))

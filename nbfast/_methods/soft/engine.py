@@ -26,7 +26,7 @@ Spans = list[tuple[int, slice]]  # some blocks, each with a span of its rows
 class SubsetScore(NamedTuple):
     score: float
     zoom: float
-    losses: bytes  # of each row
+    losses: bytes  # a float32 for each row
 
 
 class SoftEngine:
@@ -88,16 +88,16 @@ class SoftEngine:
         widths = [zoom * self._width(len(subset)) for zoom in ZOOMS]
         race = self._race(sorted(subset), [], widths, rival)  # sorted, or the order would change the rounding
         if race.n_seen == self.n_places:
-            self._scores[frozenset(subset)] = SubsetScore(
-                race.score, ZOOMS[race.leader], race.leading_losses()
-            )
+            found = SubsetScore(race.score, ZOOMS[race.leader], race.leading_losses())
+            self._scores[frozenset(subset)] = found
         return self._scores.get(frozenset(subset))
 
     def _race(self, shared: Sequence[int], added: list[int], widths: list[float], rival: bytes = b"") -> Race:
         """Of the widths, each with its added column if there are any. It ends once all trail the `rival`."""
         race = Race(len(widths), self.n_places, len(self.blocks))
         for stage, spans in enumerate(self._stages, 1):
-            columns = np.array([*shared, *[added[i] for i in race.running if added]], np.intp)
+            candidates = [added[i] for i in race.running] if added else []
+            columns = np.array([*shared, *candidates], np.intp)
             running = np.array([widths[i] for i in race.running], np.float32)
             race.add(self.map(Block.losses, spans, columns, len(shared), running, self.prior))
             if stage == len(self._stages) or (rival and race.cannot_beat(rival)):

@@ -33,16 +33,14 @@ def find_fills(values: Floats, labels: Ints) -> Floats:
     p_values = np.array([chi_square_tail(statistic, len(sizes) - 1) for statistic in chi_squares.tolist()])
     # A place apart squeezes the values together, so the gaps must tell far more than a median test of those.
     sides = by_class(np.nan_to_num(np.sign(values - medians[:, None])))
-    of_values = (sides**2 / np.maximum(sizes - n_gaps, 1)).sum(axis=1) - sides.sum(axis=1) ** 2 / np.maximum(
-        n_known, 1
-    )
+    of_values = (sides**2 / np.maximum(sizes - n_gaps, 1)).sum(axis=1)
+    of_values -= sides.sum(axis=1) ** 2 / np.maximum(n_known, 1)
     tells = ((p_values < LEVEL) & (chi_squares > TIMES * of_values)) | (whole_range == 0)
 
     # On the side of the classes that have the most gaps, and as far out as the column is wide.
     bulk = quantile(0.9) - quantile(0.1)
     width = np.where(bulk > 0, bulk, np.where(whole_range > 0, whole_range, np.maximum(abs(medians), 1)))
     with np.errstate(over="ignore"):
-        apart = np.where(
-            (sides * excess).sum(axis=1) >= -1e-9, quantile(0.99) + width, quantile(0.01) - width
-        )
+        lie_above = (sides * excess).sum(axis=1) >= -1e-9
+        apart = np.where(lie_above, quantile(0.99) + width, quantile(0.01) - width)
         return np.where(tells & (n_known < len(labels)) & np.isfinite(4 * apart), apart, medians)

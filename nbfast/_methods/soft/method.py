@@ -94,9 +94,8 @@ class SoftMethod(Method):
         members = members if weights.all() else [rows[weights[rows] > 0] for rows in members]
         population = Population(members, weights, groups, self.max_rows, self.random_state, has_weights)
         if not population.can_vote:
-            raise ValueError(
-                Message(Option("groups"), " has only one group, so no row could vote for another")
-            )
+            cause = " has only one group, so no row could vote for another"
+            raise ValueError(Message(Option("groups"), cause))
         return population
 
     def for_numbers(self) -> Self:

@@ -72,9 +72,8 @@ class SoftPredictor(Predictor):
         panels = make_panels(arrays["values"].astype(np.float64), columns, rows, as_they_are, Workers(1))
         numbers = arrays["labels"] if self.n_classes == 1 else None
         labels = arrays["labels"] if numbers is None else np.zeros(len(rows), np.intc)
-        block = Block.of(
-            panels, self.encoding.categorical, labels, self.n_classes, arrays["weights"], rows, numbers
-        )
+        categorical = self.encoding.categorical
+        block = Block.of(panels, categorical, labels, self.n_classes, arrays["weights"], rows, numbers)
         self._voters = Voters(np.array(arrays["scales"], order="C"), block)
 
     @property
@@ -131,7 +130,6 @@ class SoftPredictor(Predictor):
         found = along_slopes(arrays["slopes"], queries) if "slopes" in arrays else 0.0
         if "landmarks" in arrays:
             basis = Basis(*(arrays[name] for name in Basis._fields))
-            found += arrays["factor"] * basis.similarities(
-                queries, categorical, workers, arrays["coefficients"]
-            )
+            curved = basis.similarities(queries, categorical, workers, arrays["coefficients"])
+            found += arrays["factor"] * curved
         return found

@@ -29,9 +29,7 @@ def count_landmarks(n_rows: int) -> int:
 class Basis(NamedTuple):
     """What the similarities are taken to."""
 
-    curves: (
-        Singles  # [column][value or place][knot]; each number lies halfway to its rank, so tails are short
-    )
+    curves: Singles  # [column][value or place][knot]; a number lies halfway to its rank, so tails are short
     landmarks: Singles  # [landmark][column], on those curves
     reaches: Floats  # of the two kernels, from the mean distances
 
@@ -40,9 +38,8 @@ class Basis(NamedTuple):
         """From standardised values[column][row], of which the chosen rows are the landmarks."""
         curves = np.array(list(map(_halfway_to_ranks, values)), np.float32)
         places = [np.interp(column[chosen], *curve) for column, curve in zip(values, curves, strict=True)]
-        landmarks = np.where(categorical, values[:, chosen].T, np.column_stack(places)).astype(
-            np.float32, order="C"
-        )
+        landmarks = np.where(categorical, values[:, chosen].T, np.column_stack(places))
+        landmarks = np.ascontiguousarray(landmarks, np.float32)
         pairs = np.random.default_rng(0).integers(len(chosen), size=(2, 2000))
         differences = np.minimum(abs(landmarks[pairs[0]] - landmarks[pairs[1]]), _caps(categorical))
         means = math.sqrt((differences**2).sum(axis=1).mean() / 6), differences.sum(axis=1).mean()
@@ -52,9 +49,7 @@ class Basis(NamedTuple):
         self, panels: Singles, categorical: Bools, workers: Workers, sums: Any = None
     ) -> Singles:
         """[landmark][place]; or, given coefficients as sums[output][landmark], [output][place]."""
-        found = np.empty(
-            (len(self.landmarks if sums is None else sums), panels.size // len(categorical)), "f4"
-        )
+        found = np.empty((len(self.landmarks if sums is None else sums), len(panels) * PANEL_ROWS), "f4")
         given = panels, self.curves, self.landmarks, _caps(categorical), self.reaches
         task = partial(dispatch.soft.similarities, *given, sums, found)
         workers.run(task, len(panels), len(self.landmarks) * (12 + len(categorical)))
@@ -116,9 +111,8 @@ class Ridge:
 
 def along_slopes(slopes: Floats, panels: Singles) -> Floats:
     """[output][place]"""
-    return np.asarray(
-        np.einsum("oj,ji->oi", slopes[:, :-1], from_panels(panels, panels.size)) + slopes[:, -1:]
-    )
+    values = from_panels(panels, panels.size)
+    return np.asarray(np.einsum("oj,ji->oi", slopes[:, :-1], values) + slopes[:, -1:])
 
 
 def _halfway_to_ranks(column: Singles) -> Floats:

@@ -51,10 +51,8 @@ class SoftSearch:
         self.ranking = rank_columns(engine, without(table.usable, pool.fixed), pool.fixed)
         self._linked = list[int]()
         if is_faint:  # a test of the means sees effects that the votes within a block hardly show
-            p_values = p_values_alone(engine.blocks, self.ranking)
-            self._linked = [
-                j for p, j in sorted(zip(p_values, self.ranking, strict=True)) if p < LEVEL / len(p_values)
-            ]
+            tested = sorted(zip(p_values_alone(engine.blocks, self.ranking), self.ranking, strict=True))
+            self._linked = [j for p_value, j in tested if p_value < LEVEL / len(tested)]
             self.ranking = [*self._linked, *without(self.ranking, self._linked)]
         self._top, self._reach = pool.fixed, 0
         self._path = [Position(pool.fixed, engine.score(pool.fixed).score if pool.fixed else -np.inf, ())]

@@ -75,9 +75,8 @@ class Trial:
         """The sizes that the search's own score may choose among."""
         tried = [0, *self.by_size, max(self.by_size) + 1]
         if len(self.folds.folds) == 1:  # that score rests on far more rows, and has little luck in it
-            place = tried.index(
-                max(self._as_good_as_best(errors=2), key=lambda k: search.worth(search.at(k)))
-            )
+            best = max(self._as_good_as_best(errors=2), key=lambda k: search.worth(search.at(k)))
+            place = tried.index(best)
             return range(tried[place - 1] + 1, tried[place + 1])
         size = self._likeliest(search)
         return range(max(k for k in tried if k < size) + 1, size + 1)
