@@ -112,9 +112,7 @@ def _folds(dataset: Any, evaluator: Evaluator) -> list[Fold]:
     plan, table = prepare(X, y, {**told, "random_state": evaluator.random_state}, for_folds=True)
     if isinstance(table.target, Quantity):
         raise needs_classes(Option("compare"))
-    splits, shuffle = (
-        split_rows(X, table, evaluator.cv, told.get("groups"), plan.seed),
-        default_rng(0).permutation,
-    )
+    splits = split_rows(X, table, evaluator.cv, told.get("groups"), plan.seed)
     # Files are often sorted by class, and some judges settle ties by the order of the rows.
+    shuffle = default_rng(0).permutation
     return Folds(X, table, [(shuffle(train), test) for train, test in splits]).folds

@@ -40,16 +40,14 @@ def by_name(option: str, given: Any, known: Mapping[str, Any]) -> dict[str, Any]
     """From a dict, or from a list, whose items go by their own text. A string stands for a known one."""
     if not isinstance(given, Mapping):
         items = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        if len(
-            given := {" ".join(str(getattr(item, "__name__", item)).split()): item for item in items}
-        ) < len(items):
+        given = {" ".join(str(getattr(item, "__name__", item)).split()): item for item in items}
+        if len(given) < len(items):
             raise ValueError(f"{option}: two have the same name; give a dict of names")
     for item in given.values():
+        is_usable = hasattr(item, "fit") or callable(item) or isinstance(item, Mapping)
         if isinstance(item, str):
             check_choice(option, item, known)
-        elif isinstance(item, type) or not (
-            hasattr(item, "fit") or callable(item) or isinstance(item, Mapping)
-        ):
+        elif isinstance(item, type) or not is_usable:
             raise TypeError(f"{option}: {item!r} is no name, dict of options, or scikit-learn estimator")
     return {str(name): known[item] if isinstance(item, str) else item for name, item in given.items()}
 

@@ -55,10 +55,8 @@ class Comparison:
         if sound.empty:
             raise ValueError("nothing could be compared; on {dataset}: {error}".format(**records[0]))
         sound = sound.astype({"fold": int, "size": int, "chosen": bool})
-        results, sweep = (
-            sound.loc[rows, FIELDS].reset_index(drop=True)
-            for rows in (sound["chosen"], sound["radius"].notna())
-        )
+        results = sound.loc[sound["chosen"], FIELDS].reset_index(drop=True)
+        sweep = sound.loc[sound["radius"].notna(), FIELDS].reset_index(drop=True)
         return cls(results, sweep, failures, methods, scoring)
 
     def table(self, value: str = "score", judge: str | None = None) -> pd.DataFrame:

@@ -45,9 +45,8 @@ def as_array(data: Any, name: str) -> Labels:
     except ValueError as error:
         raise ValueError(f"the rows of {name} differ in length") from error
     if array.ndim == 0 and data is not array:
-        raise ValueError(
-            f"{name} must be an array, a list, or a frame or series in memory, not {type(data).__name__}"
-        )
+        kind = type(data).__name__
+        raise ValueError(f"{name} must be an array, a list, or a frame or series in memory, not {kind}")
     if hasattr(array.dtype, "na_object"):  # NumPy's variable-width text, whose missing values compare oddly
         return array.astype(object)
     if array.dtype.kind in "US" and is_list:
@@ -89,9 +88,8 @@ class Columns:
         self.n_rows, self.n_columns = map(int, shape)
         for count, what, unit in ((self.n_rows, "rows", "sample"), (self.n_columns, "columns", "feature")):
             if count == 0:
-                raise ValueError(
-                    f"{name} has no {what}: 0 {unit}(s) (shape={shape}) while a minimum of 1 is required."
-                )
+                found = f"0 {unit}(s) (shape={shape})"
+                raise ValueError(f"{name} has no {what}: {found} while a minimum of 1 is required.")
         check_shape(self.n_rows, self.n_columns, name)
         require_memory(
             16 * self.n_rows * self.n_columns,  # the dense table, and the kernels' copy of it
@@ -138,10 +136,8 @@ class Columns:
         """A view, [column][row], of a table that is all float32 or all float64. Nothing may change it."""
         if not self.is_plain or is_sparse(self.source) or (self.frame and not self.frame.is_pandas):
             return None
-        if (set(self.source.dtypes) if self.frame else {self.source.dtype}) not in (
-            {np.dtype("f4")},
-            {np.dtype("f8")},
-        ):
+        dtypes = set(self.source.dtypes) if self.frame else {self.source.dtype}
+        if dtypes not in ({np.dtype("f4")}, {np.dtype("f8")}):
             return None
         view = np.asarray(self.source).T
         view.flags.writeable = False

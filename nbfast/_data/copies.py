@@ -95,10 +95,8 @@ def _in_steps(cells: Floats, categorical: Bools, n_steps: int) -> Floats:
     cells /= np.where(high > low, high - low, 1)[:, None]
     gaps = np.isnan(cells)
     cells[gaps] = 0
-    scale = np.where(
-        categorical, 2 * np.nan_to_num(high - low), n_steps / np.maximum(cells.std(axis=1), 1e-9)
-    )
-    cells *= scale[:, None]
+    spreads = np.maximum(cells.std(axis=1), 1e-9)
+    cells *= np.where(categorical, 2 * np.nan_to_num(high - low), n_steps / spreads)[:, None]
     cells[gaps] = -2
     return cells
 

@@ -79,12 +79,10 @@ class Encoding:
                 spelling = self.spellings.get(j, "" if has_dates else ".")
                 values[j], axes[j] = _as_numbers(read_text(factor, spelling, where), where)
                 continue
-            factor = in_seconds(factor, where)
-            _refuse_infinite_category(factor, where)
+            factor = _as_categories(factor, where)
+            gap = MISSING if self.scale == RAW and j in self.categories else np.nan
             codes = match(coded[j], factor.values)
-            values[j] = factor.lookup(
-                codes, MISSING if self.scale == RAW and j in self.categories else np.nan
-            )
+            values[j] = factor.lookup(codes, gap)
             if UNSEEN in codes and self.low[j] < self.high[j]:
                 unseen[j] = values[j] == UNSEEN
                 if j in self.levels:
@@ -163,8 +161,7 @@ def fit_encoding(
         if order:
             levels[j], values[j] = order, factor.lookup(match_exactly(order, factor.values))
         elif is_nominal:
-            factor = in_seconds(factor, where)
-            _refuse_infinite_category(factor, where)
+            factor = _as_categories(factor, where)
             categories[j] = factor.values
             values[j] = factor.lookup(range(len(factor.values)), MISSING if scale == RAW else np.nan)
         else:
@@ -235,10 +232,12 @@ def _is_categorical(factor: Factor, where: Column) -> bool:
     raise ValueError(Message(where, f" mixes numbers and text: {word!r} in ", row, ". ", LIST_IT))
 
 
-def _refuse_infinite_category(factor: Factor, where: Column) -> None:
+def _as_categories(factor: Factor, where: Column) -> Factor:
+    factor = in_seconds(factor, where)
     for infinity in (math.inf, -math.inf):
         if infinity in factor.values:
             raise ValueError(Message(where, " holds infinity in ", factor.first_row(infinity)))
+    return factor
 
 
 def _as_numbers(factor: Factor, where: Column) -> tuple[Floats, str]:

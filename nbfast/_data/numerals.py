@@ -44,7 +44,6 @@ def format_number(value: float) -> str:
 
 def infer_decimal(cells: Iterable[str]) -> str | None:
     """Return the mark that more cells need in order to be numbers, or None on a tie."""
-    lead = sum(
-        bool(_SPELLINGS["."].fullmatch(cell)) - bool(_SPELLINGS[","].fullmatch(cell)) for cell in cells
-    )
+    point, comma = _SPELLINGS["."], _SPELLINGS[","]
+    lead = sum(bool(point.fullmatch(cell)) - bool(comma.fullmatch(cell)) for cell in cells)
     return "." if lead > 0 else "," if lead < 0 else None

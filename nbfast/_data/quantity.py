@@ -8,15 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from nbfast._base.arrays import (
-    Floats,
-    Indices,
-    Labels,
-    LabelsLike,
-    doubled_ranks,
-    evenly_spaced,
-    scattered_rows,
-)
+from nbfast._base.arrays import Floats, Indices, LabelsLike, doubled_ranks, evenly_spaced, scattered_rows
 from nbfast._base.messages import Message, Option, TableName
 from nbfast._data.cells import NUMERIC_KINDS
 from nbfast._data.columns import as_array, is_sparse
@@ -34,6 +26,8 @@ BULK = 0.02  # of the rows, at each end, lie outside the bulk
 FENCE = 2.0  # so many widths of the bulk outside it, a value is wild
 SHARED_END = 0.05  # of the rows
 SPREAD = 0.5  # of the tamed numbers; to the ranking, two rows are alike if those differ by under 1
+PULLED_IN = "{:,} wild value(s) of the target were pulled in, but count in held-out scores."
+GUESSED = "The target's {} numbers were taken as classes. For a quantity, ask for regression."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -104,7 +98,7 @@ class Quantity(Target):
         """With wild values pulled in."""
         return np.asarray(self.values[None, rows].clip(*self.knots[0, [0, -1]]) / self.unit)
 
-    def for_sklearn(self) -> Labels:
+    def for_sklearn(self) -> Floats:
         return self.values
 
     def tamed(self, rows: Indices) -> Floats:
@@ -133,24 +127,18 @@ def read_for_task(y: LabelsLike, task: str | None) -> tuple[Target, tuple[str, .
     """And a note if the task was a guess. With none, numbers with fractions are a quantity."""
     if task == "regression" or (task is None and not is_categorical(y) and _has_fractions(y)):
         quantity = read_quantity(y)
-        note = (
-            f"{quantity.n_wild:,} wild value(s) of the target were pulled in, but count in held-out scores."
-        )
-        return quantity, (note,) * (quantity.n_wild > 0)
+        return quantity, (PULLED_IN.format(quantity.n_wild),) * (quantity.n_wild > 0)
     target = read_target(y)
     if task or is_categorical(y):
         return target, ()
     if doubt := doubt_about_target(target):
         tasks = Option("task", "regression"), ", or ", Option("task", "classification")
         raise ValueError(Message(doubt, "give ", *tasks, " if they are true classes"))
-    if 2 * target.n_classes > len(target.labels) > 40 and _are_written_fractions(target.classes):
+    if 2 * target.n_classes > len(target.labels) > 40 and _are_written_fractions(target):
         found = " holds fractions as text, each of which would be a class; convert them, or give "
         raise ValueError(Message(TableName("y"), found, Option("task", "classification")))
     is_guess = target.classes.dtype.kind in NUMERIC_KINDS and target.n_classes > 2
-    note = (
-        f"The target's {target.n_classes} numbers were taken as classes. For a quantity, ask for regression."
-    )
-    return target, (note,) * is_guess
+    return target, (GUESSED.format(target.n_classes),) * is_guess
 
 
 def needs_classes(option: Option) -> ValueError:
@@ -165,12 +153,11 @@ def doubt_about_target(target: Target) -> Message | None:
 def _has_fractions(y: LabelsLike) -> bool:
     cells = np.empty(0) if y is None or is_sparse(y) else as_array(y, "y")
     if cells.dtype == object:
-        cells = np.array(
-            [float(cell) for cell in cells.flat if isinstance(cell, float | np.floating | Decimal)]
-        )
+        floats = [float(cell) for cell in cells.flat if isinstance(cell, float | np.floating | Decimal)]
+        cells = np.array(floats)
     return cells.dtype.kind == "f" and bool((np.floor(cells) < cells).any())
 
 
-def _are_written_fractions(classes: Labels) -> bool:
-    numbers = [NUMBER.fullmatch(label) if isinstance(label, str) else None for label in classes]
+def _are_written_fractions(target: Target) -> bool:
+    numbers = [NUMBER.fullmatch(label) if isinstance(label, str) else None for label in target.classes]
     return all(numbers) and any(number and number["fraction"] for number in numbers)

@@ -35,12 +35,10 @@ def find_spelling(factor: Factor, where: Column, is_declared: bool) -> str | Non
     mark = infer_decimal(texts)
     if not (odd := [text for text in texts if parse_number(text, mark) is None]):
         return mark or "."
-    numerals, units = zip(
-        *(found.groups() for text in texts if (found := NUMBER.fullmatch(text))), strict=True
-    )
-    if (
-        are_many and all(map(is_number, numerals)) and len(set(units) - {None}) < 2
-    ):  # no version, no room number
+    parts = [found.groups() for text in texts if (found := NUMBER.fullmatch(text))]
+    numerals, units = zip(*parts, strict=True)
+    # No version, and no room number.
+    if are_many and all(map(is_number, numerals)) and len(set(units) - {None}) < 2:
         remedy = Remedy("numbers", "convert it to numbers")
         doubt = f" holds numbers as text, but {odd[0]!r} has no one clear value; "
         raise ValueError(Message(where, doubt, remedy, OR_LIST_IT))
@@ -61,9 +59,8 @@ def read_text(factor: Factor, spelling: str, where: Column) -> Factor:
         values.append(parse_number(text, spelling) if is_numeric else parse_date(text, spelling or "ymd"))
         if text and values[-1] is None:
             wanted = "be numeric" if is_numeric else f"hold dates, {ORDERS[spelling or 'ymd']}"
-            raise ValueError(
-                Message(where, f" must {wanted}, but holds {value!r} in ", factor.first_row(value))
-            )
+            row = factor.first_row(value)
+            raise ValueError(Message(where, f" must {wanted}, but holds {value!r} in ", row))
     return Factor(values, factor.codes)
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -77,9 +78,8 @@ class Inspection:
         if len(firsts) < FEW or len(firsts) == len(groups) or not coded:
             return []
         among = np.array(coded)
-        among = among[
-            (self._sample(among) == self.values[among[:, None], firsts[codes[self._sampled]]]).all(1)
-        ]
+        of_firsts = self.values[among[:, None], firsts[codes[self._sampled]]]
+        among = among[(self._sample(among) == of_firsts).all(axis=1)]
         alike = [j for j in among.tolist() if (self.values[j] == self.values[j, firsts][codes]).all()]
         one_each = [j for j in alike if self._count_values(j) == len(firsts)]
         # A measurement taken once a patient may differ among all of them too.
@@ -124,14 +124,11 @@ class Inspection:
         if not (found := among[self._count_rows(among)]).size:
             return []
         # Ranks look alike, but each column of them puts the rows in another order.
-        ranks = np.flatnonzero(
-            abs(self.values.mean(axis=1, dtype=np.float64) - (n_rows + 1) / 2) < 1e-6
-        )  # also with ties
+        means = self.values.mean(axis=1, dtype=np.float64)
+        ranks = np.flatnonzero(abs(means - (n_rows + 1) / 2) < 1e-6)  # also with ties
         orders = self._sample(alike := np.union1d(found, ranks))[:, :FEWEST_COUNTED].argsort(axis=1).tolist()
-        n_orders, n_usable = (
-            len({tuple(min(order, order[::-1])) for order in orders}),
-            self.encoding.usable.sum(),
-        )
+        n_orders = len({tuple(min(order, order[::-1])) for order in orders})
+        n_usable = self.encoding.usable.sum()
         return [] if n_orders > min(MOST_COUNTERS, n_usable / 2) or len(alike) == n_usable else found.tolist()
 
     def _count_rows(self, among: Indices) -> Bools:
@@ -194,9 +191,7 @@ def find_deciding(values: Floats, subset: Sequence[int], labels: Ints) -> list[i
     changes = np.count_nonzero(np.diff(sampled[sample.argsort(axis=1)]), axis=1)
     n_values = 1 + np.count_nonzero((ordered := np.sort(sample))[:, 1:] > ordered[:, :-1], axis=1)
     may_decide = changes <= np.where(n_values > len(rows) / 5, labels.max(), n_values) + 3 * SLIPS * len(rows)
-    return [
-        j for j, may in zip(subset, may_decide.tolist(), strict=True) if may and _decides(values[j], labels)
-    ]
+    return [j for j in compress(subset, may_decide.tolist()) if _decides(values[j], labels)]
 
 
 def _decides(column: Floats, labels: Ints) -> bool:

@@ -39,8 +39,7 @@ class NeighborhoodClassifier(Classifier):
 
     def _restore(self) -> None:
         if stored := vars(self).get("_voters"):
-            self._voters = PlainPredictor(
-                Encoding(**stored["encoding"]), stored["arrays"], len(self.classes_)
-            )
+            encoding = Encoding(**stored["encoding"])
+            self._voters = PlainPredictor(encoding, stored["arrays"], len(self.classes_))
             if self._voters.n_columns != self.n_features_in_:
                 raise ValueError("its parts do not fit together")

@@ -21,11 +21,10 @@ from nbfast._search.sizes import Sizes
 from nbfast._stored.model_file import read_model
 
 NOT_OFFERED = ("task", "sample_weight", "groups", "callback", "client")
+ONLY_OF_SEARCHES = [name for kind in METHODS.values() for name in kind.model_lacks]
 
 
-@takes_a_method(
-    Decision, omit=[*NOT_OFFERED, *(name for kind in METHODS.values() for name in kind.model_lacks)]
-)
+@takes_a_method(Decision, omit=[*NOT_OFFERED, *ONLY_OF_SEARCHES])
 class NeighborhoodModel(Classifier, Model):
     """Selects the columns that classify best, and classifies new rows by votes and a fit on those.
 
@@ -123,9 +122,8 @@ class NeighborhoodRegressor(RegressorMixin, Model):  # type: ignore[misc]
 
 def check_coverage(interval: object) -> float:
     if (coverage := check_number("interval", interval, 1)) in (0, 1):
-        raise ValueError(
-            Message(Option("interval"), f" must be above 0 and under 1, such as 0.9, not {interval}")
-        )
+        rule = f" must be above 0 and under 1, such as 0.9, not {interval}"
+        raise ValueError(Message(Option("interval"), rule))
     return coverage
 
 

@@ -73,9 +73,8 @@ class Model(Selector):
         if absent := [name for name in names if not found[name]]:
             raise ValueError(f"X lacks the column(s) {', '.join(map(repr, absent))}, which the model needs")
         if twice := [name for name in names if max(len(found[name]), before[name]) > 1]:
-            raise ValueError(
-                f"more than one column is named {twice[0]!r}, so X needs the columns of fit, in order"
-            )
+            remedy = "X needs the columns of fit, in order"
+            raise ValueError(f"more than one column is named {twice[0]!r}, so {remedy}")
         return [found[name][0] for name in names]
 
     def save(self, path: FilePath) -> None:
@@ -87,9 +86,8 @@ class Model(Selector):
         check_is_fitted(self)
         state, settings = self.__getstate__(), self.selection_.settings
         # These may be any kind of object, and the selection has them as lists and numbers.
-        state |= {
-            name: settings[name] for name in ("fixed_features", "feature_groups", "categorical_features")
-        }
+        for name in ("fixed_features", "feature_groups", "categorical_features"):
+            state[name] = settings[name]
         state["class_weight"] = dict(w) if isinstance(w := settings.get("class_weight"), list) else w
         state["threshold"] = dict(t) if isinstance(t := state.get("threshold"), Mapping) else t
         state["pos_label"] = comparable(state.get("pos_label"))

@@ -24,12 +24,7 @@ from nbfast._evaluation.decision import Decision
 from nbfast._evaluation.findings import Evaluation
 from nbfast._evaluation.judging import Judging, gives, weight_keyword
 from nbfast._evaluation.rates import find_rates
-from nbfast._evaluation.uncertainty import (
-    OF_ONE_CLASS,
-    find_interval,
-    shuffle_target,
-    widen_to,
-)
+from nbfast._evaluation.uncertainty import OF_ONE_CLASS, find_interval, shuffle_target, widen_to
 from nbfast._held_out.dealing import as_seed
 from nbfast._held_out.folds import Folds
 from nbfast._held_out.predictions import NumberTruth, Predictions, Truth
@@ -85,9 +80,7 @@ class Evaluator(Options):
             raise ValueError("repeats needs a number of folds as cv; a splitter has to do its own repeating")
         if isinstance(self.scoring, str) and self.scoring not in get_scorer_names():
             such_as = "such as accuracy, balanced_accuracy, f1_macro, neg_log_loss or r2"
-            raise ValueError(
-                Message(Option("scoring", self.scoring), f" is no scikit-learn score, {such_as}")
-            )
+            raise ValueError(Message(Option("scoring", self.scoring), " is no scikit-learn score, ", such_as))
         if not (self.scoring is None or isinstance(self.scoring, str) or callable(self.scoring)):
             raise TypeError(f"scoring must be the name of one score, or a scorer, not {self.scoring!r}")
         if self.estimator is None:
@@ -107,9 +100,8 @@ class Evaluator(Options):
         self._check_estimator(target)
         is_weighted = plan.method.weigh(table) is not None
         if self.estimator is not None and is_weighted and not weight_keyword(self.estimator):
-            warn_caller(
-                UserWarning(Message(Option("estimator"), " takes no weights, so it is fitted without"))
-            )
+            message = Message(Option("estimator"), " takes no weights, so it is fitted without")
+            warn_caller(UserWarning(message))
         truth, name = self._describe_score(table, positive)
         all_folds, judging = self._split(X, table, truth), Judging(plan, decision, positive, self.estimator)
         selection: Selection = final or judging.select(X, table)

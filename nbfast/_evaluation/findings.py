@@ -125,10 +125,8 @@ def describe_evaluation(found: Evaluation) -> list[str]:
     subset = ", ".join(printable(found.names[j]) for j in final.features)
     lines.append(f"Final subset: {subset or f'none, as no column predicts better than {final._baseline}'}")
     if chosen := [j for j in np.argsort(-found.frequency, kind="stable") if found.frequency[j]]:
-        often = [
-            [found.names[j], f"{round(found.frequency[j] * n_folds)} of {n_folds}"]
-            for j in chosen[:MOST_SHOWN]
-        ]
+        shown = chosen[:MOST_SHOWN]
+        often = [[found.names[j], f"{round(found.frequency[j] * n_folds)} of {n_folds}"] for j in shown]
         lines += ["", format_table(["attribute", "folds"], often)]
         lines += [f"and {len(chosen) - MOST_SHOWN} more"] * (len(chosen) > MOST_SHOWN)
         lines.append(f"Stability (mean Jaccard index): {found.stability:.2f}")
@@ -161,7 +159,6 @@ def describe_certainty(found: Evaluation) -> list[str]:
     if not math.isnan(low):
         lines.append(f"95% interval of the held-out {found.scoring}: {low:.3f} to {high:.3f}")
     if found.p_value is not None:
-        lines.append(
-            f"p = {found.p_value:.3g}, against {len(found.permutation_scores)} shuffles of the target"
-        )
+        n_shuffles = len(found.permutation_scores)
+        lines.append(f"p = {found.p_value:.3g}, against {n_shuffles} shuffles of the target")
     return lines

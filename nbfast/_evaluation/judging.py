@@ -105,9 +105,8 @@ class Judging:
         y, keyword = target.for_sklearn()[fold.train], weight_keyword(estimator)
         given = {keyword: weights} if keyword and weights is not None else {}
         # A score for each pair of classes would pass for one for each of three.
-        by_class = {
-            name: "ovr" for name in estimator.get_params() if name.endswith("decision_function_shape")
-        }
+        shapes = [name for name in estimator.get_params() if name.endswith("decision_function_shape")]
+        by_class = dict.fromkeys(shapes, "ovr")
         fitted = clone(estimator).set_params(**by_class).fit(narrow(take(fold.X, fold.train)), y, **given)
         return lambda X, rows: Predictions.of_estimator(rows, fitted, narrow(X))
 

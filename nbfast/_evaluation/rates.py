@@ -37,10 +37,7 @@ def find_rates(
 
 def describe_rates(rates: Rates, pos_label: object) -> str:
     which = "means over the classes" if pos_label is None else f"for class {printable(str(pos_label))}"
-    shown = [
-        f"{name} {rate:.3f}"
-        for name, rate in zip(rates._fields[:2], rates, strict=False)
-        if not math.isnan(rate)
-    ]
+    both = {"sensitivity": rates.sensitivity, "specificity": rates.specificity}
+    shown = [f"{name} {rate:.3f}" for name, rate in both.items() if not math.isnan(rate)]
     loss = "" if math.isnan(rates.log_loss) else f"; log loss {rates.log_loss:.3f}"
     return f"{' and '.join(shown)} ({which}){loss}"

@@ -69,9 +69,8 @@ class Tests:
     def left_by(self, evidence: Evidence, sure: Subset) -> Unexplained:
         if not sure:
             return self.unexplained
-        sets = [(j,) for j in sure] + [
-            tuple(sorted({j, *evidence.partners[j].tolist()} - {-1})) for j in sure
-        ]
+        sets: list[Subset] = [(j,) for j in sure]
+        sets += [tuple(sorted({j, *evidence.partners[j].tolist()} - {-1})) for j in sure]
         products = [self._product(columns) for columns in dict.fromkeys(sets)]
         return self.unexplained.after(np.vstack([product[0] for product in products if product]))
 
@@ -130,10 +129,8 @@ class Tests:
         Their tail is heavier than a normal one, so a normal bound lets pass all that a test would.
         """
         coded, adjustment, residuals = self.coded, left.adjustment, left.residuals.astype(np.float32)
-        features, dimensions = (
-            np.sort(features).repeat(len(residuals)),
-            np.tile(range(len(residuals)), len(features)),
-        )
+        dimensions = np.tile(range(len(residuals)), len(features))
+        features = np.sort(features).repeat(len(residuals))
         owners, (means, half_variances) = coded.owners[features].tolist(), coded.moments[:, self.tested]
         sums, energy, square = 0, 0.0, 0.0
         for first in range(0, len(features), LANES):

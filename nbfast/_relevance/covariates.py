@@ -25,9 +25,8 @@ class Covariates(NamedTuple):
     @classmethod
     def inside(cls, table: Table, positions: Subset) -> Self:
         names = tuple(table.names[j] for j in positions)
-        return cls._of(
-            table.points.columns[list(positions)].astype(np.float64), table.encoding.take(positions), names
-        )
+        values = table.points.columns[list(positions)].astype(np.float64)
+        return cls._of(values, table.encoding.take(positions), names)
 
     @classmethod
     def outside(cls, columns: Columns) -> Self:
@@ -51,9 +50,8 @@ def locate(X: TableLike, given: Any) -> tuple[Subset, Columns | None]:
     is_table = is_frame(given) or getattr(given, "ndim", 1) == 2
     if not is_table and not (is_listed and len(given) == columns.n_rows):
         if isinstance(given, Mapping) or (is_listed and any(np.ndim(item) for item in given)):
-            raise TypeError(
-                "covariates must be columns of X, or one table or series; make a DataFrame of them"
-            )
+            remedy = "make a DataFrame of them"
+            raise TypeError(f"covariates must be columns of X, or one table or series; {remedy}")
         if is_listed and len(given) > columns.n_columns:
             raise ValueError(f"X has {columns.n_rows} rows, but covariates has {len(given)}")
         return ColumnFinder(columns.names).find("covariates", given), None

@@ -33,9 +33,8 @@ class Wording:
         code_of = np.empty(len(classes), np.intp)
         code_of[table.target.labels] = labels
         by_size, shared = table.target.sizes.argsort(kind="stable"), np.bincount(code_of) > 1
-        self.classes = {
-            code_of[k]: f"class {classes[k]}" + " and others" * bool(shared[code_of[k]]) for k in by_size
-        }
+        others = np.where(shared, " and others", "")
+        self.classes = {code_of[k]: f"class {classes[k]}{others[code_of[k]]}" for k in by_size}
 
     def effect(self, j: int, left: Unexplained) -> str:
         coded, residuals = self.coded, left.residuals * left.adjustment.scales**2

@@ -67,10 +67,8 @@ def _explains(fit: Adjustment, wider: Adjustment, vectors: NDArray[Any]) -> bool
         vectors = fit.unit_means(vectors)
     before, after = (np.square(one.residuals(vectors)) @ fit.scales**2 + 1e-6 for one in (fit, wider))
     n_added = fit.n_free - wider.n_free
-    return bool(
-        n_added > 0.5
-        and betainc(wider.n_free / 2, n_added / 2, min(1, (after / before).min())) < LEVEL / len(vectors)
-    )
+    share_left, level = min(1, (after / before).min()), LEVEL / len(vectors)
+    return bool(n_added > 0.5 and betainc(wider.n_free / 2, n_added / 2, share_left) < level)
 
 
 def _main_effects(covariates: Covariates) -> Iterator[NDArray[Any]]:
@@ -90,10 +88,8 @@ def _further_terms(
     covariates: Covariates, mains: list[NDArray[Any]], n_units: int, n_waves: int
 ) -> Iterator[NDArray[Any]]:
     """In blocks, the likeliest first."""
-    numbers = [
-        np.unique(values, return_inverse=True) for values in covariates.values[~covariates.categorical]
-    ]
-    numbers = [(levels, codes) for levels, codes in numbers if len(levels) > 2]
+    coded = (np.unique(values, return_inverse=True) for values in covariates.values[~covariates.categorical])
+    numbers = [(levels, codes) for levels, codes in coded if len(levels) > 2]
     for levels, codes in numbers:
         if len(levels) <= min(n_units / 3, WIDEST_BLOCK):  # they may be the codes of batches
             yield codes == np.arange(1, len(levels))[:, None]

@@ -79,17 +79,15 @@ def relevance(X: TableLike, y: LabelsLike, **options: Any) -> Relevance:
     table, covariates = _complete_rows(X, whole, covariates, method.geometry)
     tested = np.array(without(table.usable, inside), np.intp)
     if not tested.size:
-        raise ValueError(
-            Message("every usable column is among the ", COVARIATES, ", so none is left to test")
-        )
+        cause = Message("every usable column is among the ", COVARIATES)
+        raise ValueError(Message(cause, ", so none is left to test"))
     if not np.ptp(table.groups):
         raise ValueError(Message(Option("groups"), " has only one group, which is no evidence of anything"))
     with running.start() as workers, one_blas_thread():
         tests = _test_alone(table, tested, covariates, inside, workers)
         population = method.population(table)
-        blocks, _ = make_blocks(
-            table, tested.tolist(), population.draw(BLOCK_ROWS, population.limit()), workers
-        )
+        drawn = population.draw(BLOCK_ROWS, population.limit())
+        blocks, _ = make_blocks(table, tested.tolist(), drawn, workers)
         ranking = tested[rank_columns(SoftEngine(blocks, workers), tuple(range(len(tested))), ())]
         evidence, sure = tests.run(ranking.tolist())
         p_values, q_values = np.exp(evidence.logs[: len(table.names)]), np.ones(len(table.names))
@@ -125,10 +123,8 @@ def _test_alone(
     values, categorical = table.points.columns, table.encoding.categorical
     if covariates.names and not inside:
         inside = tuple(range(len(values), len(values) + len(covariates.names)))
-        values, categorical = (
-            np.vstack([values, covariates.values]),
-            np.r_[categorical, covariates.categorical],
-        )
+        values = np.vstack([values, covariates.values])
+        categorical = np.r_[categorical, covariates.categorical]
     coded, left = Coded.of(values, categorical, workers), Unexplained.of(table.target, table.groups, workers)
     if inside:
         watched = tested[evenly_spaced(len(tested), min(len(tested), MOST_WATCHED))].tolist()

@@ -40,9 +40,8 @@ class Unexplained:
         return cls(adjustment, labels, scores, has_classes, adjustment.residuals(scores[:, labels]))
 
     def under(self, adjustment: Adjustment) -> Self:
-        return replace(
-            self, adjustment=adjustment, residuals=adjustment.residuals(self.scores[:, self.labels])
-        )
+        residuals = adjustment.residuals(self.scores[:, self.labels])
+        return replace(self, adjustment=adjustment, residuals=residuals)
 
     @property
     def is_nothing(self) -> bool:
@@ -123,9 +122,8 @@ class Unexplained:
             return 1.0
         sizes = self.adjustment.sizes[self.adjustment.units]
         with_others = residuals * (sizes * self.adjustment.unit_means(residuals) - residuals)
-        return max(
-            self._mean(with_others) / self._mean(residuals**2 * (sizes - 1) + NOTHING), 1 / (1 - sizes.max())
-        )
+        correlation = self._mean(with_others) / self._mean(residuals**2 * (sizes - 1) + NOTHING)
+        return max(correlation, 1 / (1 - sizes.max()))
 
     def _classes(self, rows: Indices) -> tuple[Floats, Floats]:
         shares = np.bincount(self.labels) / len(self.labels)

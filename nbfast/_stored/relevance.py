@@ -42,10 +42,8 @@ def from_document(document: Any) -> dict[str, Any]:
     fields = converted(document, StoredRelevance, WHAT)
     fields |= {name: np.array(fields[name]) for name in ("p_values", "q_values")}
     discoveries, n_columns = fields["discoveries"], len(fields["names"])
-    named = [
-        *fields["untested"],
-        *(j for found in discoveries for j in found["partners"] + found["stand_ins"]),
-    ]
+    named = [j for found in discoveries for j in found["partners"] + found["stand_ins"]]
+    named += fields["untested"]
     found = np.flatnonzero(fields["q_values"] <= fields["fdr"]).tolist()
     if not (
         len(fields["p_values"]) == len(fields["q_values"]) == n_columns > max(named, default=0)
