@@ -18,7 +18,8 @@ FORMAT_VERSION = 2
 def migrate(state: dict[str, Any], kind: type) -> dict[str, Any]:
     """To the attributes of today. An option that is newer than the state takes its default."""
     state = dict(state)
-    check_version(state.pop("format_version", None), FORMAT_VERSION, f"the pickled {kind.__name__}")
+    check_version(state, FORMAT_VERSION, f"the pickled {kind.__name__}")
+    del state["format_version"]
     absent = {name: option.default for name, option in inspect.signature(kind).parameters.items()}
     if any(base.__name__ == "NeighborhoodSelector" for base in kind.__mro__):
         absent["method"] = "radius"  # the first release had no other

@@ -33,7 +33,7 @@ def read_model(path: FilePath) -> dict[str, Any]:
                 raise ValueError("it is of another kind")
         except Exception as error:  # zipfile, zlib and NumPy have many kinds
             raise damaged(path, error) from error
-    check_version(document.get("format_version"), FORMAT_VERSION, f"the model {str(path)!r}")
+    check_version(document, FORMAT_VERSION, f"the model {str(path)!r}")
     try:
         return dict(_unpack(document["state"], arrays))
     except Exception as error:

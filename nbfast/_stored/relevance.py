@@ -36,9 +36,7 @@ def to_document(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def from_document(document: Any) -> dict[str, Any]:
-    check_version(
-        document.get("format_version") if isinstance(document, dict) else None, FORMAT_VERSION, WHAT
-    )
+    check_version(document, FORMAT_VERSION, WHAT)
     fields = converted(document, StoredRelevance, WHAT)
     fields |= {name: np.array(fields[name]) for name in ("p_values", "q_values")}
     discoveries, n_columns = fields["discoveries"], len(fields["names"])

@@ -51,13 +51,14 @@ class StoredSelection(TypedDict):
     is_minimal: NotRequired[bool | None]
 
 
-def check_version(version: Any, known: int, what: str) -> None:
+def check_version(document: Any, known: int, what: str) -> int:
+    version = document.get("format_version") if isinstance(document, dict) else None
     if type(version) is not int or version < 1:
         raise ValueError(f"{what} is damaged: it has no valid format_version")
     if version > known:
-        raise ValueError(
-            f"{what} has format_version {version}, and this nbfast reads up to {known}; upgrade nbfast"
-        )
+        found = f"{what} has format_version {version}"
+        raise ValueError(f"{found}, and this nbfast reads up to {known}; upgrade nbfast")
+    return version
 
 
 def plain(value: Any) -> Any:
@@ -83,8 +84,7 @@ def to_document(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def from_document(document: Any) -> dict[str, Any]:
-    version: Any = document.get("format_version") if isinstance(document, dict) else None
-    check_version(version, FORMAT_VERSION, "the selection")
+    version = check_version(document, FORMAT_VERSION, "the selection")
     for since in range(version + 1, FORMAT_VERSION + 1):
         document = document | ADDED[since]
     fields = converted(document, StoredSelection, "the selection")
