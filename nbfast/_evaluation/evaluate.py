@@ -13,7 +13,7 @@ from sklearn.base import is_classifier
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.utils import check_random_state
 
-from nbfast._base.arrays import Indices, LabelsLike, TableLike
+from nbfast._base.arrays import LabelsLike, TableLike
 from nbfast._base.checks import check_count
 from nbfast._base.messages import Message, Option, TableName, warn_caller
 from nbfast._base.options import Options
@@ -114,11 +114,11 @@ class Evaluator(Options):
         subsets = [set(fold.features) for repeat in selections for fold in repeat]
         overlaps = [len(a & b) / len(a | b) if a | b else 1.0 for a, b in combinations(subsets, 2)]
         chosen = np.array([j for subset in subsets for j in subset], np.intp)
-        interval = find_interval(score, all_folds, made, table.groups, name, truth)
+        interval = find_interval(score, all_folds, made, name, truth)
         if self.scoring is None and not (selection.features and all(subsets)):
             interval = widen_to(interval, selection.held_out_score)
         if isinstance(truth, NumberTruth):
-            of_target = _of_numbers(truth, all_folds, made, joined, table.groups)
+            of_target = _of_numbers(truth, all_folds, made, joined)
         else:
             of_target = _of_classes(truth, joined, positive)
         return Evaluation(
@@ -204,20 +204,16 @@ def _run(folds: Folds, judging: Judging) -> tuple[tuple[Any, ...], ...]:
     return tuple(zip(*folds.map(judging, here=judging.plan.uses_cluster), strict=True))
 
 
-def _of_numbers(
-    truth: NumberTruth, all_folds: list[Folds], made: Any, joined: Predictions, groups: Indices
-) -> dict[str, Any]:
+def _of_numbers(truth: NumberTruth, all_folds: list[Folds], made: Any, joined: Predictions) -> dict[str, Any]:
     """The fields of an `Evaluation` that a numeric target fills."""
     n_rows = len(truth.target.values)
     sums, times = (np.bincount(joined.rows, each, n_rows) for each in (joined.scores[:, 0], None))
-    found: dict[str, Any] = {
-        "labels": truth.target.values,
-        "held_out_labels": sums / np.where(times, times, np.nan),
-    }
+    predicted = sums / np.where(times, times, np.nan)
+    found: dict[str, Any] = {"labels": truth.target.values, "held_out_labels": predicted}
     for field, name in MEASURES.items():
         one = replace(truth, scorer=get_scorer(name))
         score, sign = fmean(one.score(Predictions.join(repeat)) for repeat in made), 1 if name == "r2" else -1
-        low, high = find_interval(score, all_folds, made, groups, name, one)[::sign]
+        low, high = find_interval(score, all_folds, made, name, one)[::sign]
         found |= {field: sign * score, f"{field}_interval": (sign * low, sign * high)}
     return found
 

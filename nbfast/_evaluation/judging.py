@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn import clone, get_config
@@ -24,12 +24,6 @@ from nbfast._search.selection import Selection
 Predict = Callable[[TableLike, Indices], Predictions]  # of some rows, and their numbers
 
 
-class FoldResult(NamedTuple):
-    selection: Selection
-    made: Predictions
-    with_all: Predictions | None
-
-
 @dataclass(frozen=True)
 class Judging:
     plan: Plan
@@ -47,7 +41,8 @@ class Judging:
     def select(self, X: TableLike, table: Table) -> Selection:
         return self.plan.fit(X, table).selection if self.estimator is None else self.plan.select(table)
 
-    def __call__(self, fold: Fold) -> FoldResult:
+    def __call__(self, fold: Fold) -> tuple[Selection, Predictions, Predictions | None]:
+        """The fold's selection, its predictions, and those of all attributes."""
         table = fold.read(self.plan.method.geometry)
         try:
             weights = self.plan.method.weigh(table)
@@ -68,7 +63,7 @@ class Judging:
         rows = take(fold.X, fold.test), fold.reference
         made = fold.predict(judge(selection.features), *rows)
         with_all = fold.predict(judge(everything, True), *rows) if self.with_all_attributes else None
-        return FoldResult(selection, made, with_all)
+        return selection, made, with_all
 
     def _by_votes(self, fit: Fit, shift: Floats | None, subset: Subset, is_all: bool = False) -> Predict:
         predictor, workers = fit.with_all() if is_all else fit.predictor, self.plan.running.workers()

@@ -60,12 +60,7 @@ def pseudo_values(truth: Truth, made: Sequence[Predictions]) -> list[float]:
 
 
 def find_interval(
-    score: float,
-    repeats: Sequence[Folds],
-    made: Sequence[Sequence[Predictions]],
-    groups: Indices,
-    name: str,
-    truth: Truth,
+    score: float, repeats: Sequence[Folds], made: Sequence[Sequence[Predictions]], name: str, truth: Truth
 ) -> tuple[float, float]:
     """From the predictions by repeat and fold, for the score of this name.
 
@@ -87,6 +82,7 @@ def find_interval(
         return score - margin, min(score + margin, highest)
     z = float(stats.norm.ppf((1 + LEVEL) / 2))
     by_margin = score * (1 - score) * (z / margin) ** 2 if margin > 1e-9 else math.inf
+    groups = repeats[0].folds[0].whole.groups
     size = min(by_margin, _most_cases(truth, Predictions.join(made[0]).rows, groups, name))
     pull = z * z / max(size, 1e-9)
     middle, reach = score + pull / 2, math.sqrt(max(0, pull * score * (1 - score)) + pull * pull / 4)
