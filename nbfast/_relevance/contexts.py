@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import NormalDist
 from typing import Self
@@ -31,6 +31,7 @@ class Evidence:
 
     logs: Floats  # of the p-value over the test's share
     partners: Indices  # [column][2]; -1 for none
+    sure: Subset = ()  # the columns that its tests allowed for
 
     @classmethod
     def of(cls, logs: Floats) -> Self:
@@ -50,17 +51,17 @@ class Tests:
         self.alone = np.zeros(len(coded.codes))
         self.alone[tested] = coded.log_p_values(unexplained.alone, tested, workers) - math.log(ALONE)
 
-    def run(self, ranking: Sequence[int]) -> tuple[Evidence, Subset]:
-        """And the sure columns. `ranking` is one that sees interactions."""
-        evidence, sure = Evidence.of(self.alone), None
+    def run(self, ranking: Sequence[int]) -> Evidence:
+        """`ranking` is one that sees interactions."""
+        evidence = Evidence.of(self.alone)
         self.workers.begin("testing beside other columns", ROUNDS)
-        for _ in range(ROUNDS):
-            found = self.find_sure(evidence)
-            if sure is not None and set(found) == set(sure):
+        for n_done in range(ROUNDS):
+            sure = self.find_sure(evidence)
+            if n_done and set(sure) == set(evidence.sure):
                 break
-            sure, evidence = found, self._round(evidence, found, ranking)
+            evidence = replace(self._round(evidence, sure, ranking), sure=sure)
             self.workers.advance(1)
-        return evidence, sure or ()
+        return evidence
 
     def find_sure(self, evidence: Evidence) -> Subset:
         best = np.argsort(evidence.logs, kind="stable")[:MOST_SURE]

@@ -86,13 +86,7 @@ def find_stand_ins(
 
 
 def describe(
-    table: Table,
-    covariates: Sequence[str],
-    tests: Tests,
-    evidence: Evidence,
-    sure: Subset,
-    found: list[int],
-    level: float,
+    table: Table, covariates: Sequence[str], tests: Tests, evidence: Evidence, found: list[int], level: float
 ) -> tuple[Discovery, ...]:
     """`level` is the p-value up to which a column is found."""
     wording = Wording(table, tests.coded, tests.unexplained.labels)
@@ -107,7 +101,7 @@ def describe(
                 return "interaction", "beside", partners
             name = covariates[tests.covariates.index(partners[0])]
             return f"interaction with {name}", "beside", tuple(k for k in partners if k < len(table.names))
-        others = tuple(k for k in sure if k != j and j not in evidence.partners[k])
+        others = tuple(k for k in evidence.sure if k != j and j not in evidence.partners[k])
         return wording.effect(j, left_by(others)), "after", others
 
     return tuple(Discovery(j, *link(j), stand_ins.get(j, ())) for j in found)

@@ -89,13 +89,13 @@ def relevance(X: TableLike, y: LabelsLike, **options: Any) -> Relevance:
         drawn = population.draw(BLOCK_ROWS, population.limit())
         blocks, _ = make_blocks(table, tested.tolist(), drawn, workers)
         ranking = tested[rank_columns(SoftEngine(blocks, workers), tuple(range(len(tested))), ())]
-        evidence, sure = tests.run(ranking.tolist())
+        evidence = tests.run(ranking.tolist())
         p_values, q_values = np.exp(evidence.logs[: len(table.names)]), np.ones(len(table.names))
         q_values[tested] = _q_values(p_values[tested])
         order = tested[evidence.logs[tested].argsort(kind="stable")]
         found = order[q_values[order] <= question.fdr].tolist()
         level = question.fdr * len(found) / len(tested)
-        discoveries = describe(table, covariates.names, tests, evidence, sure, found, level)
+        discoveries = describe(table, covariates.names, tests, evidence, found, level)
     untested = without(range(len(table.names)), tested.tolist())
     notes = tuple(_notes(table, tests.unexplained, covariates, found))
     return Relevance(table.names, p_values, q_values, question.fdr, discoveries, untested, notes)
