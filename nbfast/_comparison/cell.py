@@ -64,10 +64,14 @@ class Cell:
     judges: Mapping[str, Any]
     scoring: Any
 
-    def key(self) -> str:
-        """Of all that its records depend on."""
+    def key(self, by_table: dict[int, str]) -> str:
+        """Of all that its records depend on. The cells of one table share its hash, in `by_table`."""
         fold, whole = self.fold, self.fold.whole
-        data = fold.X, whole.target.for_sklearn(), whole.groups, whole.listed, fold.train, fold.test
+        if id(whole) not in by_table:
+            by_table[id(whole)] = joblib.hash(
+                [fold.X, whole.target.for_sklearn(), whole.groups, whole.listed]
+            )
+        data = by_table[id(whole)], fold.train, fold.test
         try:
             return str(joblib.hash([__version__, data, self.variants, self.judges, self.scoring]))
         except PicklingError:
@@ -81,9 +85,8 @@ class Cell:
             best = self._choose(sides) if len(self.variants) > 1 else [0] * len(self.judges)
         except Exception as error:
             return number, [{"error": f"{type(error).__name__}: {error}"}]
-        return number, [
-            one | {"chosen": i // len(best) == best[i % len(best)]} for i, one in enumerate(records)
-        ]
+        marked = [one | {"chosen": i // len(best) == best[i % len(best)]} for i, one in enumerate(records)]
+        return number, marked
 
     def _choose(self, sides: Sides) -> Any:
         """Each judge's radius, by folds within the training rows."""

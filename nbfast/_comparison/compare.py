@@ -88,7 +88,8 @@ def compare(datasets: Mapping[str, Any], methods: Any = USUAL, **options: Any) -
                 jobs.append((place, Cell(fold, entrants[method], judges, scoring)))
         except (TypeError, ValueError) as error:
             records.append({"dataset": str(name), "error": str(error)})
-    paths = [] if design.cache is None else [Path(design.cache, f"{cell.key()}.json") for _, cell in jobs]
+    by_table, folder = dict[int, str](), design.cache
+    paths = [] if folder is None else [Path(folder, f"{cell.key(by_table)}.json") for _, cell in jobs]
     done = {i: json.loads(path.read_bytes()) for i, path in enumerate(paths) if path.exists()}
     with running.start() as workers:
         tasks = [delayed(cell.attempt)(i) for i, (_, cell) in enumerate(jobs) if i not in done]
