@@ -21,7 +21,7 @@ from nbfast._methods.choice import choose_method, prepare
 
 from . import console, report
 from .comparing import compare as compare
-from .files import Dataset, ReadOptions, check_output, read_dataset, write_table
+from .files import Dataset, ReadOptions, check_output, read_dataset
 from .files.new_rows import FittedTable, describe_file, read_new_rows
 from .files.writing import write_columns, write_csv
 from .outputs import Outputs
@@ -29,32 +29,22 @@ from .scoring import describe_scores
 from .wording import reword
 
 
-def select(file: str, output: str | None = None, **flags: Any) -> None:
+def select(file: str, **flags: Any) -> None:
     outputs = Outputs.take(file, flags)
-    if output is not None:
-        check_output(output, file, force=outputs.force)
     dataset, options = _read_for_search(file, flags, outputs)
     with _in_terms_of(dataset):
         selection = nbfast.select_features(dataset.X, dataset.labels, **options)
-    with outputs.showing(
-        "The columns that predict", dataset, report.selection(selection, dataset), selection
-    ):
-        if output is not None:
-            write_table(output, dataset, selection.features)
+    outputs.show("The columns that predict", dataset, report.selection(selection, dataset), selection)
 
 
-def relevance(file: str, output: str | None = None, **flags: Any) -> None:
+def relevance(file: str, **flags: Any) -> None:
     outputs = Outputs.take(file, flags)
-    if output is not None:
-        check_output(output, file, force=outputs.force)
     dataset, options = _read(file, flags, outputs)
     options["covariates"] = dataset.find_attributes(flags.get("covariates", ()), "--covariates")
     with _in_terms_of(dataset):
         found = nbfast.relevance(dataset.X, dataset.labels, **options)
     whole, brief = report.relevance(found, dataset, len(found.names)), report.relevance(found, dataset)
-    with outputs.showing("The columns linked with", dataset, whole, found, brief=brief):
-        if output is not None:
-            write_table(output, dataset, found.features)
+    outputs.show("The columns linked with", dataset, whole, found, brief=brief)
 
 
 def evaluate(file: str, **flags: Any) -> None:
@@ -66,8 +56,7 @@ def evaluate(file: str, **flags: Any) -> None:
         options["estimator"] = make_estimator(options["estimator"], dataset.is_quantity)
     with _in_terms_of(dataset):
         found = nbfast.evaluate(dataset.X, dataset.labels, **options)
-    with outputs.showing("Predicting", dataset, report.evaluation(found, dataset), found):
-        pass
+    outputs.show("Predicting", dataset, report.evaluation(found, dataset), found)
 
 
 def fit(file: str, model: str, **flags: Any) -> None:
@@ -92,8 +81,7 @@ def fit(file: str, model: str, **flags: Any) -> None:
         fitted._file = describe_file(dataset, flags)
         found = evaluator.run(dataset.X, dataset.labels, options, fitted.selection_)
     lines = report.model(found, getattr(fitted, "threshold_", None), dataset)
-    with outputs.showing("A model of", dataset, lines, found):
-        fitted.save(model)
+    outputs.show("A model of", dataset, lines, found, save=lambda: fitted.save(model))
     holds = " It holds the training rows' target and selected columns." * bool(fitted.selection_.features)
     console.say(f"Saved to {model}.{holds}")
 
@@ -120,18 +108,15 @@ def predict(
     names = fitted._column_names or [f"x{j}" for j in range(fitted.n_features_in_)]
     voters, features = fitted._voters, fitted.selection_.features
     encoding = voters.encoding
-    coded = encoding.categories | encoding.levels
-    known = FittedTable(
-        names, features, coded, encoding.spellings, fitted._target_name, has_classes, **fitted._file
-    )
+    coded, spelled = encoding.categories | encoding.levels, encoding.spellings
+    known = FittedTable(names, features, coded, spelled, fitted._target_name, has_classes, **fitted._file)
     rows = read_new_rows(file, ReadOptions(**flags), known, keep)
     for warning in rows.table.warnings:
         console.warn(warning)
     with _in_terms_of(rows):
         coverage = check_coverage(0.9 if interval is None else interval)
-        made = voters.predict(
-            rows.X, range(len(features)), Threads(n_jobs=n_jobs).workers(), coverage=coverage
-        )
+        workers = Threads(n_jobs=n_jobs).workers()
+        made = voters.predict(rows.X, range(len(features)), workers, coverage=coverage)
     if not features:
         console.note("The model has no column, as none beat chance, so every row gets the same answer.")
     columns: list[tuple[str, Any]]

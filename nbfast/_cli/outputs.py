@@ -1,7 +1,7 @@
 """What a command writes beside its text: checked before the work, and then written all or none."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -11,13 +11,15 @@ from nbfast._base.files import writing_whole
 from . import console, page
 from . import report as wording
 from .drawing import draw
-from .files import Dataset, check_output
+from .files import Dataset, check_output, write_table
+from .files.writing import TABLE_SUFFIXES
 
 PLOTS = {
     "Selection": "The score as each column is added",
     "Relevance": "The q-values of the surest columns",
     "Evaluation": "The held-out predictions, and how often each column was chosen",
 }
+SUFFIXES = {"plot": (".png", ".svg", ".pdf"), "report": (".html", ".htm"), "output": TABLE_SUFFIXES}
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Outputs:
     as_json: bool = False
     plot: str | None = None
     report: str | None = None
+    output: str | None = None  # the reduced table
     force: bool = False
 
     @classmethod
@@ -34,24 +37,24 @@ class Outputs:
         return cls(file, **{name: flags.pop(name) for name in cls.__dataclass_fields__.keys() & flags.keys()})
 
     def __post_init__(self) -> None:
-        if self.plot is not None:
-            check_output(
-                self.plot, self.file, suffixes=(".png", ".svg", ".pdf"), flag="--plot", force=self.force
-            )
-        if self.report is not None:
-            check_output(
-                self.report, self.file, suffixes=(".html", ".htm"), flag="--report", force=self.force
-            )
+        for name, suffixes in SUFFIXES.items():
+            if (path := getattr(self, name)) is not None:
+                check_output(path, self.file, suffixes=suffixes, flag=f"--{name}", force=self.force)
 
     def tell(self, text: str) -> None:
         """Of anything but the result."""
         (console.note if self.as_json else console.say)(text)
 
-    @contextmanager
-    def showing(
-        self, title: str, dataset: Dataset, lines: Sequence[str], result: Any, brief: Sequence[str] = ()
-    ) -> Iterator[None]:
-        """The plot and the page stay drafts until the block has written the rest.
+    def show(
+        self,
+        title: str,
+        dataset: Dataset,
+        lines: Sequence[str],
+        result: Any,
+        brief: Sequence[str] = (),
+        save: Callable[[], object] | None = None,
+    ) -> None:
+        """The plot and the page stay drafts until the table is written, and `save` has written the rest.
 
         `brief` is what the terminal gets, if not the `lines`.
         """
@@ -61,17 +64,18 @@ class Outputs:
                     drawn = draw(result, Path(self.plot).suffix[1:].lower())
                     stack.enter_context(writing_whole(self.plot)).write_bytes(drawn)
                 if self.report is not None:
-                    plots = {
-                        PLOTS[type(one).__name__]: draw(one, "png") for one in (result, *_path_of(result))
-                    }
+                    results = result, *_path_of(result)
+                    plots = {PLOTS[type(one).__name__]: draw(one, "png") for one in results}
                     heading = f"{title} {dataset.target} in {Path(self.file).name}"
                     text = page.render(heading, dataset.facts(), dataset.warnings, lines, plots)
                     stack.enter_context(writing_whole(self.report)).write_text(text, "utf-8")
-                yield
+                if self.output is not None:
+                    write_table(self.output, dataset, result.features)
+                if save:
+                    save()
         finally:  # A full disk must not cost the result of a long search.
-            console.say(
-                wording.as_json(result, dataset) if self.as_json else "\n".join(["", *(brief or lines)])
-            )
+            shown = "\n".join(["", *(brief or lines)])
+            console.say(wording.as_json(result, dataset) if self.as_json else shown)
 
 
 def _path_of(result: Any) -> list[Any]:
