@@ -39,9 +39,8 @@ class _Parser(argparse.ArgumentParser):
 
 def parse(argv: Sequence[str] | None) -> dict[str, Any]:
     """Return the flags that were given, under the names of the library's options."""
-    parser = _Parser(
-        prog="nbfast", description="Select the columns that predict best, and make a model of them."
-    )
+    purpose = "Select the columns that predict best, and make a model of them."
+    parser = _Parser(prog="nbfast", description=purpose)
     parser.add_argument("--version", action="version", version=f"nbfast {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     search = _add_search, _add_rows, _add_radius, _add_paper_search
@@ -77,11 +76,8 @@ def _default(option: str) -> str:
 def _add_columns(parser: _Parser) -> None:
     add = parser.add_argument_group("columns").add_argument
     add("--target", metavar="COLUMN", help="what to predict (default: as declared, else the last column)")
-    add(
-        "--task",
-        choices=TASKS[1:],
-        help="whether it holds classes or a quantity (default: fractions are one)",
-    )
+    holds = "whether it holds classes or a quantity (default: fractions are one)"
+    add("--task", choices=TASKS[1:], help=holds)
     add("--drop", metavar="COLUMNS", action="append", help="leave these out; repeatable")
     categorical = "--categorical", "--categorical-features"
     add(*categorical, metavar="COLUMNS", action="append", help="read these as categories; repeatable")
@@ -97,19 +93,15 @@ def _add_outputs(parser: _Parser) -> None:
 
 def _add_pictures(add: Callable[..., object], what: str) -> None:
     add("--plot", metavar="PATH", help=f"draw {what}: .png, .svg or .pdf")
-    add(
-        "--report",
-        metavar="PATH",
-        help="write a page with the data's summary, the result and its plots: .html",
-    )
+    page = "a page with the data's summary, the result and its plots"
+    add("--report", metavar="PATH", help=f"write {page}: .html")
     add("--force", action="store_true", help=_FORCE)
 
 
 def _add_question(parser: _Parser) -> None:
     add = parser.add_argument_group("tests").add_argument
-    add(
-        "--fdr", type=float, metavar="RATE", help="the share of those found that may be chance (default: 0.1)"
-    )
+    share = "the share of those found that may be chance"
+    add("--fdr", type=float, metavar="RATE", help=f"{share} (default: 0.1)")
     add("--groups", metavar="COLUMN", help="rows that agree here, such as a patient's, are not independent")
     add("--covariates", metavar="COLUMNS", action="append", help="count only what adds to these; repeatable")
     add("--random-state", type=seed, metavar="N", help="the seed of a long table's sample (default: 0)")
@@ -163,9 +155,8 @@ def counts(text: str) -> Any:
 
 
 def _add_model(parser: _Parser) -> None:
-    parser.add_argument(
-        "--model", metavar="PATH", required=True, help="the model's file; it holds training rows"
-    )
+    add = parser.add_argument
+    add("--model", metavar="PATH", required=True, help="the model's file; it holds training rows")
 
 
 def _add_predictions(parser: _Parser) -> None:
@@ -173,12 +164,8 @@ def _add_predictions(parser: _Parser) -> None:
     add("--output", metavar="PATH", help="write .csv, .tsv or .xlsx (default: CSV on standard output)")
     add("--force", action="store_true", help=_FORCE)
     add("--target", metavar="COLUMN", help="the labels to score the model by (default: the column of fit)")
-    add(
-        "--interval",
-        type=float,
-        metavar="P",
-        help="the share of numbers that low to high covers (default: 0.9)",
-    )
+    share = "the share of numbers that low to high covers"
+    add("--interval", type=float, metavar="P", help=f"{share} (default: 0.9)")
     add("--keep", metavar="COLUMNS", action="append", help="copy these, such as ids, to the output")
     add("--n-jobs", type=int, metavar="N", help=f"threads; -1 is every core {_default('n_jobs')}")
 
@@ -239,13 +226,8 @@ def _add_search(parser: _Parser) -> None:
 
 def _add_paper_search(parser: _Parser) -> None:
     add = parser.add_argument_group("the search of --method radius").add_argument
-    criteria = f"{', '.join(CRITERIA)} (default: auc)"
-    add(
-        "--criterion",
-        choices=[*CRITERIA, SoftMethod.criterion, NUMBERS_CRITERION],
-        metavar="NAME",
-        help=criteria,
-    )
+    criteria = [*CRITERIA, SoftMethod.criterion, NUMBERS_CRITERION]
+    add("--criterion", choices=criteria, metavar="NAME", help=f"{', '.join(CRITERIA)} (default: auc)")
     add("--beta", type=float, metavar="B", help=f"the precision of --criterion dependency {_default('beta')}")
     add("--on-empty", choices=ON_EMPTY, help=f"for a row with no neighbor {_default('on_empty')}")
     add("--stop", choices=STOPS, help=f"when no step gains, or on matching all attributes {_default('stop')}")

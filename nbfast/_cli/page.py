@@ -46,10 +46,8 @@ def render(
     parts.append("<h2>Result</h2>")
     parts += [_table(line) if isinstance(line, TextTable) else _tag("p", line) for line in lines if line]
     parts.append("<h2>Plots</h2>")
-    parts += [
-        f'<img alt="{alt}" src="data:image/png;base64,{b64encode(png).decode()}">'
-        for alt, png in plots.items()
-    ]
+    for alt, png in plots.items():
+        parts.append(f'<img alt="{alt}" src="data:image/png;base64,{b64encode(png).decode()}">')
     return "\n".join([*parts, _tag("footer", f"Made by nbfast {__version__}."), "</html>", ""])
 
 

@@ -49,7 +49,7 @@ def convert(
     if np.isinf(numbers).any():
         row = int(np.isinf(numbers).argmax())
         flags = drop + [f"--missing={cells[row]}"] * (cells.dtype == object)
-        raise ValueError(f"{table.place(row, index)} is infinite; mend it{_give(flags, ', or ')}")
+        raise ValueError(f"{table.place(row, index)} is infinite; mend it{_give(flags)}")
     return numbers
 
 
@@ -80,7 +80,7 @@ def with_missing_as_category(column: Column) -> pd.Categorical:
     return pd.Categorical(cells)
 
 
-def _give(flags: list[str], lead: str) -> str:
+def _give(flags: list[str], lead: str = ", or ") -> str:
     listed = " or ".join(filter(None, [", ".join(flags[:-1]), *flags[-1:]]))
     return listed and f"{lead}give {listed}"
 
@@ -102,44 +102,37 @@ def _parse(table: RawTable, index: int, cells: NDArray[Any], otherwise: list[str
     row = cells.tolist().index(texts[0])
     found = f"{table.place(row, index)}: {texts[0][:40]!r}"
     if is_number(texts[0]):
-        doubt = (
-            f"does not fit the decimal mark {table.decimal!r}"
-            if table.decimal
-            else "could have a decimal comma or a thousands separator"
-        )
+        unclear = "could have a decimal comma or a thousands separator"
+        doubt = f"does not fit the decimal mark {table.decimal!r}" if table.decimal else unclear
         raise ValueError(f"{found} {doubt}{_give(['--decimal', *otherwise], '; ')}")
     if found_times := spelled_as_times(list(values)):
         return _as_times(table, index, cells, *found_times, otherwise)
     if len(texts) < len(values):
-        are_codes = len(texts) > _MOST_CODES
-        if not are_codes:
+        if len(texts) <= _MOST_CODES:
             raise ValueError(f"{found} {_stray_text(table, row, texts[0], otherwise)}")
         if sum(values.get(cell) is not None for cell in cells) > _RARE * len(cells):
             raise ValueError(
                 f"{found} is one of {len(texts):,} texts in a column with numbers, as in a column of codes; "
-                f"mend them{_give(otherwise, ', or ')}"
+                f"mend them{_give(otherwise)}"
             )
-    with_units = [
-        match for text in texts if (match := _NUMBER_WITH_UNIT.fullmatch(text)) and any(match.groups())
-    ]
+    with_units = [match for match in map(_NUMBER_WITH_UNIT.fullmatch, texts) if match and any(match.groups())]
     has_few_units = len({match.groups() for match in with_units}) <= _MOST_UNITS
     if len(with_units) > len(texts) / 2 and (
         (len(with_units) > _MOST_CODES and has_few_units) or any(_FRACTION.search(m[0]) for m in with_units)
     ):
-        raise ValueError(
-            f"{found} opens a column of numbers with units or signs; remove them{_give(otherwise, ', or ')}"
-        )
+        remedy = f"remove them{_give(otherwise)}"
+        raise ValueError(f"{found} opens a column of numbers with units or signs; {remedy}")
     return None
 
 
 def _stray_text(table: RawTable, row: int, text: str, otherwise: list[str]) -> str:
     flags = ["--skip-footer"] * (row == len(table.row_numbers) - 1) + ["--missing", *otherwise]
     if text in SHEET_ERRORS:
-        return f"is a spreadsheet's error value; mend its formula{_give(flags, ', or ')}"
+        return f"is a spreadsheet's error value; mend its formula{_give(flags)}"
     cells = [column[row] for column in table.columns]
     is_row_of_labels = len(cells) > 3 and all(isinstance(cell, str) and not is_number(cell) for cell in cells)
     turn = "; if that row holds the labels, give --transpose" * is_row_of_labels
-    return f"is text in a column with numbers; mend it{_give(flags, ', or ')}{turn}"
+    return f"is text in a column with numbers; mend it{_give(flags)}{turn}"
 
 
 def _as_times(
@@ -150,7 +143,7 @@ def _as_times(
         row = int(bad.argmax())
         raise ValueError(
             f"{table.place(row, index)}: {cells[row][:40]!r} is no {kind}, in a column of {kind}s; "
-            f"mend it{_give(['--missing', *otherwise], ', or ')}"
+            f"mend it{_give(['--missing', *otherwise])}"
         )
     return times
 

@@ -34,11 +34,8 @@ class Dataset(Source):
     def find_attributes(self, lists: Iterable[str], flag: str) -> list[int]:
         """Return the positions in X of some of the file's columns."""
         for index in set(found := self.table.find_all(lists, flag)).difference(self.indices):
-            state = (
-                "the target"
-                if index == self.target_index
-                else "left out (as --drop, --groups and --weights do)"
-            )
+            left_out = "left out (as --drop, --groups and --weights do)"
+            state = "the target" if index == self.target_index else left_out
             raise ValueError(f"{flag}: {self.table.title(index)} is {state}, so it is no attribute")
         return list(map(self.indices.index, found))
 
@@ -149,9 +146,8 @@ def _as_dataset(table: RawTable, options: ReadOptions) -> Dataset:
     }
     table.columns = []  # As text, they take many times the memory of X.
     places = [position for position, index in enumerate(columns) if index in listed]
-    return Dataset(
-        X, table, list(columns), target, spelled, places, y, target in categorical, groups, weights
-    )
+    is_declared = target in categorical
+    return Dataset(X, table, list(columns), target, spelled, places, y, is_declared, groups, weights)
 
 
 def _why_ignored(table: RawTable, ignored: list[int]) -> str:
@@ -184,9 +180,8 @@ def _group_codes(table: RawTable, index: int, options: ReadOptions) -> NDArray[A
     order = np.argsort(pd.to_numeric(column.categories.to_numpy(), errors="coerce"), kind="stable")
     codes = column.reorder_categories(column.categories[order]).codes.astype(np.int64)
     if (codes < 0).any():
-        raise ValueError(
-            f"{table.place(int(codes.argmin()), index)} is missing, but --groups needs every row's group"
-        )
+        place = table.place(int(codes.argmin()), index)
+        raise ValueError(f"{place} is missing, but --groups needs every row's group")
     return codes
 
 

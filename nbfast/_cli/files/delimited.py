@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections import Counter
 from contextlib import suppress
+from statistics import mode
 
 from nbfast._data.matching import fold
 from nbfast._data.numerals import is_number
@@ -82,9 +82,8 @@ def _dialect(lines: list[str], given: str | None) -> tuple[str, str]:
 
 
 def _splits_evenly(sample: str, mark: str) -> bool:
-    counts = {
-        line.rstrip(mark).count(mark) for line in re.sub(r"\"[^\"]*\"|'[^']*'", "x", sample).splitlines()
-    }
+    unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "x", sample)
+    counts = {line.rstrip(mark).count(mark) for line in unquoted.splitlines()}
     return len(counts) == 1 and counts != {0}
 
 
@@ -124,10 +123,8 @@ def _has_sound_quotes(lines: list[str], delimiter: str, quote: str) -> bool:
 def _check_lengths(cells: list[str], line: int) -> None:
     for index, cell in enumerate(cells):
         if len(cell) > _CELL_LENGTH:
-            raise ValueError(
-                f"line {line}, column {index + 1} has {len(cell):,} characters; "
-                f"a cell's limit is {_CELL_LENGTH:,}"
-            )
+            place = f"line {line}, column {index + 1}"
+            raise ValueError(f"{place} has {len(cell):,} characters; a cell's limit is {_CELL_LENGTH:,}")
 
 
 def _unguarded(cell: str) -> str:
@@ -138,7 +135,7 @@ def _close_alignment_gaps(rows: list[Row]) -> list[Row]:
     """Doubled tabs only align columns if rows differ in length with them and agree without them."""
     if not rows:
         return rows
-    width = Counter(row.filled for row in rows).most_common(1)[0][0]
+    width = mode(row.filled for row in rows)
     long_enough = [row for row in rows if len(row.cells) >= width]
     if len({len(row.cells) for row in long_enough}) == 1 or any(row.filled != width for row in long_enough):
         return rows

@@ -28,9 +28,8 @@ from .source import OLE, check_bytes, check_cells, parsing
 _Sheet = dict[int, list[object]]  # The rows that hold something, by their numbers.
 _DAYS_OF_A_DURATION = 366  # Nobody means a date in the calendar's first year.
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
-_NEEDS_ESCAPE = re.compile(
-    r"_(?=x[0-9A-Fa-f]{4}_)|[\r\ufffe\uffff]"
-)  # XML would lose or refuse the last three.
+# XML would lose or refuse the last three.
+_NEEDS_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)|[\r\ufffe\uffff]")
 _XLS = "xls (one with a password is not read)"
 
 
@@ -63,10 +62,9 @@ def read_excel(content: bytes, options: ReadOptions) -> RawTable:
         raise ValueError(f"found no table; choose with --sheet, from {abridge(list(titles))}")
     title, sheet = tables[len(notes)]
     hint = f". That is the sheet {title!r}; choose with --sheet, from {abridge(list(titles))}"
+    form = f"{kind}, sheet {title!r}" + f" of {len(titles)}" * (len(titles) > 1)
     with adding(hint := hint * (len(titles) > 1 and options.sheet is None)):
-        table = _arrange(
-            sheet, options, f"{kind}, sheet {title!r}" + f" of {len(titles)}" * (len(titles) > 1)
-        )
+        table = _arrange(sheet, options, form)
     table.hint = hint
     table.warnings += [f"skipped as a description: the sheet {abridge(notes)}; see --sheet"] * bool(notes)
     return table

@@ -60,7 +60,6 @@ def _read(content: bytes, suffix: str, options: ReadOptions) -> RawTable:
     table.encoding = encoding
     if not (options.encoding or options.usual_encoding) and not encoding.startswith(("ascii", "utf")):
         sample = abridge([name for name in table.names if not name.isascii()], 3) or "the text"
-        table.warnings.append(
-            f"the encoding {encoding} is a guess; if {sample} looks garbled, give --encoding"
-        )
+        remedy = f"if {sample} looks garbled, give --encoding"
+        table.warnings.append(f"the encoding {encoding} is a guess; {remedy}")
     return table

@@ -1,9 +1,8 @@
 """Finding the table among the rows of a text file or a sheet: titles, header and width."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
 from itertools import takewhile
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +38,7 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str, las
     first, *body = rows
     if not (body := [row for row in body if row.number >= first.number + (options.header_rows or 1)]):
         raise ValueError("no row is left under the header; check --header-rows")
-    length = _commonest(len(row.cells) for row in reversed(rows))
+    length = mode(len(row.cells) for row in reversed(rows))
     width = max(row.extent for row in body if len(row.cells) == length)
     if options.known_names and len(first.cells) == length:  # A column that a model needs may be empty.
         width = max(width, first.extent)
@@ -110,7 +109,7 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str, las
 
 def _transposed(rows: list[Row], row_word: str, warnings: list[str]) -> list[Row]:
     """The first column becomes the header. Other columns of text among numbers annotate the rows."""
-    width = _commonest(len(row.cells) for row in reversed(rows))
+    width = mode(len(row.cells) for row in reversed(rows))
     lines = [row.cells for row in rows]
     if len(lines[0]) == width - 1:  # R gives the row names no name.
         lines[0] = ["", *lines[0]]
@@ -122,9 +121,7 @@ def _transposed(rows: list[Row], row_word: str, warnings: list[str]) -> list[Row
     numeric = [any(map(is_number, row.cells[:0:-step])) for row in turned]
     if sum(numeric) < len(turned) / 3:
         return turned
-    if notes := [
-        row.number for row, has_numbers in zip(turned[1:], numeric[1:], strict=True) if not has_numbers
-    ]:
+    if notes := [turned[at].number for at in range(1, len(turned)) if not numeric[at]]:
         warnings.append(f"skipped as annotations, for holding no numbers: the file's column {abridge(notes)}")
     return [row for row in turned if row.number not in notes]
 
@@ -160,10 +157,6 @@ def _count_further_headers(body: list[Row], width: int, missing: frozenset[str])
     return len(list(takewhile(is_one, range(min(_MOST_HEADERS, len(body) - 2)))))
 
 
-def _commonest(values: Iterable[int]) -> int:
-    return Counter(values).most_common(1)[0][0]
-
-
 def _sample(rows: list[Row]) -> list[Row]:
     count = max(_FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS // len(rows[0].cells))
     return rows[:: max(1, len(rows) // count)]
@@ -178,8 +171,8 @@ def _wrong_width(row: Row, width: int, row_word: str) -> ValueError:
 
 def _without_remarks(rows: list[Row], titles: bool) -> tuple[list[Row], list[int]]:
     """Return the table's rows, and the numbers of the titles above it and the comments anywhere."""
-    length = _commonest(len(row.cells) for row in reversed(rows))
-    filled = _commonest(row.filled for row in reversed(rows))
+    length = mode(len(row.cells) for row in reversed(rows))
+    filled = mode(row.filled for row in reversed(rows))
     kept: list[Row] = []
     skipped = []
     for row in rows:

@@ -20,9 +20,8 @@ _LINES_TRIED = 50
 
 def is_libsvm(text: str) -> bool:
     lines = [match[1] for match in islice(_FILLED_LINE.finditer(text), _LINES_TRIED)]
-    several = [
-        line for line in lines if ":" in line or not _ROW.fullmatch(line.strip())
-    ]  # A row may be empty.
+    # A row may be empty.
+    several = [line for line in lines if ":" in line or not _ROW.fullmatch(line.strip())]
     if not several or not all(map(_OPENING.fullmatch, several[:3])):
         return False
     # Nor is a number beside a time of day, as in 5 10:30.

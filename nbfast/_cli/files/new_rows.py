@@ -116,9 +116,8 @@ def _find_target(table: RawTable, fitted: FittedTable) -> int | None:
     """A nameless file has one only if it is wider than the attributes."""
     if len(table.outputs) == 1:
         return table.outputs[0]
-    if fitted.target is None or (
-        _UNNAMED.fullmatch(fitted.target) and [len(table.names)] != fitted.widths[:1]
-    ):
+    is_as_wide = [len(table.names)] == fitted.widths[:1]
+    if fitted.target is None or (_UNNAMED.fullmatch(fitted.target) and not is_as_wide):
         return None
     (found,) = find_names([fitted.target], [*fitted.names, fitted.target], table.names)
     return found[0] if len(found) == 1 else None
@@ -169,11 +168,8 @@ def _find_by_place(
 
 def _with_decimal_points(column: pd.Categorical, known: set[Cell], decimal: str | None) -> Any:
     """The model matches its categories by meaning, but knows nothing of this file's way with numbers."""
-    numbers = [
-        None if text in known or "," not in text else parse_number(text, decimal)
-        for text in column.categories
-    ]
-    values = [
-        text if number is None else number for text, number in zip(column.categories, numbers, strict=True)
-    ]
+    values = list[Any]()
+    for text in column.categories:
+        number = None if text in known or "," not in text else parse_number(text, decimal)
+        values.append(text if number is None else number)
     return np.array([*values, None], object)[column.codes]

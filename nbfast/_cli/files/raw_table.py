@@ -95,9 +95,8 @@ class RawTable:
         return f"column {index + 1}" + ("" if name == f"column_{index + 1}" else f" ({name!r})")
 
     def place(self, row: int, index: int | None = None) -> str:
-        return f"{self.row_word} {self.row_numbers[row]}" + (
-            "" if index is None else f", {self.title(index)}"
-        )
+        column = "" if index is None else f", {self.title(index)}"
+        return f"{self.row_word} {self.row_numbers[row]}{column}"
 
 
 @dataclass(frozen=True, eq=False)

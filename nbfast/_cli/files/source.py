@@ -88,9 +88,8 @@ def _table_in_zip(content: bytes) -> str | None:
         raise ValueError("OpenDocument files are not read; save it as .xlsx or .csv")
     tables = [name for name in names if not _NO_TABLE.search(name) or len(names) == 1]
     if len(tables) != 1:
-        raise ValueError(
-            f"the zip archive must hold one table, but has {abridge(tables or names)}; unpack it"
-        )
+        found = abridge(tables or names)
+        raise ValueError(f"the zip archive must hold one table, but has {found}; unpack it")
     return tables[0]
 
 

@@ -20,9 +20,8 @@ def default_target(table: RawTable, columns: dict[int, Column], task: str | None
     """Return the declared target, else the last column provided that it looks like a label."""
     declared = [index for index in table.outputs if index in columns]
     if len(declared) > 1:
-        raise ValueError(
-            f"the file declares several outputs; choose one with --target: {_titles(table, declared)}"
-        )
+        outputs = _titles(table, declared)
+        raise ValueError(f"the file declares several outputs; choose one with --target: {outputs}")
     if declared:
         return declared[0]
     last = max(columns)

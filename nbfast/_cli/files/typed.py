@@ -32,9 +32,8 @@ def read_parquet(content: bytes) -> RawTable:
         # As a dictionary, a long text that many rows share is held once. Deltas cannot be read as one.
         in_deltas = {j for j, chunk in chunks if "DELTA" in "".join(chunk.encodings)}
         shared = without(range(stored.num_columns), in_deltas)
-        file = pq.ParquetFile(
-            pa.BufferReader(content), read_dictionary=shared, coerce_int96_timestamp_unit="us"
-        )
+        buffer = pa.BufferReader(content)
+        file = pq.ParquetFile(buffer, read_dictionary=shared, coerce_int96_timestamp_unit="us")
         return _from_arrow(file.read(), "Parquet")
 
 
