@@ -18,7 +18,16 @@ def read_scores(
     values = read_ranks(scores, name, len(truth))
     if labels is None and values.ndim == 2 and (named := classes_named(scores, truth.classes)):
         return values, named
-    return values, _find_scored_classes(truth, values, labels, name)
+    classes = truth.classes if labels is None else read_class_list(labels, truth)
+    if unlisted := set(truth.classes).difference(classes):
+        row = np.argmax(truth.rows_of(label := min(unlisted)))
+        raise ValueError(f"y_true has {label!r} in row {row}, which is not in labels")
+    if values.ndim == 2 and values.shape[1] != len(classes):
+        raise ValueError(
+            f"{name} has {values.shape[1]} columns, but the classes are {len(classes)} "
+            f"({list_classes(classes)}); labels must name the class of each column, in order"
+        )
+    return values, classes
 
 
 def classes_named(scores: NumbersLike, classes: list[Label]) -> list[Label] | None:
@@ -44,23 +53,6 @@ def _spelled(label: object) -> str:
     label = comparable(label)
     text = label.decode("latin-1") if isinstance(label, bytes) else str(label)
     return text.removesuffix(".0").removesuffix(" 00:00:00")
-
-
-def _find_scored_classes(truth: Coded, scores: Floats, labels: LabelsLike | None, name: str) -> list[Label]:
-    classes = truth.classes
-    if labels is not None:
-        classes = read_class_list(labels, truth)
-        if unlisted := set(truth.classes).difference(classes):
-            label = min(unlisted)
-            raise ValueError(
-                f"y_true has {label!r} in row {np.argmax(truth.rows_of(label))}, which is not in labels"
-            )
-    if scores.ndim == 2 and scores.shape[1] != len(classes):
-        raise ValueError(
-            f"{name} has {scores.shape[1]} columns, but the classes are {len(classes)} "
-            f"({list_classes(classes)}); labels must name the class of each column, in order"
-        )
-    return classes
 
 
 def refuse_vector_for_many(classes: list[Label], pos_label: Label | None, name: str) -> None:
