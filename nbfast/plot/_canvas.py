@@ -21,6 +21,7 @@ ROW_INCHES = 0.19  # a line of a list of names
 CHARACTER_INCHES = 0.07
 MOST_INCHES = 14.0
 LEGEND_LINES = 30
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1), "frameon": False}  # for a legend
 
 
 def get_axes(ax: Axes | None, width: float = 6.4, height: float = 4.4) -> Axes:
@@ -89,21 +90,8 @@ def add_side_legend(
     rows = math.ceil(count_lines(texts) / columns) + bool(title)
     fitting = size_in_points(ax)[1] / rows / LEGEND_LINE_HEIGHT
     size = max(SMALLEST_FONT, min(fitting, FontProperties(size="small").get_size_in_points()))
-    add_legend(
-        ax,
-        handles,
-        texts,
-        title=title,
-        loc="upper left",
-        bbox_to_anchor=(1.02, 1),
-        borderaxespad=0,
-        ncols=columns,
-        fontsize=size,
-        title_fontsize=size,
-        alignment="left",
-        labelspacing=0.35,
-        frameon=False,
-    )
+    layout = {"ncols": columns, "alignment": "left", "borderaxespad": 0, "labelspacing": 0.35}
+    add_legend(ax, handles, texts, title=title, fontsize=size, title_fontsize=size, **layout, **BESIDE)
 
 
 def _legend_columns(texts: Sequence[str]) -> int:

@@ -12,16 +12,7 @@ from nbfast import metrics
 from nbfast._base.arrays import Floats, LabelsLike, NumbersLike
 from nbfast._base.options import public
 from nbfast.metrics._predictions import Predictions
-from nbfast.plot._canvas import (
-    CHARACTER_INCHES,
-    CHARACTER_WIDTH,
-    LINE_HEIGHT,
-    MOST_INCHES,
-    get_axes,
-    name_ticks,
-    size_in_points,
-    tick_font_size,
-)
+from nbfast.plot import _canvas as canvas
 from nbfast.plot._names import longest_line, shorten_apart
 
 CELL_INCHES = 0.32
@@ -29,7 +20,7 @@ SMALLEST_COUNT_FONT = 5.0
 DARK = 0.55  # the share from which white text reads better than black
 
 
-@public(Predictions, get_axes)
+@public(Predictions, canvas.get_axes)
 def confusion_matrix(
     y_true: LabelsLike,
     y_pred: LabelsLike,
@@ -44,9 +35,9 @@ def confusion_matrix(
     totals = counts.sum(axis=1, keepdims=True)
     shares = counts / np.where(totals > 0, totals, 1)
 
-    side = float(np.clip(CELL_INCHES * len(classes), 3.2, MOST_INCHES - 3))
-    margin = 0.7 + CHARACTER_INCHES * longest_line(shorten_apart(classes))
-    ax = get_axes(ax, side + margin + 1, side + margin)
+    side = float(np.clip(CELL_INCHES * len(classes), 3.2, canvas.MOST_INCHES - 3))
+    margin = 0.7 + canvas.CHARACTER_INCHES * longest_line(shorten_apart(classes))
+    ax = canvas.get_axes(ax, side + margin + 1, side + margin)
     image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest", origin="upper")
     # In an inset, so that it takes no space from the caller's grid and is as tall as the matrix.
     bar = ax.inset_axes((1.03, 0, 0.04, 1))
@@ -65,15 +56,16 @@ def confusion_matrix(
 
 def _name_classes(ax: Axes, classes: Sequence[object]) -> None:
     for axis in (ax.yaxis, ax.xaxis):
-        name_ticks(axis, classes, min(size_in_points(ax)))
+        canvas.name_ticks(axis, classes, min(canvas.size_in_points(ax)))
 
 
 def _write_counts(ax: Axes, counts: NDArray[Any], shares: Floats) -> None:
     """Zeros stay blank so that the errors stand out, and so do all cells where they are too small to read."""
-    cell = min(size_in_points(ax)) / len(counts)
+    cell = min(canvas.size_in_points(ax)) / len(counts)
     texts = {(i, j): _format_count(counts[i, j]) for i, j in np.argwhere(counts)}
     widest = max(map(len, texts.values()), default=1)
-    size = min(tick_font_size(), cell / max(LINE_HEIGHT, (widest + 0.7) * CHARACTER_WIDTH))
+    fitting = cell / max(canvas.LINE_HEIGHT, (widest + 0.7) * canvas.CHARACTER_WIDTH)
+    size = min(canvas.tick_font_size(), fitting)
     if size < SMALLEST_COUNT_FONT:
         return
     for (i, j), text in texts.items():

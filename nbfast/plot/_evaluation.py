@@ -13,15 +13,7 @@ from nbfast._base.options import public
 from nbfast._data.target import read_target
 from nbfast._evaluation.decision import find_positive
 from nbfast._evaluation.findings import MOST_SHOWN, Evaluation, describe_certainty, rounded
-from nbfast.plot._canvas import (
-    CHARACTER_INCHES,
-    NEUTRAL,
-    ROW_INCHES,
-    add_legend,
-    name_ticks,
-    say_that_none_is_selected,
-    size_in_points,
-)
+from nbfast.plot import _canvas as canvas
 from nbfast.plot._confusion import confusion_matrix
 from nbfast.plot._names import AS_TYPED, longest_line, shorten, shorten_apart
 from nbfast.plot._roc import INSIDE_CURVES, roc_curves
@@ -47,11 +39,8 @@ def evaluation(result: Evaluation, *, pos_label: Any = None, figure: Figure | No
     if not isinstance(result, Evaluation):
         raise TypeError(f"result must be an Evaluation, from nbfast.evaluate, not {type(result).__name__}")
     scores = result.held_out_decision if result.held_out_proba is None else result.held_out_proba
-    if (
-        result.labels is None
-        or result.held_out_labels is None
-        or (scores is None and result.classes is not None)
-    ):
+    lacks_scores = scores is None and result.classes is not None
+    if result.labels is None or result.held_out_labels is None or lacks_scores:
         raise ValueError("this Evaluation is from a release that kept no predictions; run evaluate again")
     final = result.selection.features
     chosen = [j for j in np.argsort(-result.frequency, kind="stable") if result.frequency[j] or j in final]
@@ -64,14 +53,14 @@ def evaluation(result: Evaluation, *, pos_label: Any = None, figure: Figure | No
     classes = [] if result.classes is None else list(result.classes)
     names = [*shorten_apart(classes), *shorten_apart(result.names[j] for j in shown), ""]
     many, panels = len(classes) > INSIDE_CURVES, [1, 0.8] if scores is None else [1, 0.9, 0.8]
-    width = 4.6 * sum(panels) + 2 * CHARACTER_INCHES * longest_line(names) + 5 * many
-    figure.set_size_inches(width, max(5 + 2 * many, 2 + ROW_INCHES * min(len(shown), MOST_NAMED)))
+    width = 4.6 * sum(panels) + 2 * canvas.CHARACTER_INCHES * longest_line(names) + 5 * many
+    figure.set_size_inches(width, max(5 + 2 * many, 2 + canvas.ROW_INCHES * min(len(shown), MOST_NAMED)))
     figure.set_layout_engine("constrained", h_pad=0.12)  # square panels can overshoot the default margin
     *left, right = figure.subplots(1, len(panels), width_ratios=panels)
     if chosen:
         _draw_frequency(right, result, shown, len(chosen))
     else:
-        say_that_none_is_selected(right)
+        canvas.say_that_none_is_selected(right)
     if scores is None:
         _draw_numbers(left[0], result.labels, result.held_out_labels)
     else:
@@ -91,7 +80,7 @@ def _draw_numbers(ax: Axes, true: Floats, predicted: Floats) -> None:
     size, alpha = np.clip([6000 / len(true), 300 / len(true)], [3, 0.15], [24, 0.8])
     ax.scatter(true, predicted, size, color=FINAL, alpha=alpha, linewidths=0, rasterized=len(true) > 5000)
     ends = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
-    ax.plot(ends, ends, color=NEUTRAL, linewidth=0.8, zorder=0)
+    ax.plot(ends, ends, color=canvas.NEUTRAL, linewidth=0.8, zorder=0)
     ax.set(xlim=ends, ylim=ends, xlabel="true", ylabel="predicted", title="Held-out predictions")
     ax.locator_params(nbins=5)
     ax.grid(alpha=0.3)
@@ -99,10 +88,8 @@ def _draw_numbers(ax: Axes, true: Floats, predicted: Floats) -> None:
 
 def _draw_classes(axes: list[Axes], result: Any, scores: Floats, pos_label: Any) -> None:
     rows = ~np.isnan(scores[:, 0])
-    given = {
-        "labels": result.classes,
-        "sample_weight": None if result.weights is None else result.weights[rows],
-    }
+    weights = None if result.weights is None else result.weights[rows]
+    given = {"labels": result.classes, "sample_weight": weights}
     place = find_positive(read_target(result.labels), pos_label)
     positive = None if place is None else result.classes[place]
     roc_curves(result.labels[rows], scores[rows], **given, pos_label=positive, ax=axes[0])
@@ -116,8 +103,8 @@ def _draw_frequency(ax: Axes, result: Evaluation, shown: list[int], n_chosen: in
     ax.barh(range(len(shown)), result.frequency[shown], color=colors, height=0.7)
     ax.set(xlim=(0, 1), ylim=(max(len(shown), 6) - 0.5, -0.5), xlabel="share of the folds")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    name_ticks(ax.yaxis, [result.names[j] for j in shown], size_in_points(ax)[1])
+    canvas.name_ticks(ax.yaxis, [result.names[j] for j in shown], canvas.size_in_points(ax)[1])
     ax.set_title("Columns chosen" + (f" ({len(shown)} of {n_chosen})" if n_chosen > len(shown) else ""))
     keys = [Patch(color=FINAL), Patch(color=OTHER)]
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.13), "ncols": 2, "frameon": False}
-    add_legend(ax, keys, ["in the final subset", "not in it"], **place)
+    canvas.add_legend(ax, keys, ["in the final subset", "not in it"], **place)

@@ -17,15 +17,7 @@ from nbfast._data.table import Input
 from nbfast._data.target import read_target
 from nbfast._functions.voting import approximations
 from nbfast._methods.radius.neighborhood import Neighborhood
-from nbfast.plot._canvas import (
-    NEUTRAL,
-    add_side_legend,
-    class_style,
-    get_axes,
-    name_ticks,
-    side_legend_size,
-    size_in_points,
-)
+from nbfast.plot import _canvas as canvas
 from nbfast.plot._names import AS_TYPED, shorten, shorten_apart
 
 MARKERS = "os^Dv<>p"
@@ -34,7 +26,7 @@ FEW_VALUES = 20
 TITLE_WIDTH = 44
 
 
-@public(approximations, get_axes)
+@public(approximations, canvas.get_axes)
 @takes(Neighborhood, Input, Threads, omit=["on_empty"])
 def regions(
     X: TableLike, y: LabelsLike, *, beta: float = 1.0, ax: Axes | None = None, **options: Any
@@ -57,29 +49,28 @@ def regions(
     drawn = ~np.isnan(points).any(axis=1)
 
     texts = [f"positive region ({positive.sum():,})", f"boundary ({(~positive).sum():,})"]
-    handles = [_key(NEUTRAL, "o"), _key(NEUTRAL, "o", filled=False)]
+    handles = [_key(canvas.NEUTRAL, "o"), _key(canvas.NEUTRAL, "o", filled=False)]
     if not drawn.all():
         texts.append(f"missing, not drawn ({(~drawn).sum():,})")
-        handles.append(_key(NEUTRAL, ""))
+        handles.append(_key(canvas.NEUTRAL, ""))
     texts += shorten_apart(found.classes, 1)
-    legend_width, legend_height = side_legend_size(texts)
-    ax = get_axes(ax, 5.6 + legend_width, max(4.6, legend_height + 0.4))
+    legend_width, legend_height = canvas.side_legend_size(texts)
+    ax = canvas.get_axes(ax, 5.6 + legend_width, max(4.6, legend_height + 0.4))
 
     area = float(np.clip(12_000 / len(labels), 12, 30))  # smaller marks for more rows
     for k in range(len(found.classes)):
-        color, lap = class_style(k)
+        color, lap = canvas.class_style(k)
         marker, rows = MARKERS[lap % len(MARKERS)], drawn & (labels == k)
         certain, doubtful = points[rows & positive].T, points[rows & ~positive].T
-        ax.scatter(certain[0], certain[1], area, color=color, marker=marker, linewidths=0.8, zorder=2.1)
-        ax.scatter(
-            doubtful[0], doubtful[1], area, facecolors="none", edgecolors=color, marker=marker, linewidths=0.8
-        )
+        marks: dict[str, Any] = {"s": area, "marker": marker, "linewidths": 0.8}
+        ax.scatter(certain[0], certain[1], color=color, zorder=2.1, **marks)
+        ax.scatter(doubtful[0], doubtful[1], facecolors="none", edgecolors=color, **marks)
         handles.append(_key(color, marker))
     for j, axis in enumerate((ax.xaxis, ax.yaxis)):
         axis.set_label_text(shorten(columns.names[j], width=TITLE_WIDTH), **AS_TYPED)
         if categories.get(j):
-            name_ticks(axis, categories[j], size_in_points(ax)[j])
-    add_side_legend(ax, handles, texts)
+            canvas.name_ticks(axis, categories[j], canvas.size_in_points(ax)[j])
+    canvas.add_side_legend(ax, handles, texts)
     return ax
 
 

@@ -9,17 +9,7 @@ from nbfast._base.options import public
 from nbfast._methods.radius.criteria import ROUGH
 from nbfast._methods.radius.neighborhood import RULES
 from nbfast._search.selection import NO_SIGNAL, Selection
-from nbfast.plot._canvas import (
-    CHARACTER_INCHES,
-    MOST_INCHES,
-    NEUTRAL,
-    ROW_INCHES,
-    add_legend,
-    get_axes,
-    name_ticks,
-    say_that_none_is_selected,
-    size_in_points,
-)
+from nbfast.plot import _canvas as canvas
 from nbfast.plot._names import AS_TYPED, longest_line, most_lines, shorten, shorten_apart
 
 SCORE_TITLES = {
@@ -33,7 +23,7 @@ MOST_RADIUS_TICKS = 8
 ONE_ROW_LEGEND = 340  # the width in points that it needs
 
 
-@public(get_axes)
+@public(canvas.get_axes)
 def selection_path(selection: Selection, *, ax: Axes | None = None) -> Axes:
     """The score as each selected attribute joins those above it, against the score of all attributes.
 
@@ -44,34 +34,31 @@ def selection_path(selection: Selection, *, ax: Axes | None = None) -> Axes:
     """
     _check_selection("selection", selection)
     if not selection.features:
-        return say_that_none_is_selected(get_axes(ax))
+        return canvas.say_that_none_is_selected(canvas.get_axes(ax))
     n_steps = len(selection.names)
     names = shorten_apart(selection.names)
-    height = min(MOST_INCHES, max(3.2, 1 + 1.2 * ROW_INCHES * most_lines(names) * n_steps))
-    ax = get_axes(ax, 5.2 + CHARACTER_INCHES * longest_line(names), height)
+    height = min(canvas.MOST_INCHES, max(3.2, 1 + 1.2 * canvas.ROW_INCHES * most_lines(names) * n_steps))
+    ax = canvas.get_axes(ax, 5.2 + canvas.CHARACTER_INCHES * longest_line(names), height)
     if (held_out := selection.held_out_score) is not None:
-        ax.set_title(
-            f"Held-out {selection._held_out_name} {held_out:.3f}"
-            + ", no better than chance" * (selection.stop_reason == NO_SIGNAL)
-        )
+        verdict = ", no better than chance" * (selection.stop_reason == NO_SIGNAL)
+        ax.set_title(f"Held-out {selection._held_out_name} {held_out:.3f}{verdict}")
 
-    (path,) = ax.plot(
-        selection.scores, range(1, n_steps + 1), marker="o", markersize=6 if n_steps < 40 else 3
-    )
-    full = ax.axvline(selection.full_score, color=NEUTRAL, linestyle="--", linewidth=1, zorder=1.8)
+    size = 6 if n_steps < 40 else 3
+    (path,) = ax.plot(selection.scores, range(1, n_steps + 1), marker="o", markersize=size)
+    full = ax.axvline(selection.full_score, color=canvas.NEUTRAL, linestyle="--", linewidth=1, zorder=1.8)
     ax.set_ylim(n_steps + 0.5, 0.5)
-    name_ticks(ax.yaxis, selection.names, size_in_points(ax)[1], first=1)
+    canvas.name_ticks(ax.yaxis, selection.names, canvas.size_in_points(ax)[1], first=1)
     ax.set_xlabel(_score_title(selection), **AS_TYPED)
     backward = selection.settings.get("direction") == "backward"
     ax.set_ylabel("attributes kept, in column order" if backward else "attribute added")
     ax.locator_params(axis="x", nbins=6)
     ax.grid(alpha=0.3)
     texts = [f"{n_steps} selected: {selection.score:.4f}", f"all attributes: {selection.full_score:.4f}"]
-    add_legend(ax, [path, full], texts, loc="best")
+    canvas.add_legend(ax, [path, full], texts, loc="best")
     return ax
 
 
-@public(get_axes)
+@public(canvas.get_axes)
 def radius_sweep(selections: Iterable[Selection], *, ax: Axes | None = None) -> Axes:
     """The score and the attribute count of selections made at different radii.
 
@@ -85,12 +72,11 @@ def radius_sweep(selections: Iterable[Selection], *, ax: Axes | None = None) -> 
     option, by_radius = _sort_by_radius(selections)
     radii, ordered = list(by_radius), list(by_radius.values())
     counts = [len(selection.features) for selection in ordered]
-    ax = get_axes(ax)
+    ax = canvas.get_axes(ax)
 
     (selected,) = ax.plot(radii, [selection.score for selection in ordered], color="C0", marker="o")
-    (full,) = ax.plot(
-        radii, [selection.full_score for selection in ordered], "--.", color=NEUTRAL, linewidth=1
-    )
+    full_scores = [selection.full_score for selection in ordered]
+    (full,) = ax.plot(radii, full_scores, "--.", color=canvas.NEUTRAL, linewidth=1)
     ax.set_xlabel(option.replace("_", " "))
     ax.set_ylabel(_score_title(ordered[0]), **AS_TYPED)
     ax.xaxis.set_major_locator(MaxNLocator(MOST_RADIUS_TICKS, steps=[1, 2, 5, 10]))
@@ -104,16 +90,10 @@ def radius_sweep(selections: Iterable[Selection], *, ax: Axes | None = None) -> 
     twin.tick_params(axis="y", labelcolor="C1")
     twin.grid(False)
     # Above the plot, since "best" would not avoid the twin's line.
-    add_legend(
-        ax,
-        [selected, full, sizes],
-        ["score, selected", "score, all attributes", "attributes selected"],
-        loc="lower center",
-        bbox_to_anchor=(0.5, 1),
-        ncols=3 if size_in_points(ax)[0] >= ONE_ROW_LEGEND else 1,
-        fontsize="small",
-        frameon=False,
-    )
+    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}
+    columns = 3 if canvas.size_in_points(ax)[0] >= ONE_ROW_LEGEND else 1
+    texts = ["score, selected", "score, all attributes", "attributes selected"]
+    canvas.add_legend(ax, [selected, full, sizes], texts, ncols=columns, fontsize="small", **place)
     return ax
 
 
@@ -133,9 +113,8 @@ def _score_title(selection: Selection) -> str:
 def _sort_by_radius(selections: Iterable[Selection]) -> tuple[str, dict[float, Selection]]:
     """The name of the radius option, and the selections in order of its value."""
     if not isinstance(selections, Iterable):
-        raise TypeError(
-            f"selections must be a list, with a Selection a radius, not {type(selections).__name__}"
-        )
+        kind = type(selections).__name__
+        raise TypeError(f"selections must be a list, with a Selection a radius, not {kind}")
     given = list(selections)
     if not given:
         raise ValueError("selections is empty; give a Selection for each radius")
