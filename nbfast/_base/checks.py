@@ -111,6 +111,7 @@ class ColumnFinder:
             return matches[0]
         if isinstance(column, bool) or not isinstance(column, Integral):
             raise TypeError(f"{option}: a column is a name or an index, not {column!r}")
-        if not 0 <= int(column) < (n_all := len(self.names)):
+        n_all = len(self.names)
+        if not 0 <= int(column) < n_all:
             raise ValueError(f"{option}: column index {column} is out of range; X has {n_all} columns")
         return int(column)
