@@ -189,7 +189,8 @@ class NeighborCounter:
             return False
         favors_dense = caps.any() and (caps != 1).any() if self.rule.needs_near else not caps.any()
         n_candidates = len(dense_batches(self.table, changes)[0].candidates)
-        return n_rows <= n_candidates * MOST_ROWS_EACH / (1 if favors_dense else 4)
+        part = 4 if not favors_dense else 1 if self.rule.needs_near else 2
+        return n_rows <= n_candidates * MOST_ROWS_EACH / part
 
     def _time_dense(self, changes: Changes, together: Index) -> float:
         first = dense_batches(self.table, changes)[0]
