@@ -28,9 +28,17 @@ def soft(X, y):
     return select(X, y, method="soft")
 
 
-@pytest.mark.parametrize("selector", [soft, select, lightgbm, multisurf, abess])
-def test_eight_columns(race, shaped_set, selector):
+def radius(X, y):
+    return select(X, y)
+
+
+@pytest.mark.parametrize("other", [radius, lightgbm, multisurf, abess])
+def test_eight_columns(race, shaped_set, other):
     name, X, y = shaped_set
-    rounds = 3 if seconds_of(lambda: selector(X, y)) < 0.5 else 1  # the first call may compile
-    title = "radius" if selector is select else selector.__name__
-    race(f"8 columns by {title}", name, lambda: selector(X, y), rounds=rounds)
+
+    def baseline():
+        return seconds_of(lambda: other(X, y))
+
+    baseline()  # the first call may compile
+    rounds = min(30, 1 + int(1 / baseline()))
+    race(f"soft, 8 columns, against {other.__name__}", name, lambda: soft(X, y), baseline, rounds)
