@@ -67,12 +67,11 @@ class Cell:
     def key(self, by_table: dict[int, str]) -> str:
         """Of all that its records depend on. The cells of one table share its hash, in `by_table`."""
         fold, whole = self.fold, self.fold.whole
-        if id(whole) not in by_table:
-            by_table[id(whole)] = joblib.hash(
-                [fold.X, whole.target.for_sklearn(), whole.groups, whole.listed]
-            )
-        data = by_table[id(whole)], fold.train, fold.test
         try:
+            if id(whole) not in by_table:
+                table = fold.X, whole.target.for_sklearn(), whole.groups, whole.listed
+                by_table[id(whole)] = joblib.hash(table)
+            data = by_table[id(whole)], fold.train, fold.test
             return str(joblib.hash([__version__, data, self.variants, self.judges, self.scoring]))
         except PicklingError:
             raise TypeError("with cache, define each function at the top of a module, as no lambda") from None

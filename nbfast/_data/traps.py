@@ -78,7 +78,7 @@ class Inspection:
         if len(firsts) < FEW or len(firsts) == len(groups) or not coded:
             return []
         among = np.array(coded)
-        of_firsts = self.values[among[:, None], firsts[codes[self._sampled]]]
+        of_firsts = gather(self.values, among, firsts[codes[self._sampled]])
         among = among[(self._sample(among) == of_firsts).all(axis=1)]
         alike = [j for j in among.tolist() if (self.values[j] == self.values[j, firsts][codes]).all()]
         one_each = [j for j in alike if self._count_values(j) == len(firsts)]

@@ -189,8 +189,10 @@ class NeighborCounter:
             return False
         favors_dense = caps.any() and (caps != 1).any() if self.rule.needs_near else not caps.any()
         n_candidates = len(dense_batches(self.table, changes)[0].candidates)
-        part = 4 if not favors_dense else 1 if self.rule.needs_near else 2
-        return n_rows <= n_candidates * MOST_ROWS_EACH / part
+        most_rows = n_candidates * MOST_ROWS_EACH
+        if not favors_dense:
+            return n_rows <= most_rows / 4
+        return n_rows <= (most_rows if self.rule.needs_near else most_rows / 2)
 
     def _time_dense(self, changes: Changes, together: Index) -> float:
         first = dense_batches(self.table, changes)[0]
