@@ -17,7 +17,7 @@ Indices: TypeAlias = NDArray[np.intp]
 Bytes: TypeAlias = NDArray[np.uint8]
 Bools: TypeAlias = NDArray[np.bool_]
 Labels: TypeAlias = NDArray[Any]
-TableLike: TypeAlias = Any  # an array, nested list, DataFrame or SciPy sparse matrix
+TableLike: TypeAlias = Any  # an array, nested list, DataFrame, SciPy sparse matrix or AnnData
 LabelsLike: TypeAlias = Any  # an array, list or Series
 NumbersLike: TypeAlias = Any  # an array, list, Series or DataFrame
 ColumnKey: TypeAlias = int | str
@@ -51,6 +51,8 @@ def aligned_empty(shape: tuple[int, ...], dtype: type[Number]) -> NDArray[Number
 
 def gather(values: Floats, columns: Indices, rows: Indices) -> Floats:
     """A new float64 array of these cells of values[column][row], read in the order of memory."""
+    if not isinstance(values, np.ndarray):  # `SparseValues`, which stand in for such an array
+        return np.asarray(values.pick(columns, rows), np.float64)
     if values.flags.c_contiguous:
         return np.asarray(values.take(columns[:, None] * values.shape[1] + rows), np.float64)
     if values.flags.f_contiguous:

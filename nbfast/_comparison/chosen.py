@@ -11,9 +11,9 @@ from sklearn.pipeline import Pipeline
 
 from nbfast._base.arrays import Bools, Indices
 from nbfast._base.checks import ColumnFinder
-from nbfast._data.columns import is_sparse
 from nbfast._data.containers import take
 from nbfast._data.frames import labels_of
+from nbfast._data.sparse import is_sparse
 
 CONSTANT, MIXED = -1, -2  # in place of the one attribute behind a column
 

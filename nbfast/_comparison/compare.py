@@ -18,6 +18,8 @@ from nbfast._comparison.cache import Cache, has_code
 from nbfast._comparison.cell import Cell, Record
 from nbfast._comparison.entrants import JUDGES, USUAL, by_name, enter
 from nbfast._comparison.findings import Comparison
+from nbfast._data.annotated import as_table
+from nbfast._data.sparse import unnamed
 from nbfast._evaluation.evaluate import Evaluator
 from nbfast._held_out.folds import Fold, Folds
 from nbfast._methods.choice import prepare
@@ -150,4 +152,6 @@ def _folds(dataset: Any, evaluator: Evaluator) -> tuple[list[Fold], bool]:
     splits = replace(splitter, table=table).split()
     # Files are often sorted by class, and some judges settle ties by the order of the rows.
     shuffle = default_rng(0).permutation
-    return Folds(X, table, [(shuffle(train), test) for train, test in splits]).folds, has_kin
+    return Folds(
+        unnamed(as_table(X)), table, [(shuffle(train), test) for train, test in splits]
+    ).folds, has_kin

@@ -12,19 +12,24 @@ from nbfast._base.arrays import Floats, Labels, TableLike
 from nbfast._base.lazy import lazy
 from nbfast._base.limits import check_shape, require_memory
 from nbfast._base.messages import Column, Message, TableName
+from nbfast._data.annotated import as_table
 from nbfast._data.cells import NUMERIC_KINDS, TIME_KINDS, Cell, Factor, factorize
 from nbfast._data.frames import CATEGORY, Frame, is_frame, is_pandas, labels_of, levels_of
+from nbfast._data.sparse import as_values, is_sparse, unnamed
 from nbfast._data.times import DATES, DURATIONS, kind_of_time, seconds_of, to_seconds
-
-
-def is_sparse(X: object) -> bool:
-    sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and bool(sparse.issparse(X))
+from nbfast._kernels.sparse.values import SparseValues
 
 
 def _is_masked_type(kind: type) -> bool:
     masked = sys.modules.get("numpy.ma")
     return masked is not None and issubclass(kind, masked.MaskedArray)
+
+
+def _unknown(data: object, name: str) -> Exception:
+    kinds = "an array, a list, or a frame or series in memory"
+    if name == "X":
+        return TypeError(f"X must be {kinds}, a SciPy sparse matrix or an AnnData, not {type(data).__name__}")
+    return ValueError(f"{name} must be {kinds}, not {type(data).__name__}")
 
 
 def as_array(data: Any, name: str) -> Labels:
@@ -34,6 +39,9 @@ def as_array(data: Any, name: str) -> Labels:
             return Frame(data).to_array()
         if hasattr(data, "to_pylist") and getattr(data, "null_count", None):
             data = data.to_pylist()  # NumPy would get an Arrow dictionary's gaps filled with some value
+        # NumPy would ask anything else for its items one by one, which may never end.
+        if isinstance(data, str | bytes) or not (isinstance(data, Sequence) or hasattr(data, "__array__")):
+            raise _unknown(data, name)
     is_list = isinstance(data, list | tuple)
     if is_list and any(map(_is_masked_type, set(map(type, data)))):
         data = [np.ma.asarray(row, object).tolist() if _is_masked_type(type(row)) else row for row in data]
@@ -46,8 +54,7 @@ def as_array(data: Any, name: str) -> Labels:
     except ValueError as error:
         raise ValueError(f"the rows of {name} differ in length") from error
     if array.ndim == 0 and data is not array:
-        kind = type(data).__name__
-        raise ValueError(f"{name} must be an array, a list, or a frame or series in memory, not {kind}")
+        raise _unknown(data, name)
     if hasattr(array.dtype, "na_object"):  # NumPy's variable-width text, whose missing values compare oddly
         return array.astype(object)
     if array.dtype.kind in "US" and is_list:
@@ -73,7 +80,8 @@ class Columns:
 
     def __init__(self, X: TableLike, name: str = "X", taken: Sequence[int] | None = None) -> None:
         """`taken` says where the columns stood, if they are part of an array that messages speak of."""
-        self.name, self.taken = name, taken
+        self.name, self.taken, X = name, taken, as_table(X)
+        self.labels, X = labels_of(X), unnamed(X)
         self.frame = Frame(X) if is_frame(X) else None
         self.source: Any = self.frame.native if self.frame else X if is_sparse(X) else as_array(X, name)
         shape = self.source.shape
@@ -92,11 +100,11 @@ class Columns:
                 found = f"0 {unit}(s) (shape={shape})"
                 raise ValueError(f"{name} has no {what}: {found} while a minimum of 1 is required.")
         check_shape(self.n_rows, self.n_columns, name)
-        self.labels = labels_of(X)
         self.names = tuple(map(str, self.labels)) if self.labels else _numbered(self.n_columns)
 
         kinds = self.frame.kinds if self.frame else [self.source.dtype.kind]
-        self.is_plain = set(kinds).issubset(NUMERIC_KINDS)
+        self.is_sparse = is_sparse(self.source)
+        self.is_plain = set(kinds).issubset(NUMERIC_KINDS + "b" * self.is_sparse)
         self.non_numeric, self.declared_categorical = list[int](), set[int]()
         self.times = dict[int, str]()  # the axis of each column whose type is one of times
         if self.is_plain:
@@ -130,7 +138,7 @@ class Columns:
 
     def borrowed(self) -> Floats | None:
         """A view, [column][row], of a table that is all float32 or all float64. Nothing may change it."""
-        if not self.is_plain or is_sparse(self.source) or (self.frame and not self.frame.is_pandas):
+        if not self.is_plain or self.is_sparse or (self.frame and not self.frame.is_pandas):
             return None
         dtypes = set(self.source.dtypes) if self.frame else {self.source.dtype}
         if dtypes not in ({np.dtype("f4")}, {np.dtype("f8")}):
@@ -138,6 +146,10 @@ class Columns:
         view = np.asarray(self.source).T
         view.flags.writeable = False
         return view if view.flags.aligned else None
+
+    def sparse(self) -> SparseValues:
+        """Of a sparse matrix."""
+        return as_values(self.source, self.name)
 
     def numbers(self, n_copies: int = 2) -> Floats:
         """A new [column][row] array, filled but for the columns in `non_numeric`.
@@ -149,9 +161,8 @@ class Columns:
             Message(TableName(self.name), f", as {self.n_rows:,} x {self.n_columns:,} dense numbers,"),
             "use fewer rows or columns",
         )
-        if is_sparse(self.source):
-            # Dense first: in some versions of SciPy, `astype` sorts the caller's entries in place.
-            return np.asarray(self.source.T.toarray(order="C"), np.float64)
+        if self.is_sparse:
+            return self.sparse()[:]
         numbers = np.empty((self.n_columns, self.n_rows))
         if self.frame:
             self.frame.fill(numbers)
@@ -176,7 +187,7 @@ class Columns:
     def factor_as_given(self, j: int) -> Factor:
         if self.frame:
             return self.frame.factor(j, self.describe(j))
-        if is_sparse(self.source):
+        if self.is_sparse:
             self.source = self.source.tocsc()
             return factorize(self.source[:, [j]].toarray()[:, 0], self.describe(j))
         return factorize(self.source[:, j], self.describe(j))

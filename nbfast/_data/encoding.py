@@ -15,6 +15,7 @@ from nbfast._data.matching import UNSEEN, Matcher, match_exactly
 from nbfast._data.points import Bounds
 from nbfast._data.spelling import find_spelling, read_text
 from nbfast._data.times import DATES, NUMBERS, ZONED_DATES, axis_of, seconds_of
+from nbfast._kernels.sparse.values import SparseValues, as_sparse_column
 
 SCALES = ("minmax", "rank", None)
 RAW = "raw"  # a private scale, for the soft method: numbers stay as they are, and missing is a category
@@ -125,8 +126,9 @@ class Encoding:
 
     def rescale(self, values: Floats, columns: Columns) -> None:
         numeric = ~self.categorical
-        if values.flags.writeable:  # `fit_encoding` has seen to those that it borrowed
-            _refuse_non_finite(values, numeric, columns, SCALE_IT if self.scale is None else None)
+        if not is_borrowed(values):  # `fit_encoding` has seen to those that it borrowed
+            suspects = np.flatnonzero(numeric & ~np.isfinite(values).all(axis=1))
+            _refuse_non_finite(values, suspects, columns, SCALE_IT if self.scale is None else None)
         if self.scale == "rank":
             for j, (known, ranks) in self.ranks.items():
                 values[j] = np.interp(values[j], known, ranks)
@@ -135,7 +137,7 @@ class Encoding:
             with np.errstate(over="ignore"):  # `as_points` reports it
                 values -= np.where(scaled, self.low, 0)[:, None]
                 values /= np.where(scaled, self.high - self.low, 1)[:, None]
-        if values.flags.writeable:
+        if not is_borrowed(values):
             values[~self.usable] = 0
 
     def unscaled(self, values: Floats) -> Floats:
@@ -147,16 +149,25 @@ class Encoding:
         )
 
 
+def is_borrowed(values: Floats) -> bool:
+    return isinstance(values, SparseValues) or not values.flags.writeable
+
+
 def fit_encoding(
     columns: Columns, scale: str | None, listed: Collection[int], like: Encoding | None = None
 ) -> tuple[Encoding, Floats]:
     """The encoding, and the rows before their scaling, [column][row].
 
+    A sparse table that is not scaled gives `SparseValues`.
     Rows from a larger table take their columns' types from that one's encoding, `like`.
     """
     # Numbers that stay as they are need no copy, which on a large table takes longer than the search.
-    borrowed = columns.borrowed() if scale == RAW and not listed else None
-    values = columns.numbers(1 if scale == RAW else 2) if borrowed is None else borrowed
+    values: Any = columns.borrowed() if scale == RAW and not listed else None
+    if values is None:
+        values = (
+            columns.sparse() if columns.is_sparse and scale == RAW else columns.numbers(1 + (scale != RAW))
+        )
+    is_sparse, rewritten = isinstance(values, SparseValues), dict[int, Any]()
     times = dict(columns.times)
     categories, levels, spellings = dict[int, list[Cell]](), dict[int, list[Cell]](), dict[int, str]()
     for j in sorted({*listed, *columns.non_numeric}):
@@ -169,24 +180,29 @@ def fit_encoding(
             spelling = find_spelling(factor, where, is_declared)
             is_nominal = spelling is None and (is_declared or _is_categorical(factor, where))
         if order:
-            levels[j], values[j] = order, factor.lookup(match_exactly(order, factor.values))
+            levels[j], column = order, factor.lookup(match_exactly(order, factor.values))
         elif is_nominal:
             factor = _as_categories(factor, where)
             categories[j] = factor.values
-            values[j] = factor.lookup(range(len(factor.values)), MISSING if scale == RAW else np.nan)
+            column = factor.lookup(range(len(factor.values)), MISSING if scale == RAW else np.nan)
         else:
             if spelling is not None:
                 factor, spellings[j] = read_text(factor, spelling, where), spelling
-            values[j], times[j] = _as_numbers(factor, where)
+            column, times[j] = _as_numbers(factor, where)
+        if is_sparse:
+            rewritten[j] = as_sparse_column(column)
+        else:
+            values[j] = column
+    values = values.rewritten(rewritten) if is_sparse else values
 
     low, high, gaps = Bounds.of(values)
     with np.errstate(over="ignore", invalid="ignore"):
         ranges, ulps = high - low, abs(high) * 2.0**-52
         is_rounding = (ranges <= ROUNDING_ULPS * ulps) & ((ranges < 1) | (ulps > 2))  # integers are exact
     if (too_wide := np.isinf(ranges) | np.isinf(low)).any():
-        _refuse_non_finite(values, too_wide, columns, None)
-        column = columns.describe(int(too_wide.argmax()))
-        raise ValueError(Message("the range of ", column, " would overflow float64"))
+        _refuse_non_finite(values, np.flatnonzero(too_wide), columns, None)
+        where = columns.describe(int(too_wide.argmax()))
+        raise ValueError(Message("the range of ", where, " would overflow float64"))
     np.copyto(high, low, where=is_rounding)
     times = {j: axis for j, axis in times.items() if axis != NUMBERS and j not in categories}
     encoding = Encoding(scale, categories, low, high, {}, levels, spellings, times, gaps)
@@ -210,7 +226,8 @@ def plain_numbers(columns: Columns) -> Floats:
     values = columns.numbers()
     for j in columns.non_numeric:
         values[j], _ = _as_numbers(columns.factor_as_given(j), columns.describe(j))
-    _refuse_non_finite(values, np.ones(len(values), bool), columns, "distances need every value")
+    suspects = np.flatnonzero(~np.isfinite(values).all(axis=1))
+    _refuse_non_finite(values, suspects, columns, "distances need every value")
     return values
 
 
@@ -264,8 +281,9 @@ def _as_numbers(factor: Factor, where: Column) -> tuple[Floats, str]:
         raise ValueError(Message(where, " holds an integer that would overflow float64")) from error
 
 
-def _refuse_non_finite(values: Floats, checked: Bools, columns: Columns, why_not_missing: str | None) -> None:
-    suspects: Indices = np.flatnonzero(checked & ~np.isfinite(values).all(axis=1))
+def _refuse_non_finite(
+    values: Floats, suspects: Indices, columns: Columns, why_not_missing: str | None
+) -> None:
     for j in suspects.tolist():
         if (bad := np.isinf(values[j])).any():
             raise ValueError(Message(columns.describe(j), " holds infinity in ", Row(bad.argmax())))

@@ -10,6 +10,7 @@ import numpy as np
 from nbfast._base.arrays import Floats, Labels
 from nbfast._base.lazy import lazy
 from nbfast._base.messages import Column
+from nbfast._data.annotated import is_anndata
 from nbfast._data.cells import NUMERIC_KINDS, Cell, Factor, as_builtin, factorize
 from nbfast._data.times import DATES, DURATIONS, ZONED_DATES, kind_of_time, seconds_of, to_seconds
 
@@ -41,12 +42,14 @@ def is_categorical(column: Any) -> bool:
 
 def labels_of(X: Any) -> tuple[Hashable, ...] | None:
     """Of its columns. Arrow's `columns` are the data."""
-    labels = X.column_names if is_arrow(X) else getattr(X, "columns", None)
+    labels = X.column_names if is_arrow(X) else getattr(X, "var_names" if is_anndata(X) else "columns", None)
     return None if labels is None else tuple(labels)
 
 
 def index_of(given: Any) -> Any:
-    """The labels of its rows; None unless it is pandas'."""
+    """The labels of its rows; None unless it is pandas' or an AnnData."""
+    if is_anndata(given):
+        return given.obs_names
     return given.index if _is_from("pandas", given, "DataFrame", "Series") else None
 
 

@@ -9,7 +9,8 @@ from nbfast._base.arrays import Indices, Ints, Labels, LabelsLike
 from nbfast._base.limits import MAX_CLASSES
 from nbfast._base.messages import Message, Row
 from nbfast._data.cells import TIME_KINDS, Factor, factorize, is_missing
-from nbfast._data.columns import as_array, is_sparse
+from nbfast._data.columns import as_array
+from nbfast._data.sparse import is_sparse
 from nbfast._data.times import comparable, kind_of_time
 
 EXACT_INTEGERS = 2**53  # from here on, float64 merges neighboring integers

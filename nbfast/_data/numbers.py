@@ -7,9 +7,10 @@ import numpy as np
 
 from nbfast._base.arrays import Bools, Floats, Labels, NumbersLike
 from nbfast._data.cells import NUMERIC_KINDS, is_missing
-from nbfast._data.columns import as_array, is_sparse
+from nbfast._data.columns import as_array
 from nbfast._data.frames import CATEGORY, Frame, as_plain, is_frame, levels_of
 from nbfast._data.matching import UNSEEN, match_exactly
+from nbfast._data.sparse import is_sparse
 
 MAX_TOTAL_WEIGHT = 1e300  # leaves room for sums over the classes
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbfast._base.arrays import Bools, Floats
+from nbfast._base.arrays import Bools, Floats, gather
 from nbfast._base.messages import Message
 from nbfast._data.columns import Columns
+from nbfast._kernels.sparse.values import SparseValues
 from nbfast._kernels.tree._bounds import find_bounds
 from nbfast._kernels.tree.build import Points
 
@@ -24,8 +25,11 @@ class Bounds(NamedTuple):
     @classmethod
     def of(cls, values: Floats) -> "Bounds":
         """A column with no value has NaN for both."""
-        bounds = np.array([[np.inf], [-np.inf], [0]]).repeat(len(values), axis=1)
-        find_bounds(values, bounds)
+        if isinstance(values, SparseValues):
+            bounds = values.summary.bounds
+        else:
+            bounds = np.array([[np.inf], [-np.inf], [0]]).repeat(len(values), axis=1)
+            find_bounds(values, bounds)
         low, high = np.where(bounds[0] > bounds[1], np.nan, bounds[:2])
         return cls(low, high, np.isnan(bounds[2]))
 
@@ -48,7 +52,8 @@ def as_points(
         raise ValueError(Message("distances would overflow float64: ", cause))
     caps = np.where(categorical, 1.0, np.where(np.any(gaps, axis=0), np.inf, 0.0))
     # The middle of three values, which one outlier cannot carry off.
-    origins = np.sort(tables[0][:, [0, tables[0].shape[1] // 2, -1]], axis=1)[:, 1]
+    n_columns, n_rows = tables[0].shape
+    origins = np.sort(gather(tables[0], np.arange(n_columns), np.array([0, n_rows // 2, n_rows - 1])))[:, 1]
     origins = np.where(categorical, 0, np.where(np.isnan(origins), first.low, origins))
     # A cap is in the table's own unit. Where new rows may bring one, the table lies in [0, 1].
     exponent = 0 if categorical.any() else math.frexp((first.high - first.low).max())[1]

@@ -15,11 +15,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from nbfast._base.arrays import Bools, Indices, Labels, LabelsLike, TableLike
 from nbfast._base.messages import each_of, warn_of_data
 from nbfast._data.alignment import refuse_misaligned
+from nbfast._data.annotated import as_table, from_obs, is_anndata
 from nbfast._data.cells import NUMERIC_KINDS, TIME_KINDS
 from nbfast._data.columns import Columns
 from nbfast._data.containers import take
 from nbfast._data.frames import Frame, is_frame, labels_of
 from nbfast._data.labels import for_sklearn
+from nbfast._data.sparse import NamedSparse
 from nbfast._search.selection import Selection
 from nbfast._stored.estimators import FORMAT_VERSION, checksum_of, migrate
 from nbfast._tables.table import Table
@@ -32,7 +34,14 @@ def option_names(public: type) -> tuple[str, ...]:
 
 
 def _as_sklearn_knows(X: TableLike) -> TableLike:
-    return Frame(X).native if is_frame(X) else X
+    """For its check of the columns, which finds names only in a frame."""
+    if is_frame(X):
+        return Frame(X).native
+    if (labels := labels_of(X)) is None or not (is_anndata(X) or isinstance(X, NamedSparse)):
+        return X
+    import pandas as pd
+
+    return pd.DataFrame(np.empty((0, len(labels))), columns=list(labels))
 
 
 def _warn_of_lost_categories(kept: Columns) -> None:
@@ -123,6 +132,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def score(self, X: TableLike, y: LabelsLike, sample_weight: Any = None) -> float:
         """The accuracy of `predict`."""
+        y, sample_weight = from_obs(X, "y", y), from_obs(X, "sample_weight", sample_weight)
         refuse_misaligned(X=X, y=y, sample_weight=sample_weight)
         predicted = self.predict(X)
         if for_sklearn(self.classes_) is self.classes_ or np.asarray(y).dtype.kind in TIME_KINDS:
@@ -159,7 +169,9 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
                 return np.empty((columns.n_rows, 0))
             # scikit-learn would first convert every column to one type, which fails for some mixtures.
             return self._output(take(columns.source, kept, axis=1))
-        return super().transform(columns.source if columns.labels is None else _as_sklearn_knows(X))
+        if columns.labels is not None and columns.is_sparse:
+            return self._transform(columns.source.tocsr())
+        return super().transform(columns.source if columns.labels is None else _as_sklearn_knows(as_table(X)))
 
     def _output(self, kept: TableLike) -> Any:
         """The selected columns of a frame, in the container that was asked for."""

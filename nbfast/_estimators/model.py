@@ -12,6 +12,7 @@ from nbfast._base.keywords import ModelKeywords, RegressorKeywords
 from nbfast._base.messages import Message, Option
 from nbfast._base.options import takes
 from nbfast._data.alignment import refuse_misaligned
+from nbfast._data.annotated import from_obs
 from nbfast._estimators.base import Classifier
 from nbfast._estimators.saving import Model, holds_regressor
 from nbfast._evaluation.decision import Decision, decide
@@ -142,6 +143,7 @@ class NeighborhoodRegressor(RegressorMixin, Model):  # type: ignore[misc]
 
     def score(self, X: TableLike, y: LabelsLike, sample_weight: NumbersLike | None = None) -> float:
         """The R² of `predict`."""
+        y, sample_weight = from_obs(X, "y", y), from_obs(X, "sample_weight", sample_weight)
         refuse_misaligned(X=X, y=y, sample_weight=sample_weight)
         return float(super().score(X, y, sample_weight))
 

@@ -14,6 +14,7 @@ from nbfast._base.workers import Threads
 from nbfast._data.containers import take, with_row_access
 from nbfast._data.frames import is_frame, labels_of
 from nbfast._data.matching import find_names
+from nbfast._data.sparse import unnamed
 from nbfast._data.times import comparable
 from nbfast._estimators.base import Selector, option_names
 from nbfast._held_out.splitter import Splitter
@@ -48,7 +49,7 @@ class Model(Selector):
     def _keep_fit(self, X: TableLike, y: LabelsLike, table: Table, fit: Fit) -> Self:
         self._keep(X, table, fit.selection)
         self._voters = fit.predictor
-        self._target_name = name if isinstance(name := getattr(y, "name", None), str) else None
+        self._target_name = name if isinstance(name := getattr(y, "name", y), str) else None
         self._file: dict[str, Any] = {}  # what the command knows of the table's file, to read the next one by
         return self
 
@@ -60,7 +61,7 @@ class Model(Selector):
         """The selected columns of X, in their order in `fit`, with their values unchanged."""
         found = dict(zip(self._find(X), self.selection_.features, strict=True))
         kept = take(with_row_access(X), sorted(found, key=found.__getitem__), axis=1)
-        return self._output(kept) if is_frame(kept) and kept.shape[1] else kept
+        return self._output(kept) if is_frame(kept) and kept.shape[1] else unnamed(kept)
 
     def _find(self, X: TableLike) -> Sequence[int]:
         """Where X has the selected columns: by name, if both it and the table of `fit` have names."""

@@ -13,6 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 from nbfast._base.arrays import Floats, Indices, Subset, TableLike, without
 from nbfast._base.messages import Message
 from nbfast._data.containers import take
+from nbfast._data.sparse import unnamed
 from nbfast._evaluation.decision import Decision, decide
 from nbfast._held_out.folds import Fold
 from nbfast._held_out.splitter import Splitter
@@ -101,7 +102,7 @@ class Judging:
             )
 
         def narrow(X: TableLike) -> TableLike:
-            return X if len(subset) == X.shape[1] else take(X, sorted(subset), axis=1)
+            return unnamed(X if len(subset) == X.shape[1] else take(X, sorted(subset), axis=1))
 
         y, keyword = target.for_sklearn()[fold.train], weight_keyword(estimator)
         given = {keyword: weights} if keyword and weights is not None else {}

@@ -10,8 +10,10 @@ import numpy as np
 from nbfast._base.arrays import Indices, LabelsLike, TableLike
 from nbfast._base.checks import check_count
 from nbfast._base.messages import Message, Option, Row
+from nbfast._data.annotated import as_table
 from nbfast._data.containers import take, with_row_access
 from nbfast._data.labels import read_groups
+from nbfast._data.sparse import unnamed
 from nbfast._held_out.dealing import deal
 from nbfast._kinship.order import Order, cut
 from nbfast._tables.table import Reading
@@ -168,7 +170,7 @@ class Splitter:
                 # A class that is absent from some folds is allowed for, and so are ignored groups.
                 warnings.filterwarnings("ignore", "The groups parameter is ignored")
                 warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
-                cv = list(cv.split(self.X, self.table.target.for_splitters(), groups))
+                cv = list(cv.split(unnamed(as_table(self.X)), self.table.target.for_splitters(), groups))
         rows = np.arange(self._n_rows)
         try:
             splits = [(rows[train], rows[test]) for train, test in cv if len(test)]

@@ -64,7 +64,7 @@ def _side_by_side(keys: Floats, table: Cells, may_be_panel: bool) -> Iterator[In
     if may_be_panel and 2 < len(starts) <= len(rows) / 1.5:
         for j in list(table.encoding.categories)[:MOST_CODES]:
             if cells_of(keys, table.values[j]).max() + 1 > 0.95 * len(rows):
-                stores = table.values[j, rows]
+                stores = table.values[j][rows]
                 break
         else:  # the stores are not named, but may come in the same turn each time
             stores = np.arange(len(rows)) - starts.repeat(np.diff(starts, append=len(rows)))

@@ -10,6 +10,7 @@ from nbfast._base.arrays import LabelsLike, TableLike
 from nbfast._base.checks import check_choice
 from nbfast._base.messages import Message, Option
 from nbfast._base.options import Options, Public, takes
+from nbfast._data.annotated import with_obs
 from nbfast._data.encoding import Encoding
 from nbfast._held_out.dealing import as_seed
 from nbfast._held_out.splitter import Splitter
@@ -102,6 +103,7 @@ def prepare(
     usual_task: str | None = None,
 ) -> tuple[Plan, Table, Splitter]:
     """The table is without its ids. Folds take the options of a split, whichever method runs."""
+    arguments = with_obs(X, arguments)
     seed = as_seed(arguments["random_state"]) if for_folds else 0
     method, given = choose_method(arguments, SPLIT_OPTIONS if for_folds else shared)
     sizes, running = Sizes.of(arguments), Running.of(arguments)

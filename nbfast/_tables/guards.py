@@ -14,6 +14,7 @@ from nbfast._data.dates import ORDERS
 from nbfast._data.encoding import Encoding
 from nbfast._data.labels import read_groups
 from nbfast._data.spelling import DECIMAL_MARKS
+from nbfast._kernels.sparse.values import of_rows
 from nbfast._kinship.clocks import column_of, time_columns
 from nbfast._kinship.copies import find_copies
 from nbfast._kinship.interpolated import find_interpolated
@@ -73,7 +74,7 @@ def take_precautions(
         copies = find_copies(table.values, np.flatnonzero(usable), categorical, labels)
     if copies is not None:  # an id was copied with its row, and any column of copied rows looks like a code
         firsts = np.sort(np.unique(copies, return_index=True)[1])
-        originals = replace(table, values=table.values[:, firsts], target=table.target.take(firsts))
+        originals = replace(table, values=of_rows(table.values, firsts), target=table.target.take(firsts))
         ids = {j: why for j, why in originals.find_ids().items() if j not in believed} | ids
         codes = {j: is_sure for j, is_sure in originals.find_codes().items() if j in codes} if codes else {}
     if groups is not None:

@@ -10,8 +10,9 @@ from nbfast._base.checks import ColumnFinder
 from nbfast._base.messages import Message, TableName
 from nbfast._base.options import Options
 from nbfast._data.alignment import refuse_misaligned
+from nbfast._data.annotated import from_obs
 from nbfast._data.columns import Columns
-from nbfast._data.encoding import RAW, Encoding, fit_encoding, fit_scaling
+from nbfast._data.encoding import RAW, Encoding, fit_encoding, fit_scaling, is_borrowed
 from nbfast._data.numbers import read_weights
 from nbfast._data.points import as_points
 from nbfast._kernels.tree.build import Points
@@ -30,10 +31,11 @@ class Input(Options):
     Parameters
     ----------
     X
-        An array, a nested list, a DataFrame or a SciPy sparse matrix. Category, text and bool columns are
-        categorical. A missing value is NaN or None.
+        An array, a nested list, a DataFrame, a SciPy sparse matrix or an AnnData. Category, text and bool
+        columns are categorical. A missing value is NaN or None.
     y
-        For each row, a class label; or a number, where the function takes a `task`.
+        For each row, a class label; or a number, where the function takes a `task`. With an AnnData, it may
+        name a column of `obs`, and so may the other options that have a value for each row.
     categorical_features
         Further columns whose values are only equal or different, as names, positions or a mask.
     """
@@ -88,7 +90,7 @@ class Reading:
         encoding, left_out = self.encoding, list(self.precautions.left_out)
         encoding.high[left_out] = encoding.low[left_out]  # as constants, they are in no distance
         fit_scaling(encoding, values, columns)
-        bounds = None if encoding.scale == RAW and values.flags.writeable else encoding.scaled_bounds()
+        bounds = None if encoding.scale == RAW and not is_borrowed(values) else encoding.scaled_bounds()
         (points,) = as_points([values], encoding.categorical, metric, columns, bounds)
         usable = tuple(np.flatnonzero(encoding.usable).tolist())
         return Table(**vars(self), points=points, names=columns.names, usable=usable)
@@ -115,7 +117,7 @@ def read_table(
     X: TableLike, y: LabelsLike, given: Input, geometry: Geometry, guard: Guard | None = None
 ) -> Table:
     """With no guard, every column stays, and a trap gets a warning."""
-    columns = Columns(X)
+    columns, y = Columns(X), from_obs(X, "y", y)
     per_row = (
         {"groups": guard.groups, "sample_weight": guard.sample_weight, "order": guard.order} if guard else {}
     )

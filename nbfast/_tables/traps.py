@@ -14,6 +14,7 @@ from nbfast._base.arrays import Bools, Floats, Indices, gather, scattered_rows
 from nbfast._base.lazy import lazy
 from nbfast._data.encoding import Encoding
 from nbfast._data.spelling import FEW
+from nbfast._kernels.sparse.values import SparseValues
 from nbfast._targets.target import Target
 
 NEARLY_ALL = 0.9  # of the rows: text with so many values is an id
@@ -84,7 +85,7 @@ class Inspection:
         coded = [j for j in (*self.encoding.categories, *named) if j not in self.listed]
         if len(firsts) < FEW or len(firsts) == len(groups):
             return []
-        alike = [j for j in coded if (self.values[j] == self.values[j, firsts][places]).all()]
+        alike = [j for j in coded if ((column := self.values[j]) == column[firsts][places]).all()]
         return [j for j in alike if self._count_values(j) == len(firsts)]
 
     @property
@@ -97,6 +98,8 @@ class Inspection:
         encoding, (low, high) = self.encoding, (self.encoding.low, self.encoding.high)
         may_be = (high - low >= FEW - 1) & (low == np.floor(low)) & (high == np.floor(high))
         may_be[[*encoding.categories, *(encoding.times or ())]] = False
+        if isinstance(self.values, SparseValues):  # no id or code is mostly zeros
+            may_be &= 2 * self.values.summary.n_stored > self._n_rows
         if not (found := np.flatnonzero(may_be)).size:
             return found
         cells = self._cells(found, self._sampled)

@@ -8,10 +8,11 @@ import numpy as np
 from nbfast._base.arrays import Indices, Labels, LabelsLike
 from nbfast._base.messages import Message, Option, TableName, warn_of_data
 from nbfast._data.cells import NUMERIC_KINDS
-from nbfast._data.columns import as_array, is_sparse
+from nbfast._data.columns import as_array
 from nbfast._data.frames import is_categorical
 from nbfast._data.labels import as_list, read_labelled
 from nbfast._data.numbers import read_numbers, refuse_cells
+from nbfast._data.sparse import is_sparse
 from nbfast._data.spelling import FEW
 from nbfast._targets.classes.target import Classes
 from nbfast._targets.numbers.target import Numbers

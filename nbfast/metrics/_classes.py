@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from nbfast._base.arrays import Bools, Indices, Labels, LabelsLike
 from nbfast._base.limits import MAX_CLASSES
 from nbfast._data.cells import is_missing
-from nbfast._data.columns import as_array, is_sparse
+from nbfast._data.columns import as_array
 from nbfast._data.labels import as_list, kind_of_label, read_labelled
+from nbfast._data.sparse import is_sparse
 from nbfast._data.times import comparable
 
 Label: TypeAlias = Any  # text, a whole number, a bool or a time

@@ -1,5 +1,6 @@
 from nbfast._base.arrays import Bytes, Floats, Indices, Ints, Singles
 from nbfast._kernels.soft.block import Block
+from nbfast._kernels.soft.sparse import Entries, SparseBlock
 from nbfast._methods.soft.landmarks import Basis
 
 def fit_scales(
@@ -8,6 +9,10 @@ def fit_scales(
 def fill_panels(
     values: Floats, columns: Indices, rows: Indices, scales: Floats, panels: Singles, start: int, stop: int
 ) -> None: ...
+def fit_sparse_scales(
+    starts: Indices, values: Floats, n_rows: int, categorical: Bytes, scales: Floats, start: int, stop: int
+) -> None: ...
+def standardise(columns: Ints, values: Floats, scales: Floats, placed: Singles) -> None: ...
 def own_shares(
     rows: Block,
     places: Ints,
@@ -45,6 +50,33 @@ def weight_slopes(
     start: int,
     stop: int,
 ) -> None: ...
+def fill_sparse_lengths(rows: SparseBlock, weights: Singles, lengths: Singles) -> None: ...
+def add_length_slopes(rows: SparseBlock, columns: Indices, by_voter: Floats, slopes: Floats) -> None: ...
+def sparse_slopes(
+    rows: SparseBlock,
+    places: Ints,
+    weights: Singles,
+    lengths: Singles,
+    width_share: float,
+    floor: float,
+    slopes: Singles,
+    by_voter: Singles,
+    start: int,
+    stop: int,
+) -> None: ...
+def sparse_votes(
+    rows: SparseBlock,
+    entries: Entries,
+    picked: Ints,
+    are_its_own: bool,
+    weights: Singles,
+    lengths: Singles,
+    widths: Singles,
+    votes: Singles,
+    start: int,
+    stop: int,
+) -> None: ...
+def fill_sparse_panels(rows: SparseBlock, columns: Indices, panels: Singles) -> None: ...
 def bend(
     panels: Singles, curves: Singles, categorical: Bytes, bent: Singles, start: int, stop: int
 ) -> None: ...

@@ -27,8 +27,9 @@ cdef Block read_block(block) except *:
     cdef const int[::1] class_ends = block.class_ends, grouped = block.grouped
     cdef Py_ssize_t n_classes = class_ends.shape[0]
     cdef const int* first_grouped = &grouped[0] if grouped.shape[0] else NULL
+    cdef const float* first_value = &values[0, 0, 0] if values.shape[1] else NULL  # a sparse block has none
     return Block(
-        class_ends[n_classes - 1], values.shape[0], values.shape[1], n_classes, &values[0, 0, 0], &weights[0],
+        class_ends[n_classes - 1], values.shape[0], values.shape[1], n_classes, first_value, &weights[0],
         &groups[0], &labels[0], block.has_numbers, first_grouped, grouped.shape[0], block.weighs_rows,
         &class_ends[0], &caps[0],
     )

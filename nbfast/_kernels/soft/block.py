@@ -14,6 +14,7 @@ from nbfast._base.lazy import lazy
 from nbfast._base.limits import require_memory
 from nbfast._base.workers import Workers
 from nbfast._kernels import dispatch
+from nbfast._kernels.sparse.values import at_hand
 
 PANEL_ROWS = 16
 CATEGORY_DISTANCE = 3.0  # squared; two random values of a standardised number are at 2
@@ -28,7 +29,7 @@ def pad(values: NDArray[Any]) -> NDArray[Any]:
 
 def make_panels(values: Floats, columns: Indices, rows: Indices, scales: Floats, workers: Workers) -> Singles:
     """From values[column][row], these columns and rows standardised, as [panel][column][lane]."""
-    rows = pad(rows)
+    values, columns, rows = at_hand(values, columns, pad(rows))
     what = f"a copy of {len(rows):,} rows and {len(columns):,} columns to search"
     require_memory(4 * len(rows) * len(columns), what, "use fewer rows or columns")
     panels = aligned_empty((len(rows) // PANEL_ROWS, len(columns), PANEL_ROWS), np.float32)
@@ -103,6 +104,20 @@ class Block:
             len(labels),
         )
 
+    def part(self, columns: Sequence[int] | Indices) -> tuple["Block", Indices]:
+        """A dense block that has these columns, and their places in it."""
+        return self, np.asarray(columns, np.intp)
+
+    def cells(self, columns: Sequence[int] | Indices) -> Singles:
+        """A new array, [column of these][row]."""
+        dense, places = self.part(columns)
+        return from_panels(dense.values.take(places, axis=1), self.n_rows)
+
+    def products(self, by_place: Singles) -> Singles:
+        """[column][vector]: of its values with by_place[place][vector]."""
+        by_panel = by_place.reshape(len(self.values), PANEL_ROWS, -1)
+        return np.asarray(sum(map(np.matmul, self.values, by_panel)))
+
     @lazy
     def priors(self) -> Singles:
         """The share of each place's class, or the mean of the numbers."""
@@ -147,11 +162,17 @@ class Block:
 
         Any columns after the shared ones are candidates, one for each width.
         """
-        (labels, factors), places = self._counted, self.order[span]
+        labels, factors = self._counted
+        shares = self._shares(self.order[span], columns, n_shared, widths, prior, workers)
+        return self._losses(shares, labels[span]) * factors[span]
+
+    def _shares(
+        self, places: Ints, columns: Indices, n_shared: int, widths: Singles, prior: float, workers: Workers
+    ) -> Singles:
         shares = np.empty((len(widths), len(places)), np.float32)
         task = partial(dispatch.soft.own_shares, self, places, columns, n_shared, widths, prior, shares)
         workers.run(task, len(places) // PANEL_ROWS, self.n_rows * (2 + len(columns) / 2 + 1.5 * len(widths)))
-        return self._losses(shares, labels[span]) * factors[span]
+        return shares
 
     def prefix_losses(
         self, _: slice, columns: Indices, widths: Singles, prior: float, workers: Workers
@@ -161,7 +182,7 @@ class Block:
         It counts all rows, whatever the span.
         """
         shares = np.empty((*widths.shape, len(self.weights)), np.float32)
-        task = partial(dispatch.soft.prefix_shares, self, columns, widths, prior, shares)
+        task = partial(dispatch.soft.prefix_shares, *self.part(columns), widths, prior, shares)
         workers.run(task, len(self.values), self.n_rows * (len(columns) / 2 + 2 * widths.size))
         return np.asarray((self._losses(shares, self.labels) * self._factors).sum(axis=2, dtype=np.float64))
 
@@ -169,14 +190,17 @@ class Block:
         self, queries: Singles, columns: Sequence[int] | Indices, widths: Floats, workers: Workers
     ) -> Singles:
         """[width][class][place], on panels of queries. Its own rows get none from their group."""
-        shape = len(widths), 2 if self.has_numbers else len(self.class_ends), len(queries) * PANEL_ROWS
-        what = f"the votes on {shape[2]:,} rows in {shape[1]:,} classes"
-        require_memory(16 * shape[0] * shape[1] * shape[2], what, "use fewer rows or classes")
-        votes, picked = np.empty(shape, np.float32), np.array(columns, np.intp)
+        votes, picked = self._empty_votes(len(widths), len(queries) * PANEL_ROWS), np.array(columns, np.intp)
         given = queries, queries is self.values, picked, widths.astype(np.float32)
         task = partial(dispatch.soft.class_votes, self, *given, votes)
         workers.run(task, len(queries), self.n_rows * (2 + len(columns) / 2 + len(widths)))
         return votes
+
+    def _empty_votes(self, n_widths: int, n_places: int) -> Singles:
+        shape = n_widths, 2 if self.has_numbers else len(self.class_ends), n_places
+        what = f"the votes on {n_places:,} rows in {shape[1]:,} classes"
+        require_memory(16 * math.prod(shape), what, "use fewer rows or classes")
+        return np.empty(shape, np.float32)
 
     def weight_slopes(
         self,

@@ -285,6 +285,37 @@ def prefix_shares(
                         store_f(found, &shares[prefix, number * AT_ONCE + i, panel * LANES])
 
 
+cdef void fill_votes(
+    const Block* block, const float* sums, const float[::1] widths, float[:, :, ::1] votes, Py_ssize_t at
+) noexcept nogil:
+    """Fill votes[width][class][place] for the sixteen queries from a place on."""
+    cdef F32x16 near = least_sum(sums, block.n_rows)
+    cdef F32x16 limits[AT_ONCE]
+    cdef F32x16 found[AT_ONCE]
+    cdef Total totals[AT_ONCE]
+    cdef F32x16 scales[AT_ONCE]
+    cdef float width
+    cdef Py_ssize_t i, label, run, first, n, n_widths = widths.shape[0]
+    for run in range((n_widths + AT_ONCE - 1) // AT_ONCE):
+        first, n = run * AT_ONCE, min(<Py_ssize_t>AT_ONCE, n_widths - run * AT_ONCE)
+        for i in range(AT_ONCE):
+            width = widths[min(first + i, n_widths - 1)]
+            limits[i], scales[i] = add_f(near, splat_f(width)), splat_f(1 / (width * width))
+        if block.has_numbers:
+            count_numbers(block, sums, NULL, limits, WIDTH_ONLY, totals)
+            for i in range(n):
+                store_f(mul_f(totals[i].votes, scales[i]), &votes[first + i, 0, at])
+                store_f(mul_f(totals[i].weighted, scales[i]), &votes[first + i, 1, at])
+            continue
+        for label in range(block.n_classes):
+            if block.weighs_rows:
+                count_class(block, sums, NULL, limits, label, WIDTH_ONLY, True, found)
+            else:
+                count_class(block, sums, NULL, limits, label, WIDTH_ONLY, False, found)
+            for i in range(n):
+                store_f(mul_f(found[i], scales[i]), &votes[first + i, label, at])
+
+
 def class_votes(
     rows, const float[:, :, ::1] queries, bint are_its_own, const Py_ssize_t[::1] columns,
     const float[::1] widths, float[:, :, ::1] votes, Py_ssize_t start, Py_ssize_t stop,
@@ -297,14 +328,8 @@ def class_votes(
     cdef Block block = read_block(rows)
     cdef float* sums = <float*>scratch.take(block.n_panels * LANES * LANES * sizeof(float))
     cdef float* picked = <float*>scratch.take(columns.shape[0] * LANES * sizeof(float))
-    cdef F32x16 near
-    cdef F32x16 limits[AT_ONCE]
-    cdef F32x16 found[AT_ONCE]
-    cdef Total totals[AT_ONCE]
-    cdef F32x16 scales[AT_ONCE]
-    cdef float width
     cdef int places[LANES]
-    cdef Py_ssize_t panel, i, label, run, first, n, n_widths = widths.shape[0]
+    cdef Py_ssize_t panel, i
     with nogil:
         for panel in range(start, stop):
             for i in range(columns.shape[0]):
@@ -314,22 +339,4 @@ def class_votes(
                 for i in range(LANES):
                     places[i] = <int>(panel * LANES + i)
                 bar_own_groups(&block, places, sums)
-            near = least_sum(sums, block.n_rows)
-            for run in range((n_widths + AT_ONCE - 1) // AT_ONCE):
-                first, n = run * AT_ONCE, min(<Py_ssize_t>AT_ONCE, n_widths - run * AT_ONCE)
-                for i in range(AT_ONCE):
-                    width = widths[min(first + i, n_widths - 1)]
-                    limits[i], scales[i] = add_f(near, splat_f(width)), splat_f(1 / (width * width))
-                if block.has_numbers:
-                    count_numbers(&block, sums, NULL, limits, WIDTH_ONLY, totals)
-                    for i in range(n):
-                        store_f(mul_f(totals[i].votes, scales[i]), &votes[first + i, 0, panel * LANES])
-                        store_f(mul_f(totals[i].weighted, scales[i]), &votes[first + i, 1, panel * LANES])
-                    continue
-                for label in range(block.n_classes):
-                    if block.weighs_rows:
-                        count_class(&block, sums, NULL, limits, label, WIDTH_ONLY, True, found)
-                    else:
-                        count_class(&block, sums, NULL, limits, label, WIDTH_ONLY, False, found)
-                    for i in range(n):
-                        store_f(mul_f(found[i], scales[i]), &votes[first + i, label, panel * LANES])
+            fill_votes(&block, sums, widths, votes, panel * LANES)

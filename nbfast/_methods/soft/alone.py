@@ -11,7 +11,7 @@ def p_value_alone(block: Block, j: int) -> float:
     """Of a number, that its mean differs between the strata. Of a category, that its frequencies do."""
     strata = block.class_ends.searchsorted(np.arange(block.n_rows), "right")
     _, strata, sizes = np.unique(strata, return_inverse=True, return_counts=True)
-    column = block.values[:, j].ravel()[: block.n_rows].astype(np.float64)
+    column = block.cells([j])[0].astype(np.float64)
     if block.caps[j] == np.inf:
         sums = np.bincount(strata, column - column.mean())
         return chi_square_tail((sums**2 / sizes).sum() / (column.var() + 1e-12), len(sizes) - 1)

@@ -12,7 +12,7 @@ import numpy as np
 from nbfast._base.arrays import Subset, hash_factors
 from nbfast._base.workers import Workers
 from nbfast._kernels.soft._race import Race
-from nbfast._kernels.soft.block import FEWEST_MIXED, PANEL_ROWS, Block, from_panels
+from nbfast._kernels.soft.block import FEWEST_MIXED, PANEL_ROWS, Block
 from nbfast._targets.classes.loss import mean_area
 
 BLOCK_ROWS = 1024  # the least, where there are several blocks
@@ -134,11 +134,12 @@ def _on_block(held: tuple[list[Block], Workers], task: Task, index: int, *argume
 
 def _auc(block: Block, _: slice, subset: Subset, width: float, prior: float, workers: Workers) -> float:
     n = block.n_rows
-    votes = block.class_votes(block.values, subset, np.array([width]), workers)[0, :, :n]
+    dense, places = block.part(subset)
+    votes = dense.class_votes(dense.values, places, np.array([width]), workers)[0, :, :n]
     votes = votes.astype(np.float64)  # a very light class has shares that float32 rounds to ties
     shares = (votes + prior * block.class_shares[:, None]) / (votes.sum(axis=0) + prior)
     auc = partial(mean_area, block.labels[:n].astype(np.intc), weights=block.weights[:n].astype(np.float64))
-    bits = from_panels(block.values[:, subset], n).view(np.int32)
+    bits = block.cells(subset).view(np.int32)
     distinct, kinds = np.unique(np.einsum("j,ji->i", hash_factors(len(subset)), bits), return_inverse=True)
     if len(distinct) == n:
         return auc(shares)

@@ -10,10 +10,12 @@ from nbfast._base.lazy import lazy
 from nbfast._base.workers import THREADED_ROWS, Workers
 from nbfast._held_out.credit import Credit, credit
 from nbfast._held_out.splitter import Splitter
+from nbfast._methods.soft.blocks import stays_sparse
 from nbfast._methods.soft.engine import BLOCK_ROWS
 from nbfast._methods.soft.model import Setting, find_setting, rough_effort
 from nbfast._methods.soft.paths import Path
 from nbfast._methods.soft.sampling import RARE, Population, Sample
+from nbfast._methods.soft.sparse_votes import SparseVoters
 from nbfast._methods.soft.training import Effort, Parts, Training
 from nbfast._tables.table import Table
 from nbfast._targets.loss import HeldOut, Loss, Weighted
@@ -59,6 +61,14 @@ class SoftFold:
     def predict(self, subset: Subset, losses: Sequence[Loss], effort: Effort) -> list[Parts]:
         training = Training(self.table, subset, self.train, effort, self.workers)
         return training.predict(subset, training.queries(self.rows), losses, self.number)
+
+    def vote_with_all(self, losses: Sequence[Loss], effort: Effort) -> list[Parts]:
+        if not stays_sparse(self.table):
+            return self.predict(self.table.usable, losses, effort)
+        voters = SparseVoters.fit(self.table, self.train, self.workers)
+        return [Parts.of_votes(voters.votes(self.table.points.columns, self.rows, self.workers))] * len(
+            losses
+        )
 
     def predict_roughly(self, subset: Subset, loss: Loss, effort: Effort) -> Parts:
         """It prepares the tops of the rankings too, from which the next subsets will come."""
@@ -126,11 +136,11 @@ class SoftFolds:
         return self.tried[path, self.gain_at(path, size)[0]].lifts
 
     def settings(
-        self, subset_of: Callable[[SoftFold], Subset], losses: Sequence[Loss], effort: Effort
+        self, predict: Callable[[SoftFold], list[Parts]], losses: Sequence[Loss], effort: Effort
     ) -> list[Setting]:
-        """Under each loss."""
+        """Under each loss, for which `predict` gives a fold's parts."""
         self.workers.begin("fitting the model on held-out rows", len(self.folds))
-        by_loss = zip(*self.each(lambda fold: fold.predict(subset_of(fold), losses, effort)), strict=True)
+        by_loss = zip(*self.each(predict), strict=True)
         return [find_setting(loss, parts, effort) for loss, parts in zip(losses, by_loss, strict=True)]
 
     def each(self, task: Callable[[SoftFold], Result]) -> list[Result]:

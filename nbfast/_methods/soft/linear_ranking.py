@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbfast._base.arrays import Floats, Indices, Singles, Subset, without
-from nbfast._kernels.soft.block import Block, from_panels
+from nbfast._kernels.soft.block import Block
 
 MOST_TERMS = 256  # of the regression. Of more, it takes those that go best with the target on their own.
 MOST_LEVELS = 32  # of one column
@@ -53,7 +53,7 @@ def rank_by_slopes(
         return changes.of(series) if changes else series
 
     def terms_of(block: Block, places: Indices, changes: Changes | None) -> Singles:
-        terms = from_panels(block.values.take(owners[places], axis=1), block.n_rows)
+        terms = block.cells(owners[places])
         are_levels = places >= len(numeric)
         terms[are_levels] = math.sqrt(2) * (terms[are_levels] == codes[places[are_levels], None])
         return as_fitted(block, terms, changes)
@@ -71,8 +71,7 @@ def rank_by_slopes(
         shares, outputs = _shares(block), block.outputs
         weighted = np.zeros((len(block.weights), len(outputs)), np.float32)
         weighted[: block.n_rows] = ((outputs - (outputs @ shares)[:, None]) * shares).T
-        by_panel = weighted.reshape(len(block.values), -1, len(outputs))
-        of_numbers = np.asarray(sum(map(np.matmul, block.values, by_panel)))[numeric]
+        of_numbers = block.products(weighted)[numeric]
         of_levels = (
             terms_of(block, np.arange(len(numeric), len(owners)), None) @ (outputs * np.sqrt(shares)).T
         )
@@ -101,7 +100,7 @@ def _eliminate(gram: Floats, moments: Floats, favor: Floats) -> list[int]:
 
 
 def _commonest(block: Block, column: int) -> Singles:
-    codes, counts = np.unique(block.values[:, column].ravel()[: block.n_rows], return_counts=True)
+    codes, counts = np.unique(block.cells([column]), return_counts=True)
     return codes[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
 
 

@@ -54,6 +54,13 @@ class Setting(NamedTuple):
     linear_penalty: float = 0.0
     slope_reach: float | None = None
 
+    @staticmethod
+    def best_of(settings: Sequence["Setting"]) -> tuple["Setting", Finish]:
+        """They are one for each variant of the loss."""
+        losses, lifts = [one.loss for one in settings], [one.blend.lifts for one in settings]
+        finish = losses[0].finish(losses, lifts)
+        return settings[finish.place], finish
+
 
 def find_setting(loss: Loss, by_fold: Sequence[Parts], effort: Effort) -> Setting:
     """Each regression takes the penalty with the least squared error."""
@@ -87,9 +94,8 @@ def unchecked_settings(loss: Loss) -> list[Setting]:
 def make_predictor(
     table: Table, subset: Subset, everyone: Population, settings: Sequence[Setting], workers: Workers
 ) -> tuple[Predictor, Setting, Finish]:
-    """With the best of these settings, which are one for each variant of the loss."""
-    finish = settings[0].loss.finish([one.loss for one in settings], [one.blend.lifts for one in settings])
-    setting, encoding = settings[finish.place], table.encoding.take(subset)
+    """With the best of these settings."""
+    (setting, finish), encoding = Setting.best_of(settings), table.encoding.take(subset)
     if not subset:
         arrays = {"shares": everyone.shares} | finish.arrays
         return Predictor(encoding, arrays, setting.loss.n_outputs), setting, finish

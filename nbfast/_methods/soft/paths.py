@@ -7,7 +7,7 @@ import numpy as np
 
 from nbfast._base.arrays import Subset, without
 from nbfast._base.workers import Workers
-from nbfast._methods.soft.blocks import make_blocks
+from nbfast._methods.soft.blocks import make_whole_blocks
 from nbfast._methods.soft.engine import SoftEngine
 from nbfast._methods.soft.linear_ranking import Changes, rank_by_slopes
 from nbfast._methods.soft.ranking import rank_columns
@@ -24,7 +24,7 @@ GREEDY_STEPS = 11
 
 def find_paths(table: Table, sample: Sample, sizes: Sizes, pool: Pool, workers: Workers) -> list["Path"]:
     """The greedy one, and the linear one."""
-    blocks, _ = make_blocks(table, range(len(table.names)), sample, workers)
+    blocks, _ = make_whole_blocks(table, sample, workers)
     engine, columns = SoftEngine(blocks, workers), without(table.usable, pool.fixed)
     order = table.kinship.order
     changes = [

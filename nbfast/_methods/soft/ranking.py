@@ -9,7 +9,7 @@ import numpy as np
 
 from nbfast._base.arrays import Subset, without
 from nbfast._kernels.soft._ascent import ascend
-from nbfast._kernels.soft.block import FEWEST_MIXED, PANEL_ROWS, Block
+from nbfast._kernels.soft.block import FEWEST_MIXED, PANEL_ROWS
 from nbfast._methods.soft.engine import SoftEngine
 
 STEP_SIZE = 0.5  # the root mean square change of the log weights
@@ -34,7 +34,9 @@ def rank_columns(engine: SoftEngine, columns: Subset, fixed: Subset, coarseness:
         size = STEP_SIZE * min(1, math.sqrt(len(left) / FULL_STEP_FROM))
         for _ in range(1 if is_short or n_free > WIDE else 2):
             spans = engine.spans(turn, turn := turn + n_queries)
-            first, *more = engine.map(Block.weight_slopes, spans, left, weights, width_share, SHARE_FLOOR)
+            first, *more = engine.map(
+                type(block).weight_slopes, spans, left, weights, width_share, SHARE_FLOOR
+            )
             ascend(sum(more, first), size, log_weights, weights)
         part = 2 if n_free > WIDE else 3 if n_free > NARROW else NARROW if is_short else 5
         n_out = max(1, n_free // part)  # on a short block, rounds cost little, and the last go one by one

@@ -14,6 +14,7 @@ from nbfast._held_out.size import SMALL
 from nbfast._held_out.splitter import Splitter
 from nbfast._methods.interface import Fit
 from nbfast._methods.predictor import Predictor
+from nbfast._methods.soft.blocks import stays_sparse
 from nbfast._methods.soft.engine import BLOCK_ROWS
 from nbfast._methods.soft.folds import SoftFold, SoftFolds, Split, split_population
 from nbfast._methods.soft.model import (
@@ -25,6 +26,7 @@ from nbfast._methods.soft.model import (
 )
 from nbfast._methods.soft.paths import Path, find_paths, likelier_at
 from nbfast._methods.soft.sampling import Population, Sample
+from nbfast._methods.soft.sparse_votes import SparsePredictor
 from nbfast._methods.soft.trial import CLEAR_GAIN, Choice, choose_size, judge, trials
 from nbfast._search.report import report
 from nbfast._search.selection import NO_SIGNAL, Position, Selection, Step, with_held_out
@@ -73,7 +75,9 @@ class SoftSearch:
             losses = folds.loss.variants(folds.lifts_at(choice.path, len(subset)))
             effort = checking_effort(self.everyone, len(subset))
             settings = folds.settings(
-                lambda fold: fold.paths[choice.path].subset(len(subset)), losses, effort
+                lambda fold: fold.predict(fold.paths[choice.path].subset(len(subset)), losses, effort),
+                losses,
+                effort,
             )
         else:
             settings = self._unchecked_settings()
@@ -92,9 +96,11 @@ class SoftSearch:
         if folds := next(self._all_folds(), None):
             effort = full_effort(self.everyone, len(usable))._replace(n_landmarks=0)
             losses = folds.loss.variants(np.zeros((folds.loss.n_outputs, len(folds.loss.strata))))
-            settings = folds.settings(lambda _: usable, losses, effort)
+            settings = folds.settings(lambda fold: fold.vote_with_all(losses, effort), losses, effort)
         else:
             settings = self._unchecked_settings()
+        if stays_sparse(self.table):
+            return SparsePredictor(self.table, self.everyone, settings, self.workers)
         return make_predictor(self.table, usable, self.everyone, settings, self.workers)[0]
 
     @lazy

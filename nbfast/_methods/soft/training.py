@@ -38,6 +38,10 @@ class Parts(NamedTuple):
     curved: Floats  # [penalty][output][row]
     linear: Floats  # likewise. If tails are followed, those come first, and so win a tie.
 
+    @classmethod
+    def of_votes(cls, votes: Votes) -> "Parts":
+        return cls(votes, *np.empty((2, 0, 0, votes[0].shape[-1])))
+
 
 class Queries(NamedTuple):
     """Rows to predict, on all the columns of a `Training`."""
@@ -96,7 +100,7 @@ class Training:
         counted = self.voters.votes(queries.panels, places, usual_width(len(places)) * ZOOMS, self.workers)
         votes = Votes(counted[..., :n], self.voters.block.class_shares[:, None].repeat(n, 1))
         if not effort.n_landmarks:
-            return [Parts(votes, *np.empty((2, 0, 0, n)))] * len(losses)
+            return [Parts.of_votes(votes)] * len(losses)
         responses = np.array([loss.responses(self.rows) - loss.baselines[:, fold, None] for loss in losses])
         # The curved regression takes most of the time, so all losses share its normal equations.
         ridge = self.curved(places, responses.reshape(-1, len(self.rows)))
