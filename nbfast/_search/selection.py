@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -105,6 +106,11 @@ class Selection:
         chose the size of a soft search.
     measure
         The name of that score: "AUC" or "R²".
+    marks, marked_by
+        From the soft method, with more than two classes: for each selected column, the name of the class that
+        stands out most in it, and how: "high", "low", or by a category. Both are "" where no class does.
+    recalls
+        Likewise, where folds ran: for each class's name, the share of its held-out rows that went to it.
     scores, score, full_score
         The in-sample score of each prefix of `features`, the last of them, and that of all attributes.
         They are optimistic.
@@ -149,6 +155,9 @@ class Selection:
     is_minimal: bool | None = field(default=None, compare=False)
     curve: tuple[tuple[int, float], ...] = field(default=(), compare=False)
     measure: str = field(default="AUC", compare=False)
+    marks: tuple[str, ...] = field(default=(), compare=False)
+    marked_by: tuple[str, ...] = field(default=(), compare=False)
+    recalls: dict[str, float] = field(default_factory=dict, compare=False)
 
     def __repr__(self) -> str:
         why = STOP_REASONS.get(self.stop_reason, self.stop_reason)
@@ -165,11 +174,12 @@ class Selection:
         return WORDS[self.settings.get("task", "classification")]
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each selected attribute: its index, its name, the score up to it, and its gain."""
+        """One row for each selected attribute: its index and name, the score up to it, its gain, and any marks."""
         import pandas as pd
 
         columns = {"feature": self.features, "name": self.names, "score": self.scores}
-        return pd.DataFrame({**columns, "gain": _gains(self.scores)})
+        marks = {"marks": self.marks, "marked_by": self.marked_by} if self.marks else {}
+        return pd.DataFrame({**columns, "gain": _gains(self.scores), **marks})
 
     def to_json(self) -> str:
         """Strict JSON, with null for NaN, which `from_json` of this and every later release reads."""
@@ -218,13 +228,17 @@ def describe(
         [str(number), name, f"{score:.4f}", "" if math.isnan(gain) else f"{gain:+.4f}"]
         for number, name, score, gain in zip(numbers, selection.names, scores, _gains(scores), strict=True)
     ]
+    for row, name, how in zip(rows, selection.marks, selection.marked_by, strict=False):
+        row.append(name and f"{name} ({how})")
     if len(rows) > most:
         n_shown = int(most) - 5
         rows[n_shown:] = [["", f"and {len(rows) - n_shown} more", f"{selection.score:.4f}", ""]]
     rows.append(["", "all attributes", f"{selection.full_score:.4f}", ""])
     criterion = f"in-sample {selection.settings.get('criterion', 'score')}"
     lines = [] if held_out is None else [f"Held-out {selection.measure}: {held_out:.4f}", ""]
-    lines += [format_table([heading, "attribute", criterion, "gain"], rows, left=[1]), ending]
+    headings = [heading, "attribute", criterion, "gain", *["marks"] * bool(selection.marks)]
+    rows = [row + [""] * (len(headings) - len(row)) for row in rows]
+    lines += [format_table(headings, rows, left=[1, 4]), ending]
     if selection.auc is not None:
         lines.append("The log score is 0 for the class shares alone, and 1 for perfect votes.")
         lines[-1] += f" In-sample AUC: {selection.auc:.4f}." * (held_out is None)
@@ -235,7 +249,18 @@ def describe(
     empty, full_empty = selection.empty_share, selection.full_empty_share
     if empty or full_empty:
         lines.append(f"Rows without a neighbor: {empty:.0%} ({full_empty:.0%} on all attributes).")
-    return lines
+    return lines + _describe_recalls(selection, most)
+
+
+def _describe_recalls(selection: Selection, most: float) -> list[str]:
+    """The worst classes first."""
+    if not selection.recalls:
+        return []
+    worst, counts = sorted(selection.recalls.items(), key=lambda pair: pair[1]), Counter(selection.marks)
+    rows = [[name, str(counts[name]), f"{recall:.0%}"] for name, recall in worst]
+    if len(rows) > most:
+        rows[int(most) - 5 :] = [[f"and {len(rows) - int(most) + 5} more", "", ""]]
+    return ["", format_table(["class", "markers", "held-out recall"], rows, left=[0])]
 
 
 def _describe_fewer(selection: Selection) -> list[Message]:

@@ -14,7 +14,7 @@ FORMAT_VERSION = 4
 ADDED: dict[int, dict[str, Any]] = {
     2: {"ranking": [], "auc": None},
     3: {"held_out_score": None, "left_out": [], "notes": [], "is_minimal": None},
-    4: {"curve": [], "measure": "AUC"},
+    4: {"curve": [], "measure": "AUC", "marks": [], "marked_by": [], "recalls": {}},
 }
 Place = Annotated[int, msgspec.Meta(ge=0)]
 Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
@@ -52,6 +52,9 @@ class StoredSelection(TypedDict):
     is_minimal: NotRequired[bool | None]
     curve: tuple[tuple[Place, Finite], ...]
     measure: str
+    marks: tuple[str, ...]
+    marked_by: tuple[str, ...]
+    recalls: dict[str, Finite]
 
 
 def check_version(document: Any, known: int, what: str) -> int:
@@ -104,6 +107,8 @@ def _check_columns(fields: dict[str, Any]) -> None:
     features, least = fields["features"], fields["stop_reason"] != "no_signal"
     if not least <= len(features) == len(set(features)) == len(fields["names"]) == len(fields["scores"]):
         raise ValueError("the selection is damaged: its features, names and scores do not pair up")
+    if len(fields["marks"]) != len(fields["marked_by"]) or len(fields["marks"]) not in (0, len(features)):
+        raise ValueError("the selection is damaged: its features and marks do not pair up")
     steps = fields["steps"]
     # Both have an entry for every column. A search that made no step tells no width.
     widths = {len(fields["ranking"]), *(len(step["candidate_scores"]) for step in steps)} - {0}

@@ -17,6 +17,7 @@ from nbfast._data.spelling import DECIMAL_MARKS
 from nbfast._kernels.sparse.values import of_rows
 from nbfast._kinship.clocks import column_of, time_columns
 from nbfast._kinship.copies import find_copies
+from nbfast._kinship.folding import fold
 from nbfast._kinship.interpolated import find_interpolated
 from nbfast._kinship.kinship import Kinship, join
 from nbfast._kinship.memory import Cells
@@ -68,10 +69,12 @@ def take_precautions(
     if (clock := column_of(guard.order, columns)) is not None and clock not in believed:
         ids[clock] = "gives the order"
         codes.pop(clock, None)
-    usable[list(ids)], copies = False, None
+    usable[list(ids)], copies, folded = False, None, None
     if (guard.heeds_kinship or codes) and usable.any():
-        categorical, labels = table.encoding.categorical, table.target.strata
-        copies = find_copies(table.values, np.flatnonzero(usable), categorical, labels)
+        compared = table.values, np.flatnonzero(usable), table.encoding.categorical
+        if (folded := fold(table.values, table.encoding, compared[1])) is not None:
+            compared = folded, np.arange(len(folded)), np.zeros(len(folded), bool)
+        copies = find_copies(*compared, table.target.strata)
     if copies is not None:  # an id was copied with its row, and any column of copied rows looks like a code
         firsts = np.sort(np.unique(copies, return_index=True)[1])
         originals = replace(table, values=of_rows(table.values, firsts), target=table.target.take(firsts))
@@ -100,7 +103,7 @@ def take_precautions(
     if not guard.heeds_kinship:
         return Precautions(left_out, Kinship(groups), tuple(notes))
     kinship, more = _find_kinship(
-        columns, table, left_out, Kinship(join(groups, copies), copies), guard.order, weights
+        columns, table, left_out, Kinship(join(groups, copies), copies), guard.order, weights, folded
     )
     return Precautions(left_out, kinship, (*notes, *more))
 
@@ -112,6 +115,7 @@ def _find_kinship(
     kinship: Kinship,
     order: Any,
     weights: Floats | None,
+    folded: Floats | None,
 ) -> tuple[Kinship, list[str]]:
     """Adds the interpolated rows and the order to the groups and copies, with a sentence on each tie."""
     encoding, target, notes = table.encoding, table.target, []
@@ -122,7 +126,8 @@ def _find_kinship(
     usable[list(left_out)] = False
     classes = 0 * target.strata if target.categories is None else target.categories
     numeric = np.flatnonzero(usable & ~encoding.categorical & ~np.asarray(encoding.gaps))
-    if (are_made := find_interpolated(table.values, numeric, classes)) is not None:
+    compared = (table.values, numeric) if folded is None else (folded, np.arange(len(folded)))
+    if (are_made := find_interpolated(*compared, classes)) is not None:
         factors = np.bincount(classes) / np.bincount(classes, ~are_made)
         kinship = kinship._replace(stands_for=factors[classes] * ~are_made)
         notes.append(INTERPOLATED.format(are_made.sum()))

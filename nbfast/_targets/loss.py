@@ -125,6 +125,10 @@ class Loss(ABC):
     def score(self, lifts: Floats) -> float:
         """In the target's own measure."""
 
+    def recalls(self, lifts: Floats) -> dict[int, float]:
+        """Of more than two classes: the share of each one's held-out rows for which it is the likeliest."""
+        return {}
+
     @lazy
     def baselines(self) -> Floats:
         """[output][fold]: the mean response of its training rows.

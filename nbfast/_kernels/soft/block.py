@@ -113,10 +113,10 @@ class Block:
         dense, places = self.part(columns)
         return from_panels(dense.values.take(places, axis=1), self.n_rows)
 
-    def products(self, by_place: Singles) -> Singles:
-        """[column][vector]: of its values with by_place[place][vector]."""
+    def products(self, by_place: Singles, columns: Indices) -> Singles:
+        """[column of these][vector]: of its values with by_place[place][vector]."""
         by_panel = by_place.reshape(len(self.values), PANEL_ROWS, -1)
-        return np.asarray(sum(map(np.matmul, self.values, by_panel)))
+        return np.asarray(sum(map(np.matmul, self.values, by_panel)))[columns]
 
     @lazy
     def priors(self) -> Singles:

@@ -71,13 +71,13 @@ class SparseBlock(Block):
         vars(dense).update(vars(self), values=panels, caps=self.caps[columns], priors=self.priors)
         return dense, np.arange(len(columns))
 
-    def products(self, by_place: Singles) -> Singles:
+    def products(self, by_place: Singles, columns: Indices) -> Singles:
         from scipy.sparse import csr_array
 
         starts, places, values = self.by_column
         shifted = values - self.zeros.repeat(np.diff(starts))
         matrix = csr_array((shifted, places, starts.astype(np.intc)), (len(self.zeros), len(by_place)))
-        return np.asarray(matrix @ by_place + np.outer(self.zeros, by_place.sum(axis=0)))
+        return np.asarray(matrix @ by_place + np.outer(self.zeros, by_place.sum(axis=0)))[columns]
 
     def class_votes(
         self, queries: Any, columns: Sequence[int] | Indices, widths: Floats, workers: Workers

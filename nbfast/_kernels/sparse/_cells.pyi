@@ -4,3 +4,12 @@ def widen_bounds(columns: Indices, values: Floats, bounds: Floats, counts: Indic
 def pick_cells(
     starts: Indices, columns: Indices, values: Floats, rows: Indices, places: Ints, picked: Floats
 ) -> None: ...
+def fold_cells(
+    starts: Indices,
+    columns: Indices,
+    values: Floats,
+    places: Ints,
+    factors: Floats,
+    fills: Floats,
+    sums: Floats,
+) -> None: ...

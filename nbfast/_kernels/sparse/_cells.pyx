@@ -36,3 +36,16 @@ def pick_cells(
             for i in range(starts[rows[row]], starts[rows[row] + 1]):
                 if places[columns[i]] >= 0:
                     picked[places[columns[i]], row] = values[i]
+
+
+def fold_cells(
+    const Index[::1] starts, const Index[::1] columns, const Number[::1] values, const int[::1] places,
+    const double[::1] factors, const double[::1] fills, double[:, ::1] sums,
+):
+    """Add each cell, times its column's factor, to sums[row][its column's place]."""
+    cdef Py_ssize_t row, i, j
+    with nogil:
+        for row in range(sums.shape[0]):
+            for i in range(starts[row], starts[row + 1]):
+                j = columns[i]
+                sums[row, places[j]] += factors[j] * (values[i] if values[i] == values[i] else fills[j])

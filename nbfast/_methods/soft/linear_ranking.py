@@ -12,9 +12,10 @@ import numpy as np
 
 from nbfast._base.arrays import Floats, Indices, Singles, Subset, without
 from nbfast._kernels.soft.block import Block
+from nbfast._kernels.soft.sparse import SparseBlock
+from nbfast._methods.soft.terms import BlockTerms
 
 MOST_TERMS = 256  # of the regression. Of more, it takes those that go best with the target on their own.
-MOST_LEVELS = 32  # of one column
 KEPT = 0.8  # of the terms, in each round
 
 
@@ -31,57 +32,40 @@ class Changes(NamedTuple):
         factors = np.linalg.norm(series, axis=1) / np.maximum(np.linalg.norm(changes, axis=1), 1e-9)
         return np.asarray(changes * factors[:, None])
 
+    def onto_rows(self, changes: Singles) -> Singles:
+        """Their products with a series are those of these with its changes, scaled as for white noise."""
+        vectors = np.zeros((len(changes), len(self.rows)), np.float32)
+        vectors[:, self.rows[1:]] = changes
+        vectors[:, self.rows[:-1]] -= np.float32(self.lag_one) * changes
+        return vectors / np.float32(math.hypot(1, self.lag_one))
+
 
 def rank_by_slopes(
     blocks: Sequence[Block], columns: Subset, fixed: Subset, changes: Sequence[Changes | None]
 ) -> list[int]:
     """These columns, the best first. The fixed ones are in every regression, and not in the result."""
-    every = np.array(fixed + columns)
-    is_categorical = np.isfinite(blocks[0].caps[every])
-    numeric = every[~is_categorical]
-    levels = np.array(
-        [(j, code) for j in every[is_categorical] for code in _commonest(blocks[0], j)]
-    ).reshape(-1, 2)
-    owners = np.r_[numeric, levels[:, 0].astype(np.intp)]
-
-    codes = np.r_[np.full(len(numeric), np.nan), levels[:, 1]]
-
-    def as_fitted(block: Block, series: Singles, changes: Changes | None) -> Singles:
-        """Centered, and times the root of each row's share of the weight."""
-        shares = _shares(block)
-        series = (series - (series @ shares)[:, None]) * np.sqrt(shares)
-        return changes.of(series) if changes else series
+    terms = BlockTerms.of(blocks[0], fixed + columns)
+    owners = terms.owners
 
     def terms_of(block: Block, places: Indices, changes: Changes | None) -> Singles:
-        terms = block.cells(owners[places])
-        are_levels = places >= len(numeric)
-        terms[are_levels] = math.sqrt(2) * (terms[are_levels] == codes[places[are_levels], None])
-        return as_fitted(block, terms, changes)
+        return _as_fitted(block, terms.values(block, places), changes)
 
     def moments_of(block: Block, changes: Changes | None) -> Singles:
-        """[term][output]. The numbers of a wide table are read where they lie."""
-        if changes:
-            outputs, parts = as_fitted(block, block.outputs, changes), 1 + len(owners) // 4096
-            return np.vstack(
-                [
-                    terms_of(block, part, changes) @ outputs.T
-                    for part in np.array_split(np.arange(len(owners)), parts)
-                ]
-            )
-        shares, outputs = _shares(block), block.outputs
-        weighted = np.zeros((len(block.weights), len(outputs)), np.float32)
-        weighted[: block.n_rows] = ((outputs - (outputs @ shares)[:, None]) * shares).T
-        of_numbers = block.products(weighted)[numeric]
-        of_levels = (
-            terms_of(block, np.arange(len(numeric), len(owners)), None) @ (outputs * np.sqrt(shares)).T
-        )
-        return np.vstack([of_numbers, of_levels])
+        """[term][output]"""
+        outputs, roots = _as_fitted(block, block.outputs, changes), np.sqrt(_shares(block))
+        if changes and not isinstance(block, SparseBlock):
+            parts = np.array_split(np.arange(len(owners)), 1 + len(owners) // 4096)
+            return np.vstack([terms_of(block, part, changes) @ outputs.T for part in parts])
+        if changes:  # columns that are mostly zeros cannot wander, so their changes need no rescaling
+            outputs = changes.onto_rows(outputs)
+            outputs -= (outputs @ roots)[:, None] * roots
+        return terms.products(block, outputs * roots)
 
     moments = np.mean(list(map(moments_of, blocks, changes)), axis=0)
     favor = np.where(np.isin(owners, fixed), np.inf, 0)
     alone = np.argsort(-np.square(moments).sum(axis=1) - favor, kind="stable")
     best, others = np.split(alone, [MOST_TERMS])
-    gram = np.mean([terms @ terms.T for terms in map(terms_of, blocks, repeat(best), changes)], axis=0)
+    gram = np.mean([own @ own.T for own in map(terms_of, blocks, repeat(best), changes)], axis=0)
     # The more terms there are for each row, the more of their correlations is chance.
     penalty = math.sqrt(len(owners) / (len(blocks) * blocks[0].n_rows))
     ranked = best[_eliminate(gram + penalty * np.eye(len(best)), moments[best], favor[best])]
@@ -99,9 +83,11 @@ def _eliminate(gram: Floats, moments: Floats, favor: Floats) -> list[int]:
     return [*left.tolist(), *dropped]
 
 
-def _commonest(block: Block, column: int) -> Singles:
-    codes, counts = np.unique(block.cells([column]), return_counts=True)
-    return codes[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
+def _as_fitted(block: Block, series: Singles, changes: Changes | None) -> Singles:
+    """Centered, and times the root of each row's share of the weight."""
+    shares = _shares(block)
+    series = (series - (series @ shares)[:, None]) * np.sqrt(shares)
+    return changes.of(series) if changes else series
 
 
 def _shares(block: Block) -> Singles:

@@ -10,6 +10,7 @@ from nbfast._base.workers import Workers
 from nbfast._methods.soft.blocks import make_whole_blocks
 from nbfast._methods.soft.engine import SoftEngine
 from nbfast._methods.soft.linear_ranking import Changes, rank_by_slopes
+from nbfast._methods.soft.markers import Markers
 from nbfast._methods.soft.ranking import rank_columns
 from nbfast._methods.soft.sampling import Sample
 from nbfast._search.selection import Position, Step
@@ -18,8 +19,9 @@ from nbfast._search.units import Units
 from nbfast._tables.table import Table
 
 SHORTLIST = 3  # columns of the ranking for each one to select
-# A search for its own size takes so many greedy steps. A later step adds several columns of the ranking.
-GREEDY_STEPS = 11
+# The greedy steps of a search for its own size, and for a given one. A later step adds several columns of the
+# ranking: by then the best of many candidates is mostly the luckiest.
+GREEDY_STEPS, FOR_GIVEN_SIZE = 11, 20
 
 
 def find_paths(table: Table, sample: Sample, sizes: Sizes, pool: Pool, workers: Workers) -> list["Path"]:
@@ -31,20 +33,27 @@ def find_paths(table: Table, sample: Sample, sizes: Sizes, pool: Pool, workers: 
         Changes(order.places[rows].argsort(), order.memory.lag_one) if order and order.memory else None
         for rows in sample.rows
     ]
+    markers = Markers.find(table, table.usable, blocks, sample)
     return [
-        GreedyPath(engine, rank_columns(engine, columns, pool.fixed, table.target.coarseness), sizes, pool),
-        Path(engine, rank_by_slopes(blocks, columns, pool.fixed, changes), sizes, pool),
+        GreedyPath(
+            engine, rank_columns(engine, columns, pool.fixed, table.target.coarseness), sizes, pool, markers
+        ),
+        Path(engine, rank_by_slopes(blocks, columns, pool.fixed, changes), sizes, pool, markers),
     ]
 
 
 class Path:
     """The first columns of a ranking."""
 
-    def __init__(self, engine: SoftEngine, ranking: list[int], sizes: Sizes, pool: Pool) -> None:
-        self.engine, self.ranking, self.pool = engine, ranking, pool
+    def __init__(
+        self, engine: SoftEngine, ranking: list[int], sizes: Sizes, pool: Pool, markers: Markers | None
+    ) -> None:
+        self.engine, self.ranking, self.pool, self.markers = engine, ranking, pool, markers
         self.n_columns, self.given_size = len(engine.blocks[0].caps), sizes.n_features_to_select
         self.largest = self.given_size or sizes.max_features or self.n_columns
-        self._greedy_end = self.given_size or len(pool.fixed) + GREEDY_STEPS
+        self._greedy_end = len(pool.fixed) + GREEDY_STEPS
+        if self.given_size:
+            self._greedy_end = min(self.given_size, len(pool.fixed) + FOR_GIVEN_SIZE)
         self._reach, self._walked = 0, list[Position]()
 
     def subset(self, size: int) -> Subset:
@@ -100,8 +109,9 @@ class Path:
     def _extend(self, subset: Subset, size: int) -> Subset:
         """By the first units of the ranking that it lacks, to at least so many columns."""
         while len(subset) < (size := min(size, self.largest)):
-            # Where units differ in size, each one that is taken changes which others fit.
-            units = self._allowed(subset, size - len(subset) if self.pool.units.are_single else 1)
+            # Where units differ in size, or classes lack a marker, each one that is taken changes the rest.
+            in_turn = not self.pool.units.are_single or self._rations(subset)
+            units = self._allowed(subset, 1 if in_turn else size - len(subset))
             if not units:
                 break
             subset += tuple(chain.from_iterable(units))
@@ -116,7 +126,13 @@ class Path:
         units: Iterable[Subset] = (unit for unit in self._units if unit[0] not in taken and len(unit) <= room)
         if self.given_size and not self.pool.units.are_single:
             units = leading_to(room, Units.of(list(units)))
+        if self.markers and self._rations(subset):
+            units = self.markers.ration(subset, units)
         return list(islice(units, most))
+
+    def _rations(self, subset: Subset) -> bool:
+        """Groups of columns are the caller's own rule for what goes together, and are left as they are."""
+        return bool(self.markers and self.pool.units.are_single and self.markers.lacking(subset))
 
     def _move(self, here: Position, action: str, columns: Subset, others: dict[int, float]) -> Position:
         subset = here.subset + columns if action == "add" else without(here.subset, columns)
@@ -142,7 +158,7 @@ class GreedyPath(Path):
     def _grow(self, here: Position) -> Position:
         if here.size >= self._greedy_end:
             return super()._grow(here)
-        engine, shortlist = self.engine, SHORTLIST * (self.given_size or self._greedy_end - 1)
+        engine, shortlist = self.engine, SHORTLIST * (self._greedy_end - (not self.given_size))
         units = self._allowed(here.subset, max(1, shortlist - here.size))
         so_far = f", score {here.score:.4f}" if here.subset else ""
         engine.workers.begin(f"step {len(here.steps) + 1}: add one of {len(units)}{so_far}", 2)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from nbfast._base.arrays import Floats
 from nbfast._base.lazy import lazy
 from nbfast._base.workers import Workers
 from nbfast._held_out.size import SMALL
@@ -32,7 +33,7 @@ from nbfast._search.report import report
 from nbfast._search.selection import NO_SIGNAL, Position, Selection, Step, with_held_out
 from nbfast._search.sizes import Sizes
 from nbfast._tables.table import Table
-from nbfast._targets.loss import HeldOut, Weighted
+from nbfast._targets.loss import HeldOut, Loss, Weighted
 
 Callback: TypeAlias = Callable[[Step], object] | None
 
@@ -63,8 +64,8 @@ class SoftSearch:
         found, stop_reason = path.walk(choice.size, callback)
         selection = self._report(path, found, NO_SIGNAL if choice.has_signal is False else stop_reason)
         folds, size = choice.folds, min(found.size, choice.size)  # a callback may have stopped the walk
-        score = folds.loss.score(folds.lifts_at(choice.path, size)) if folds else None
-        return with_held_out(replace(selection, curve=curve), score, choice.has_signal), choice
+        held_out = (folds.loss, folds.lifts_at(choice.path, size)) if folds else None
+        return self._with_held_out(replace(selection, curve=curve), held_out, choice.has_signal), choice
 
     def fit(self, callback: Callback) -> Fit:
         selection, choice = self.select(callback, keep_one=False)
@@ -86,6 +87,8 @@ class SoftSearch:
         )
         predictor.learn_usual_rows(self.table, subset)
         selection = replace(selection, notes=(*selection.notes, *finish.notes))
+        if selection.recalls:  # those of the search are of a rough model
+            selection = self._with_recalls(selection, loss, blend.lifts)
         return Fit(
             selection, predictor, (loss, blend.lifts) if subset and folds else None, self.vote_with_all
         )
@@ -137,8 +140,23 @@ class SoftSearch:
         size = len(selection.features)
         if (folds := self._first_clear_folds((0,), size)) is None:
             return with_held_out(selection, None, None), None
-        score = folds.loss.score(folds.lifts_at(0, size))
-        return with_held_out(selection, score, judge(folds, path, self.table)), folds
+        held_out = folds.loss, folds.lifts_at(0, size)
+        return self._with_held_out(selection, held_out, judge(folds, path, self.table)), folds
+
+    def _with_held_out(
+        self, selection: Selection, held_out: tuple[Loss, Floats] | None, has_signal: bool | None
+    ) -> Selection:
+        if held_out is None or has_signal is None:
+            return with_held_out(selection, None, has_signal)
+        return with_held_out(
+            self._with_recalls(selection, *held_out), held_out[0].score(held_out[1]), has_signal
+        )
+
+    def _with_recalls(self, selection: Selection, loss: Loss, lifts: Floats) -> Selection:
+        if not (recalls := loss.recalls(lifts)):
+            return selection
+        names = self.table.target.name_strata()
+        return replace(selection, recalls={str(names[k]): recall for k, recall in recalls.items()})
 
     def _unchecked_settings(self) -> list[Setting]:
         everyone, strata = self.everyone, self.table.target.strata
@@ -162,4 +180,5 @@ class SoftSearch:
             full_empty_share=0.0,
             ranking=tuple(dict.fromkeys([*found.subset, *path.ranking, *range(len(table.names))])),
             auc=engine.auc(found.subset),
+            **(path.markers.describe(table, found.subset) if path.markers else {}),
         )

@@ -73,6 +73,13 @@ class LogLoss(Loss):
         scored = [rows for rows in folds if np.ptp(labels[rows])] or [np.arange(len(labels))]
         return fmean(mean_area(labels[rows], proba[:, rows], weights[rows]) for rows in scored)
 
+    def recalls(self, lifts: Floats) -> dict[int, float]:
+        if self.n_outputs < 3:
+            return {}
+        weights, are_right = self.held_out.weights, self.predict(lifts).argmax(axis=0) == self.strata
+        totals, right = np.bincount(self.strata, weights), np.bincount(self.strata, weights * are_right)
+        return {k: float(right[k] / totals[k]) for k in np.flatnonzero(totals).tolist()}
+
 
 def mean_area(labels: Ints, proba: Floats, weights: Floats) -> float:
     """The AUC of each class against the others, weighted by its share."""
