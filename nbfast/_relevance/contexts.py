@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Indices, Singles, Subset
+from nbfast._base.arrays import Floats, Indices, Singles, Subset, evenly_spaced
 from nbfast._base.workers import Workers
-from nbfast._kernels.relevance.coded import LANES, Coded
+from nbfast._kernels.relevance.coded import Coded, Context
+from nbfast._relevance.screening import Screen, log_normal_bound, q_values
 from nbfast._relevance.terms import products
+from nbfast._relevance.trust import Trust
 from nbfast._relevance.unexplained import Unexplained
 
 # Shares of the error rate. A fifth is held back, since the same rows choose the contexts.
@@ -25,6 +27,10 @@ MOST_SCANNED, SCAN_WORK = 1024, 4 * 10**9  # responses, and those times the tabl
 ROUNDS = 3
 TRIPLED = 4  # the ranking's first columns, of which any three are tested together
 MOST_PRODUCTS = 64  # features of two columns, for them to serve as one partner or one term
+# A test reads every row. So in a sparse table of more cells, filled or not, a column is tested only if the
+# screen says that it may be found at SLACK times the rate.
+MOST_UNSCREENED, SLACK = 2**24, 2
+MOST_USUAL = 128  # columns of such a table, which show the usual design effect
 LOG_OF_ZERO = -750  # a p-value under this is given as 0, which no test can better
 
 
@@ -55,14 +61,51 @@ class Evidence:
 
 class Tests:
     def __init__(
-        self, coded: Coded, tested: Indices, covariates: Subset, unexplained: Unexplained, workers: Workers
+        self,
+        coded: Coded,
+        tested: Indices,
+        covariates: Subset,
+        unexplained: Unexplained,
+        fdr: float,
+        workers: Workers,
     ) -> None:
-        self.covariates = covariates
+        self.covariates, self.screen = covariates, Screen(coded, tested, workers)
+        self.is_screened = coded.is_sparse and math.prod(coded.codes.shape) > MOST_UNSCREENED
+        self.trust = None
+        if unexplained.order:
+            n_usual = min(len(coded.codes), MOST_USUAL if self.is_screened else len(coded.codes))
+            self.trust = Trust(
+                coded, unexplained, unexplained.order, evenly_spaced(len(coded.codes), n_usual)
+            )
+            unexplained = replace(unexplained, trust=self.trust.shares)
         self.coded, self.tested, self.unexplained, self.workers = coded, tested, unexplained, workers
-        self.alone = np.zeros(len(coded.codes))
-        self.alone[tested] = self.by_view(unexplained, tested).min(axis=0) - math.log(ALONE)
+        self.alone, self.log_level = np.zeros(len(coded.codes)), math.inf  # no p-value over the level matters
+        self._test_alone(fdr)
         # A sure column keeps here the test that made it so. That tells whether it is sure through another.
         self.grounds = Evidence.of(self.alone)
+
+    def _test_alone(self, fdr: float) -> None:
+        """With a screen, the level rises until it is well above that of the discoveries."""
+        bounds, done = self._bounds(self.unexplained) - math.log(ALONE), np.zeros(len(self.tested), bool)
+        while True:
+            if self.is_screened:
+                n_found = np.count_nonzero(q_values(np.exp(self.alone[self.tested])) <= SLACK * fdr)
+                self.log_level = math.log(SLACK * fdr * (n_found + MOST_SURE) / len(self.tested))
+            if not (new := self.tested[(bounds < self.log_level) & ~done]).size:
+                return
+            self.alone[new] = self.by_view(self.unexplained, new).min(axis=0) - math.log(ALONE)
+            done |= bounds < self.log_level
+
+    def _bounds(self, left: Unexplained) -> Floats:
+        """Under the logarithm of each tested column's p-value."""
+        if not self.is_screened:
+            return np.full(len(self.tested), -np.inf)
+        return log_normal_bound(np.max([self.screen.alone(view) for view in left.views], axis=0))
+
+    def _log_p_values(self, context: Context, columns: Indices) -> Floats:
+        if self.trust:
+            self.trust.work_out(columns)
+        return self.coded.log_p_values(context, columns, self.workers)
 
     def run(self, ranking: Sequence[int]) -> Evidence:
         """`ranking` is one that sees interactions."""
@@ -100,7 +143,7 @@ class Tests:
 
     def by_view(self, left: Unexplained, columns: Indices) -> Floats:
         """[view][column]: the logarithms of the p-values. The views share the error rate."""
-        logs = [self.coded.log_p_values(view.alone, columns, self.workers) for view in left.views]
+        logs = [self._log_p_values(view.alone, columns) for view in left.views]
         return np.array(logs) + math.log(len(logs))
 
     def find_sure(self, evidence: Evidence) -> Subset:
@@ -121,15 +164,15 @@ class Tests:
         if left.is_nothing:
             return self.grounds
         if sure:
-            self._test_after(evidence, left, np.setdiff1d(tested, sure))
+            passed = tested[self._bounds(left) < self._to_beat(evidence, AFTER_SURE)]
+            self._test_after(evidence, left, np.setdiff1d(passed, sure))
         # A partner that was only picked might have been any column, and pays for them all.
         picked = [*ranking[:MOST_PICKED], *self._scan(left, ranking)[:MOST_PICKED]]
         shares = dict.fromkeys(picked, WITH_PARTNER / 2 / len(tested))
         given = sure[:MOST_PARTNERS] + self.covariates[:MOST_PARTNERS]
         shares |= {j: WITH_PARTNER / 2 / len(given) for j in given}
-        for partner, deviates in self._screen(left, coded.own(list(shares))):
-            to_beat = evidence.logs[tested] + math.log(shares[partner])
-            passed = tested[_log_normal_bound(deviates) < to_beat]
+        for partner, deviates in self.screen.beside(left, coded.own(list(shares))):
+            passed = tested[log_normal_bound(deviates) < self._to_beat(evidence, shares[partner])]
             if partner in sure:  # or the two of a pair would vouch for each other
                 passed = np.setdiff1d(passed, np.intersect1d(self.grounds.partners[partner], sure))
             self._test(evidence, left, passed, (partner,), shares[partner])
@@ -138,6 +181,9 @@ class Tests:
                 others = tuple(other for other in triple if other != j)
                 self._test(evidence, left, np.array([j]), others, IN_TRIPLE / math.comb(len(tested) - 1, 2))
         return evidence
+
+    def _to_beat(self, evidence: Evidence, share: float) -> Floats:
+        return np.asarray(np.minimum(evidence.logs[self.tested], self.log_level) + math.log(share))
 
     def _test_after(self, evidence: Evidence, left: Unexplained, columns: Indices) -> None:
         if columns.size and not left.is_nothing:
@@ -149,7 +195,7 @@ class Tests:
         if columns.size and (factors := self._factors(partners)):
             variances = products(*(self.coded.variances[own, None] for own in factors))[:, 0]
             context = left.context(self._product(factors, slice(None)), variances)
-            logs = self.coded.log_p_values(context, columns, self.workers)
+            logs = self._log_p_values(context, columns)
             evidence.add(columns, logs - math.log(share), partners)
 
     def _factors(self, columns: Subset) -> list[Indices]:
@@ -163,47 +209,8 @@ class Tests:
 
     def _scan(self, left: Unexplained, ranking: Sequence[int]) -> list[int]:
         """The likeliest partners, by a quick look at every pair, or at those of the ranking's best."""
-        affordable = SCAN_WORK // self.coded.codes.size // len(left.residuals)
+        affordable = SCAN_WORK // max(self.coded.codes.size, 1) // len(left.residuals)
         scanned = ranking[: min(MOST_SCANNED // len(left.residuals), affordable)]
-        screened = self._screen(left, self.coded.own(scanned, only_first=True)) if len(scanned) else []
+        screened = self.screen.beside(left, self.coded.own(scanned, only_first=True)) if len(scanned) else []
         peaks = {partner: deviates.max() for partner, deviates in screened}
         return sorted(peaks, key=lambda partner: -peaks[partner])
-
-    def _screen(self, left: Unexplained, features: Indices) -> Iterator[tuple[int, Floats]]:
-        """For each partner with these features, and each tested column: its pair sum, as a shuffle's deviate.
-
-        Their tail is heavier than a normal one, so a normal bound lets pass all that a test would.
-        """
-        coded, n_dimensions = self.coded, len(left.residuals)
-        dimensions = np.tile(range(n_dimensions), len(features))
-        features = np.sort(features).repeat(n_dimensions)
-        owners, (means, half_variances) = coded.owners[features].tolist(), coded.moments[:, self.tested]
-        sums, energy, square = 0, 0.0, 0.0
-        for first in range(0, len(features), LANES):
-            found = self._pair_sums(left, features[first : first + LANES], dimensions[first : first + LANES])
-            for i, (row, own) in enumerate(found, first):
-                sums, energy, square = sums + row, energy + own, square + own**2
-                if owners[i : i + 2].count(owners[i]) == 1:
-                    deviates = (sums - energy * means) / np.sqrt(2 * square * half_variances + 1e-30)
-                    yield owners[i], np.where(self.tested == owners[i], -np.inf, deviates)
-                    sums, energy, square = 0, 0.0, 0.0
-
-    def _pair_sums(
-        self, left: Unexplained, features: Indices, dimensions: Indices
-    ) -> list[tuple[Any, float]]:
-        """For each feature times its dimension of the residuals: the tested columns' sums, and its energy."""
-        responses, residuals = self.coded.by_row(features), left.residuals.astype(np.float32)
-        for response, dimension in zip(responses, dimensions, strict=True):
-            response *= residuals[dimension]
-        left.adjustment.take_out(responses)
-        responses *= left.adjustment.scales.astype(np.float32) ** 2
-        sums = self.coded.pair_sums(responses, self.workers).T[:, self.tested]
-        return list(zip(sums, [float(one @ one) for one in responses], strict=True))
-
-
-def _log_normal_bound(deviates: Floats) -> Floats:
-    """A little under the logarithm of the normal tail, by Birnbaum's bound."""
-    positive = np.maximum(deviates, 0)
-    return np.asarray(
-        np.log(2 / (positive + np.sqrt(positive**2 + 4))) - (positive**2 + math.log(2 * math.pi)) / 2
-    )

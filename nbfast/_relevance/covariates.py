@@ -32,7 +32,7 @@ class Covariates(NamedTuple):
     @classmethod
     def outside(cls, columns: Columns) -> Self:
         encoding, values = fit_encoding(columns, RAW, ())
-        encoding.rescale(values, columns)
+        encoding.rescale(values := values[:], columns)  # which makes a sparse table dense
         return cls._of(values, encoding, columns.names)
 
     @classmethod

@@ -6,25 +6,26 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from nbfast._base.arrays import Floats, Indices, LabelsLike, Subset, TableLike, evenly_spaced, without
+from nbfast._base.arrays import Indices, LabelsLike, Subset, TableLike, evenly_spaced, without
 from nbfast._base.checks import check_choice, check_number
 from nbfast._base.keywords import RelevanceKeywords
 from nbfast._base.messages import Message, Option, some_of
 from nbfast._base.options import Options, takes
 from nbfast._base.workers import Workers, one_blas_thread
 from nbfast._data.alignment import refuse_misaligned
+from nbfast._data.annotated import with_obs
 from nbfast._data.containers import take, with_row_access
 from nbfast._kernels.relevance.coded import Coded
-from nbfast._methods.soft.blocks import make_blocks
+from nbfast._methods.soft.blocks import make_whole_blocks
 from nbfast._methods.soft.engine import BLOCK_ROWS, SoftEngine
 from nbfast._methods.soft.method import SoftMethod
 from nbfast._methods.soft.ranking import rank_columns
+from nbfast._relevance import screening
 from nbfast._relevance.contexts import MOST_SURE, Tests
 from nbfast._relevance.covariates import COVARIATES, Covariates, locate
 from nbfast._relevance.effects import describe
 from nbfast._relevance.findings import Relevance
 from nbfast._relevance.fitting import fit_covariates
-from nbfast._relevance.trust import find_trust
 from nbfast._relevance.unexplained import Unexplained
 from nbfast._search.running import Running
 from nbfast._tables.deciding import describe_deciding
@@ -80,7 +81,8 @@ def relevance(X: TableLike, y: LabelsLike, **options: Unpack[RelevanceKeywords])
 
     Unlike `select_features`, it keeps a column that only repeats another. It shuffles and refits nothing.
     """
-    question, running, method = Question.of(options), Running.of(options), SoftMethod.of(options)
+    given = with_obs(X, options)
+    question, running, method = Question.of(given), Running.of(given), SoftMethod.of(given)
     inside, outside = locate(X, question.covariates)
     refuse_misaligned(X=X, y=y, covariates=question.covariates)
     guard = Guard(
@@ -96,22 +98,23 @@ def relevance(X: TableLike, y: LabelsLike, **options: Unpack[RelevanceKeywords])
     if not np.ptp(table.groups):
         raise ValueError(Message(Option("groups"), " has only one group, which is no evidence of anything"))
     with running.start() as workers, one_blas_thread():
-        tests = _test_alone(table, tested, covariates, inside, workers)
+        tests = _test_alone(table, tested, covariates, inside, question.fdr, workers)
         population = method.population(table)
         drawn = population.draw(BLOCK_ROWS, population.limit())
-        blocks, _ = make_blocks(table, tested.tolist(), drawn, workers)
-        ranking = tested[
-            rank_columns(SoftEngine(blocks, workers), tuple(range(len(tested))), (), table.target.coarseness)
-        ]
-        evidence = tests.run(ranking.tolist())
+        blocks, _ = make_whole_blocks(table, drawn, workers)
+        ranking = rank_columns(
+            SoftEngine(blocks, workers), tuple(tested.tolist()), (), table.target.coarseness
+        )
+        del blocks
+        evidence = tests.run(ranking)
         p_values, q_values = np.exp(evidence.logs[: len(table.names)]), np.ones(len(table.names))
-        q_values[tested] = _q_values(p_values[tested])
+        q_values[tested] = screening.q_values(p_values[tested])
         order = tested[evidence.logs[tested].argsort(kind="stable")]
         found = order[q_values[order] <= question.fdr].tolist()
         level = question.fdr * len(found) / len(tested)
         discoveries = describe(table, covariates.names, tests, evidence, found, level)
     untested = without(range(len(table.names)), tested.tolist())
-    notes = tuple(_notes(table, tests.unexplained, covariates, found))
+    notes = tuple(_notes(table, tests, covariates, found))
     return Relevance(table.names, p_values, q_values, question.fdr, discoveries, untested, notes)
 
 
@@ -129,16 +132,16 @@ def _complete_rows(
 
 
 def _test_alone(
-    table: Table, tested: Indices, covariates: Covariates, inside: Subset, workers: Workers
+    table: Table, tested: Indices, covariates: Covariates, inside: Subset, fdr: float, workers: Workers
 ) -> Tests:
     """Covariates that are not in the table follow its columns, since they too serve as partners."""
     workers.begin("testing each attribute alone", 1)
-    values, categorical = table.points.columns, table.encoding.categorical
+    values, categorical, more = table.points.columns, table.encoding.categorical, None
     if covariates.names and not inside:
         inside = tuple(range(len(values), len(values) + len(covariates.names)))
-        values = np.vstack([values, covariates.values])
-        categorical = np.r_[categorical, covariates.categorical]
-    coded, left = Coded.of(values, categorical, workers), Unexplained.of(table.target, table.groups, workers)
+        categorical, more = np.r_[categorical, covariates.categorical], covariates.values
+    coded = Coded.of(values, categorical, workers, more)
+    left = Unexplained.of(table.target, table.groups, workers)
     if inside:
         watched = tested[evenly_spaced(len(tested), min(len(tested), MOST_WATCHED))].tolist()
         of_target, are_categories = table.target.as_column()
@@ -146,18 +149,12 @@ def _test_alone(
         trends = coded.by_row(coded.own(watched, only_first=True))
         left = fit_covariates(left, covariates, trends, numbers, workers)
     if (order := table.kinship.order) and order.memory:
-        left = replace(left, order=order, trust=find_trust(coded, left, order))
-    return Tests(coded, tested, inside, left, workers)
+        left = replace(left, order=order)
+    return Tests(coded, tested, inside, left, fdr, workers)
 
 
-def _q_values(p_values: Floats) -> Floats:
-    """Benjamini and Hochberg's. Importing those of SciPy would take longer than most tables do."""
-    order, q_values = np.argsort(-p_values), np.empty(len(p_values))
-    q_values[order] = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
-    return q_values
-
-
-def _notes(table: Table, left: Unexplained, covariates: Covariates, found: list[int]) -> Iterator[str]:
+def _notes(table: Table, tests: Tests, covariates: Covariates, found: list[int]) -> Iterator[str]:
+    left = tests.unexplained
     yield from describe_deciding(table, found[:MOST_SURE])
     if covariates.names:
         yield f"A column counts only for what it adds to the covariates: {some_of(covariates.names)}."
@@ -169,4 +166,6 @@ def _notes(table: Table, left: Unexplained, covariates: Covariates, found: list[
         yield "So few can show little. If they are sites or batches, give them as covariates."
     elif left.adjustment.n_free < FEW_UNITS and not found:
         yield "So few rows can show little, however strong a link is."
+    if tests.is_screened:
+        yield "Of so large a sparse table, the columns that are far from being found have a p-value of 1."
     yield from table.precautions.notes

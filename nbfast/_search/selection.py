@@ -174,7 +174,7 @@ class Selection:
         return WORDS[self.settings.get("task", "classification")]
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each selected attribute: its index and name, the score up to it, its gain, and any marks."""
+        """One row for each selected attribute: its index, name, score so far, gain, and any marks."""
         import pandas as pd
 
         columns = {"feature": self.features, "name": self.names, "score": self.scores}

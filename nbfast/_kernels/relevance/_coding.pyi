@@ -1,8 +1,12 @@
-from nbfast._base.arrays import Bytes, Floats, Indices, Singles
+from nbfast._base.arrays import Bytes, Floats, Indices, Ints, Singles
 
 def fill_ranges(values: Floats, ordered: Floats, codes: Bytes) -> None: ...
+def fill_sparse_ranges(
+    ends: Indices, values: Floats, n_rows: int, codes: Bytes, zeros: Bytes, start: int, stop: int
+) -> None: ...
+def count_codes(ends: Indices, codes: Bytes, counts: Ints) -> None: ...
 def fill_features(
-    codes: Bytes,
+    counts: Ints,
     categorical: Bytes,
     curves: Floats,
     starts: Indices,

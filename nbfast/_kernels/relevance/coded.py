@@ -9,11 +9,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nbfast._base.arrays import Bools, Bytes, Floats, Indices, Singles
+from nbfast._base.arrays import Bools, Bytes, Floats, Indices, Ints, Singles, aligned_empty
 from nbfast._base.lazy import lazy
 from nbfast._base.workers import Workers
 from nbfast._kernels import dispatch
-from nbfast._kernels.relevance._coding import fill_features, fill_ranges, fill_values
+from nbfast._kernels.relevance._coding import count_codes, fill_features, fill_ranges, fill_values
+from nbfast._kernels.relevance.sparse_codes import SparseCodes
+from nbfast._kernels.sparse.values import SparseValues
 
 LANES = 16
 GAP = N_RANGES = 32
@@ -37,6 +39,33 @@ def code_categories(values: NDArray[Any]) -> Bytes:
     ranks = np.minimum(ranks, max(1, int((counts >= FEWEST_ROWS).sum())))
     half = N_RANGES // 2
     return np.asarray(np.where(ranks < half, ranks, half + ranks % half), np.uint8)[places]
+
+
+def _code(values: Floats, categorical: Bools, workers: Workers) -> Any:
+    if isinstance(values, SparseValues):
+        return SparseCodes.of(values.matrix, categorical, code_categories, workers)
+    codes, n_rows = np.empty(values.shape, np.uint8), values.shape[1]
+
+    def code_numbers(start: int, stop: int) -> None:
+        for first in range(start, stop, step := max(1, MOST_SORTED // n_rows)):
+            part = np.ascontiguousarray(values[first : min(stop, first + step)], np.float64)
+            fill_ranges(part, np.sort(part), codes[first : first + len(part)])
+
+    workers.run(code_numbers, len(codes), 20 * n_rows, progress=1)
+    for j in np.flatnonzero(categorical):
+        codes[j] = code_categories(values[j])
+    return codes
+
+
+def _count(codes: Any) -> Ints:
+    """[column][code]"""
+    (n_columns, n_rows), counts = codes.shape, np.zeros((len(codes), GAP + 1), np.intc)
+    if isinstance(codes, SparseCodes):
+        count_codes(codes.starts, codes.filled, counts)
+        counts[range(n_columns), codes.zeros] += n_rows - np.diff(codes.starts)
+    else:
+        count_codes(n_rows * np.arange(n_columns + 1), codes.ravel(), counts)
+    return counts
 
 
 def padded(vectors: NDArray[Any]) -> Singles:
@@ -78,35 +107,35 @@ class Context:
 
 @dataclass(frozen=True)
 class Coded:
-    codes: Bytes  # [column][row]: the range that a number's rank lies in, or a category
+    codes: Any  # [column][row], or `SparseCodes`: the range that a number's rank lies in, or a category
     categorical: Bools
     starts: Indices  # of each column's features, and their end
     features: Singles  # [feature][code]
     variances: Floats  # [feature]
 
     @classmethod
-    def of(cls, values: Floats, categorical: Bools, workers: Workers) -> Self:
-        """From values[column][row]."""
-        codes, n_rows = np.empty(values.shape, np.uint8), values.shape[1]
-
-        def code_numbers(start: int, stop: int) -> None:
-            for first in range(start, stop, step := max(1, MOST_SORTED // n_rows)):
-                part = np.ascontiguousarray(values[first : min(stop, first + step)], np.float64)
-                fill_ranges(part, np.sort(part), codes[first : first + len(part)])
-
-        workers.run(code_numbers, len(codes), 20 * n_rows, progress=1)
-        for j in np.flatnonzero(categorical):
-            codes[j] = code_categories(values[j])
-        sizes = np.where(categorical, np.maximum(codes.max(axis=1), 1), len(CURVES))
+    def of(cls, values: Floats, categorical: Bools, workers: Workers, more: Floats | None = None) -> Self:
+        """From values[column][row], and any `more` columns after those."""
+        codes: Any = _code(values, categorical[: len(values)], workers)
+        if more is not None:
+            added = _code(more, categorical[len(values) :], workers)
+            codes = codes.followed_by(added) if isinstance(codes, SparseCodes) else np.vstack([codes, added])
+        counts = _count(codes)
+        highest = GAP - (counts[:, ::-1] > 0).argmax(axis=1)
+        sizes = np.where(categorical, np.maximum(highest, 1), len(CURVES))
         starts = np.r_[0, sizes.cumsum(dtype=np.intp)]
         variances = np.ones(starts[-1])
         variances[np.repeat(~categorical, sizes)] = np.tile(VARIANCES, np.count_nonzero(~categorical))
-        gaps = np.array([np.count_nonzero(column == GAP) for column in codes[~categorical]]) / n_rows
+        gaps = counts[~categorical, GAP] / codes.shape[1]
         variances[starts[:-1][~categorical]] = 4 * gaps * (1 - gaps)
         features = np.empty((starts[-1], GAP + 1), np.float32)
-        task = partial(fill_features, codes, categorical.view(np.uint8), CURVES, starts, features, variances)
-        workers.run(task, len(codes), 1000 + 2 * n_rows)
+        task = partial(fill_features, counts, categorical.view(np.uint8), CURVES, starts, features, variances)
+        workers.run(task, len(codes), 1000)
         return cls(codes, categorical, starts, features, variances)
+
+    @property
+    def is_sparse(self) -> bool:
+        return isinstance(self.codes, SparseCodes)
 
     @lazy
     def moments(self) -> Floats:
@@ -127,16 +156,27 @@ class Coded:
 
     def by_row(self, features: Indices, rows: slice = slice(None)) -> Singles:
         """[feature][row]"""
-        codes = self.codes[:, rows]
+        codes, owners = self.codes, self.owners[features]
+        if self.is_sparse:
+            needed, owners = np.unique(owners, return_inverse=True)
+            codes = np.array([codes[j] for j in needed], np.uint8).reshape(-1, codes.shape[1])
+        codes = codes[:, rows]
         found = np.empty((len(features), codes.shape[1]), np.float32)
-        fill_values(codes, self.features[features], self.owners[features], found)
+        fill_values(codes, self.features[features], owners, found)
         return found
 
     def pair_sums(self, responses: NDArray[Any], workers: Workers) -> Singles:
         """[column][response], of responses[response][row], which are at most `LANES`."""
         sums = np.empty((len(self.codes), LANES), np.float32)
-        task = partial(dispatch.relevance.pair_sums, self, np.ascontiguousarray(responses, np.float32), sums)
-        workers.run(task, len(sums), 200 + responses.shape[1] / 2)
+        if self.is_sparse:
+            lanes = aligned_empty((responses.shape[1], LANES), np.float32)
+            lanes[:, : len(responses)], lanes[:, len(responses) :] = responses.T, 0
+            task = partial(dispatch.relevance.sparse_pair_sums, self, lanes, lanes.sum(0, np.float64), sums)
+        else:
+            task = partial(
+                dispatch.relevance.pair_sums, self, np.ascontiguousarray(responses, np.float32), sums
+            )
+        workers.run(task, len(sums), 200 + self.codes.size / len(sums) / 2)
         return sums[:, : len(responses)]
 
     def log_p_values(self, context: Context, tested: Indices, workers: Workers) -> Floats:

@@ -63,3 +63,35 @@ def pair_sums(columns, const float[:, ::1] responses, float[:, ::1] sums, Py_ssi
                     total = add_square_f(total, narrow(products[k - starts[first]]))
                 store_f(total, &sums[j, 0])
             first = last
+
+
+def sparse_pair_sums(
+    columns, const float[:, ::1] lanes, const double[::1] totals, float[:, ::1] sums, Py_ssize_t start,
+    Py_ssize_t stop,
+):
+    """Likewise for `SparseCodes`, from lanes[row][response] and their totals over the rows."""
+    cdef const Py_ssize_t[::1] ends = columns.codes.starts, starts = columns.starts
+    cdef const int[::1] rows = columns.codes.rows
+    cdef const unsigned char[::1] codes = columns.codes.filled, zeros = columns.codes.zeros
+    cdef const float[:, ::1] features = columns.features
+    cdef const double[::1] variances = columns.variances
+    cdef float steps[CODES]  # from a feature's value at the cells that are not filled
+    cdef F64x16 product
+    cdef F32x16 total, part
+    cdef Py_ssize_t j, k, i, first, last
+    with nogil:
+        for j in range(start, stop):
+            total = splat_f(0)
+            for k in range(starts[j], starts[j + 1]):
+                if not variances[k]:
+                    continue
+                for i in range(CODES):
+                    steps[i] = features[k, i] - features[k, zeros[j]]
+                product, first = mul_d(load_d(&totals[0]), splat_d(features[k, zeros[j]])), ends[j]
+                while first < ends[j + 1]:
+                    part, last = splat_f(0), min(ends[j + 1], first + BLOCK_ROWS)
+                    for i in range(first, last):
+                        part = add_product_f(part, load_f(&lanes[rows[i], 0]), splat_f(steps[codes[i]]))
+                    product, first = add_d(product, widen(part)), last
+                total = add_square_f(total, narrow(product))
+            store_f(total, &sums[j, 0])

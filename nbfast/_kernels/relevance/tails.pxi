@@ -4,6 +4,7 @@ cdef double LEAST_V = 0.4  # 1 / sqrt(2 pi), at which the tail is Chernoff's bou
 cdef double NEAR_THE_MEAN = 0.05  # standard deviations; there the formula is 0 / 0, and the p-value no matter
 cdef double SETTLED = 1e-4  # of a deviate's square
 cdef int MOST_STEPS = 60
+cdef double SMALL = 0.05  # a term times the tilt; a normal term in its place errs by a third of that
 
 
 cdef struct Mixture:  # a sum of independent chi-squares, each times its weight
@@ -52,17 +53,41 @@ cdef double log_mixture_tail(Mixture mixture, double x, double doubt) noexcept n
 
 
 cdef struct Draws:  # a sum with an independent term for each unit, whose mean is 0
-    const float* terms  # [outcome][unit]
+    float* terms  # [outcome][unit]
     const float* chances  # likewise
     Py_ssize_t n_outcomes, n_units, stride
+    double lumped  # the variance of one more term, which is normal
 
 cdef struct Tilted:  # the logarithm of the sum's moment generating function, and its derivatives
     double value, slope, bend
     double greatest  # that the sum can be
 
 
+cdef Draws lump_small(Draws draws, double tilt, float* kept_chances) noexcept nogil:
+    """With one normal term for all that are small, as those of a sparse column's zeros are. It moves the others."""
+    cdef Draws kept = Draws(draws.terms, kept_chances, draws.n_outcomes, 0, draws.stride, 0)
+    cdef double largest, variance, term
+    cdef Py_ssize_t unit, k
+    for unit in range(draws.n_units):
+        largest = variance = 0
+        for k in range(draws.n_outcomes):
+            term = draws.terms[k * draws.stride + unit]
+            largest = max(largest, fabs(term))
+            variance += draws.chances[k * draws.stride + unit] * term * term
+        if largest * tilt < SMALL:
+            kept.lumped += variance
+            continue
+        for k in range(draws.n_outcomes):
+            kept.terms[k * draws.stride + kept.n_units] = draws.terms[k * draws.stride + unit]
+            kept_chances[k * draws.stride + kept.n_units] = draws.chances[k * draws.stride + unit]
+        kept.n_units += 1
+    return kept
+
+
 cdef Tilted tilted_by(Draws draws, double tilt) noexcept nogil:
-    cdef Tilted whole = Tilted(0, 0, 0, 0)
+    cdef Tilted whole = Tilted(
+        draws.lumped * tilt * tilt / 2, draws.lumped * tilt, draws.lumped, INFINITY if draws.lumped else 0
+    )
     cdef double top, term, chance, total, first, second
     cdef Py_ssize_t unit, k
     for unit in range(draws.n_units):

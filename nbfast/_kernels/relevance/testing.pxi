@@ -18,8 +18,39 @@ cdef struct Sum:
 
 
 @cython.final
+cdef class CodeReader:
+    """Gives the codes of a column for all rows, whether they are dense or `SparseCodes`."""
+    cdef const unsigned char[:, ::1] dense
+    cdef const unsigned char[::1] filled, zeros
+    cdef const Py_ssize_t[::1] starts
+    cdef const int[::1] rows
+    cdef Scratch scratch
+    cdef unsigned char* spread  # the codes of the current column; NULL if all are dense
+    cdef Py_ssize_t n_rows, current
+
+    def __init__(self, codes):
+        self.n_rows, self.current, self.scratch = codes.shape[1], -1, Scratch()
+        if hasattr(codes, "filled"):
+            self.filled, self.zeros, self.starts, self.rows = codes.filled, codes.zeros, codes.starts, codes.rows
+            self.spread = <unsigned char*>self.scratch.take(self.n_rows)
+        else:
+            self.dense = codes
+
+    cdef const unsigned char* column(self, Py_ssize_t j) noexcept nogil:
+        cdef Py_ssize_t i
+        if self.spread == NULL:
+            return &self.dense[j, 0]
+        if j != self.current:
+            self.current = j
+            memset(self.spread, self.zeros[j], self.n_rows)
+            for i in range(self.starts[j], self.starts[j + 1]):
+                self.spread[self.rows[i]] = self.filled[i]
+        return self.spread
+
+
+@cython.final
 cdef class ColumnTest:
-    cdef const unsigned char[:, ::1] codes
+    cdef CodeReader codes
     cdef const Py_ssize_t[::1] starts, units
     cdef const float[:, ::1] features, covariates, partner, residuals, outcomes, chances
     cdef const float[::1] row_scales
@@ -34,20 +65,21 @@ cdef class ColumnTest:
     cdef float* loads  # [response][row]: what the linear statistic multiplies each residual by
     cdef float* unit_loads  # [response][unit]
     cdef float* terms  # [outcome][unit]
+    cdef float* kept_chances  # likewise, of the units whose terms are large
     cdef float* unit_sums  # [unit]
     cdef float* inverse_scales  # [row]
     cdef Scatter scatter
     cdef double* weights
 
     def __init__(self, columns, context):
-        self.codes, self.starts = columns.codes, columns.starts
+        self.codes, self.starts = CodeReader(columns.codes), columns.starts
         self.features, self.variances = columns.features, columns.variances
         self.row_scales, self.covariates, self.units = context.row_scales, context.covariates, context.units
         self.partner, self.partner_variances = context.partner, context.partner_variances
         self.residuals, self.outcomes, self.chances = context.residuals, context.outcomes, context.chances
         self.left_of_rows, self.left_of_units, self.left_within = context.left
         self.trust = context.trust
-        self.n_rows, self.n_units = self.codes.shape[1], context.n_units
+        self.n_rows, self.n_units = self.codes.n_rows, context.n_units
         self.n_responses, self.n_places = self.residuals.shape[0], self.residuals.shape[1]
         self.n_unit_places = (self.n_units + LANES - 1) // LANES * LANES
         self.scratch = Scratch()
@@ -57,6 +89,7 @@ cdef class ColumnTest:
         if self.units.shape[0]:
             self.prepare_for_groups()
         self.terms = self.vectors(self.outcomes.shape[0], self.n_unit_places)
+        self.kept_chances = <float*>self.scratch.take(self.chances.size * sizeof(float))
         self.weights = <double*>self.scratch.take(CODES * self.partner.shape[0] * sizeof(double))
 
     cdef void prepare_for_groups(self) except *:
@@ -73,7 +106,7 @@ cdef class ColumnTest:
     cdef double fill_feature(self, Py_ssize_t j, Py_ssize_t k) noexcept nogil:
         """With what the covariates leave of it. Returns its mean square, or 0 if that is only rounding."""
         cdef Py_ssize_t row, i, n = self.n_places
-        cdef const unsigned char* codes = &self.codes[j, 0]
+        cdef const unsigned char* codes = self.codes.column(j)
         cdef const float* by_code = &self.features[k, 0]
         cdef const float* covariate
         if not self.variances[k]:
@@ -226,10 +259,9 @@ cdef class ColumnTest:
         log_p = log_mixture_tail(found.mixture, x, 0)
         if log_p > LOG_UNREMARKABLE or variance * variance > MANY_TERMS * fourth:
             return log_p
-        ratio = tail_ratio(
-            Draws(self.terms, &self.chances[0, 0], self.outcomes.shape[0], self.n_units, self.n_unit_places),
-            found.total / sqrt(found.usual_variance), variance,
-        )
+        cdef double reached = found.total / sqrt(found.usual_variance)
+        cdef Draws draws = Draws(self.terms, &self.chances[0, 0], self.outcomes.shape[0], self.n_units, self.n_unit_places, 0)
+        ratio = tail_ratio(lump_small(draws, reached / variance, self.kept_chances), reached, variance)
         if found.mixture.n_weights * self.n_responses > FEW_DEGREES:
             ratio = min(ratio, 1.0)
         # The other directions add what they always do, whatever this one's tail.
