@@ -127,6 +127,7 @@ def log_p_value(own, context):
     x = total * usual / max(variance, shuffled)
     if (log_p := log_mixture_tail(mixture, x)) > -3 or variance**2 > 2000 * (chances * terms**4).sum():
         return log_p
-    ratio = deviate_of_draws(terms, chances, total) ** 2 * variance / total**2
+    reached = max(min(total, terms[context.observed, range(context.n_units)].sum()), np.sqrt(variance))
+    ratio = deviate_of_draws(terms, chances, reached) ** 2 * variance / reached**2
     others = mixture.sum() - usual / total
     return log_mixture_tail(mixture, others + (x - others) * (min(ratio, 1) if len(mixture) > 4 else ratio))

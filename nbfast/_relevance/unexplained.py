@@ -128,10 +128,13 @@ class Unexplained:
         spreads = np.ones(len(self.labels)) if self.has_classes else self._find_spreads()
         residuals = self.residuals / spreads
         outcomes, chances = np.empty((0, len(residuals))), np.empty((0, adjustment.n_units))
+        observed = self.labels[:0]
         if adjustment.shares_target:
             rows = np.empty(adjustment.n_units, np.intp)
             rows[adjustment.units] = np.arange(len(self.labels))
-            outcomes, chances = self._classes(rows) if self.has_classes else _ranges(residuals[0, rows])
+            outcomes, chances, observed = (
+                self._classes(rows) if self.has_classes else _ranges(residuals[0, rows])
+            )
             modelled = np.square(outcomes).sum(axis=1) @ chances - np.square(outcomes.T @ chances).sum(axis=0)
             spread = self.variance / self._mean(spreads[None] ** 2)
             # The fit has taken up a part of the residuals, and taken as much of each column.
@@ -149,6 +152,7 @@ class Unexplained:
             residuals=padded(residuals),
             outcomes=np.ascontiguousarray(outcomes, np.float32),
             chances=padded(chances),
+            observed=observed,
             left=adjustment.left,
             trust=np.empty(0) if self.trust is None else self.trust,
         )
@@ -164,12 +168,12 @@ class Unexplained:
         trust = 1 / (1 + 4 * (len(self.adjustment.basis) - 1) / self.adjustment.n_free)
         return np.asarray(np.maximum(1 + trust * (fitted / fitted.mean() - 1), LEAST_SCALE))
 
-    def _classes(self, rows: Indices) -> tuple[Floats, Floats]:
+    def _classes(self, rows: Indices) -> tuple[Floats, Floats, Bytes]:
         shares = np.bincount(self.labels) / len(self.labels)
         scores = self.scores[:, : len(shares)]
         fitted = scores[:, self.labels[rows]] - self.residuals[:, rows]
         chances = shares[:, None] * np.maximum(1 + scores.T @ fitted, LEAST_CHANCE)
-        return scores.T, chances / chances.sum(axis=0)
+        return scores.T, chances / chances.sum(axis=0), self.labels[rows]
 
 
 def _code(values: Floats, has_classes: bool, workers: Workers) -> tuple[Bytes, Floats]:
@@ -177,9 +181,10 @@ def _code(values: Floats, has_classes: bool, workers: Workers) -> tuple[Bytes, F
     return coded.codes[0], coded.features[slice(None) if has_classes else [TREND]].astype(np.float64)
 
 
-def _ranges(residuals: Floats) -> tuple[Floats, Floats]:
+def _ranges(residuals: Floats) -> tuple[Floats, Floats, Bytes]:
     """Of equal width, so that a long tail has its own."""
     places = ((residuals - residuals.min()) * (0.999 * N_OUTCOMES / (np.ptp(residuals) or 1))).astype(np.intp)
+    places = ((np.bincount(places) > 0).cumsum() - 1)[places]  # without the empty ones
     counts = np.bincount(places)
-    means = np.bincount(places, residuals)[counts > 0] / counts[counts > 0]
-    return means[:, None], np.repeat(counts[counts > 0, None] / len(residuals), len(residuals), axis=1)
+    chances = np.repeat(counts[:, None] / len(residuals), len(residuals), axis=1)
+    return (np.bincount(places, residuals) / counts)[:, None], chances, places.astype(np.uint8)

@@ -83,7 +83,7 @@ BAD_LABELS = {
     "empty": ([], ValueError, "30 rows.* 0 labels"),
     "one class": (["a"] * 30, ValueError, "one class"),
     "infinite": (with_label(np.inf), ValueError, "row 7 is inf"),
-    "None": (with_label(None), TypeError, "missing label.*row 7"),
+    "None": (with_label(None), ValueError, "missing label.*row 7"),
     "NaN": (with_label(np.nan), ValueError, "missing label.*row 7"),
     "NaN in text": (with_label(np.nan, TEXT), ValueError, "missing label.*row 7"),
     "masked": (np.ma.masked_equal(with_label(9), 9), ValueError, "missing label.*row 7"),

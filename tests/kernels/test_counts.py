@@ -1,7 +1,7 @@
 import numpy as np
 import oracle
 import pytest
-from awkward import SEEDS, THREADS, long_table, problems
+from awkward_rows import SEEDS, THREADS, long_table, problems
 from candidates import candidate_counts, check_candidates
 from hypothesis import given, settings
 from hypothesis import strategies as st

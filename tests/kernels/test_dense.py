@@ -3,7 +3,7 @@
 import numpy as np
 import oracle
 import pytest
-from awkward import THREADS, long_table, problems
+from awkward_rows import THREADS, long_table, problems
 from candidates import candidate_counts, check_candidates
 from hypothesis import given, settings
 from hypothesis import strategies as st

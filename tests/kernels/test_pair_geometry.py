@@ -1,6 +1,6 @@
 import numpy as np
 import oracle
-from awkward import METRICS, THREADS, numeric_pairs
+from awkward_rows import METRICS, THREADS, numeric_pairs
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from awkward import SEEDS
+from awkward_rows import SEEDS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import soft_oracle as oracle
-from awkward import SEEDS, THREADS
+from awkward_rows import SEEDS, THREADS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal

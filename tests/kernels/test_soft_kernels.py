@@ -4,7 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import soft_oracle as oracle
-from awkward import COLUMNS, SEEDS, SIZES, THREADS, UNITS, make_rows
+from awkward_rows import COLUMNS, SEEDS, SIZES, THREADS, UNITS, make_rows
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal

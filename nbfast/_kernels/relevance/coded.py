@@ -101,6 +101,7 @@ class Context:
     # How a unit's residual might have come out instead. There are no outcomes if a group's rows differ in it.
     outcomes: Singles  # [outcome][dimension]
     chances: Singles  # [outcome][unit]
+    observed: Bytes  # [unit]: the outcome that it had
     left: Left
     trust: Floats  # [column]: the factor of its statistic; empty where all are 1
 

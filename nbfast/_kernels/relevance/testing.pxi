@@ -54,6 +54,7 @@ cdef class ColumnTest:
     cdef const Py_ssize_t[::1] starts, units
     cdef const float[:, ::1] features, covariates, partner, residuals, outcomes, chances
     cdef const float[::1] row_scales
+    cdef const unsigned char[::1] observed
     cdef const double[::1] variances, partner_variances, trust
     cdef double left_of_rows, left_of_units, left_within
     cdef Py_ssize_t n_rows, n_places, n_responses, n_units, n_unit_places
@@ -78,7 +79,7 @@ cdef class ColumnTest:
         self.partner, self.partner_variances = context.partner, context.partner_variances
         self.residuals, self.outcomes, self.chances = context.residuals, context.outcomes, context.chances
         self.left_of_rows, self.left_of_units, self.left_within = context.left
-        self.trust = context.trust
+        self.observed, self.trust = context.observed, context.trust
         self.n_rows, self.n_units = self.codes.n_rows, context.n_units
         self.n_responses, self.n_places = self.residuals.shape[0], self.residuals.shape[1]
         self.n_unit_places = (self.n_units + LANES - 1) // LANES * LANES
@@ -232,6 +233,20 @@ cdef class ColumnTest:
             fourth += dot(self.product, &self.chances[k, 0], n)
         return variance, fourth
 
+    cdef double tail_ratio(self, double reached, double variance) noexcept nogil:
+        """Of the sum of the terms, at no more than the outcomes that did occur make it.
+
+        They only approximate the residuals. A little past the most that a rare value's row can give, the tail
+        would be nothing.
+        """
+        cdef Py_ssize_t unit, n = self.n_unit_places
+        cdef Draws draws = Draws(self.terms, &self.chances[0, 0], self.outcomes.shape[0], self.n_units, n, 0)
+        cdef double occurred = 0
+        for unit in range(self.n_units):
+            occurred += self.terms[self.observed[unit] * n + unit]
+        reached = max(min(reached, occurred), sqrt(variance))
+        return tail_ratio(lump_small(draws, reached / variance, self.kept_chances), reached, variance)
+
     cdef double log_p_value(self, Py_ssize_t j) noexcept nogil:
         cdef Sum found = self.sum_pairs(j)
         cdef double variance, fourth, x, log_p, by_scatter, ratio
@@ -259,9 +274,7 @@ cdef class ColumnTest:
         log_p = log_mixture_tail(found.mixture, x, 0)
         if log_p > LOG_UNREMARKABLE or variance * variance > MANY_TERMS * fourth:
             return log_p
-        cdef double reached = found.total / sqrt(found.usual_variance)
-        cdef Draws draws = Draws(self.terms, &self.chances[0, 0], self.outcomes.shape[0], self.n_units, self.n_unit_places, 0)
-        ratio = tail_ratio(lump_small(draws, reached / variance, self.kept_chances), reached, variance)
+        ratio = self.tail_ratio(found.total / sqrt(found.usual_variance), variance)
         if found.mixture.n_weights * self.n_responses > FEW_DEGREES:
             ratio = min(ratio, 1.0)
         # The other directions add what they always do, whatever this one's tail.
