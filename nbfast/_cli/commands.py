@@ -44,7 +44,10 @@ def select(file: str, **flags: Any) -> None:
 def relevance(file: str, **flags: Any) -> None:
     outputs = Outputs.take(file, flags)
     dataset, options = _read(file, flags, outputs)
-    options["covariates"] = dataset.find_attributes(flags.get("covariates", ()), "--covariates")
+    if dataset.covariates is None:
+        options["covariates"] = dataset.find_attributes(flags.get("covariates", ()), "--covariates")
+    else:
+        options["covariates"] = dataset.covariates
     with _in_terms_of(dataset):
         found = nbfast.relevance(dataset.X, dataset.labels, **options)
     whole, brief = report.relevance(found, dataset, len(found.names)), report.relevance(found, dataset)
@@ -57,7 +60,7 @@ def evaluate(file: str, **flags: Any) -> None:
     if "estimator" in options:
         from .estimators import make_estimator
 
-        options["estimator"] = make_estimator(options["estimator"], dataset.is_quantity)
+        options["estimator"] = make_estimator(options["estimator"], dataset.is_quantity, dataset.is_sparse)
     with _in_terms_of(dataset):
         found = nbfast.evaluate(dataset.X, dataset.labels, **options)
     outputs.show("Predicting", dataset, report.evaluation(found, dataset), found)
@@ -104,7 +107,7 @@ def predict(
 ) -> None:
     if output is not None:
         _refuse_same(output, model, "--output")
-        check_output(output, file, force=force)
+        check_output(output, file, flags.get("samples"), force=force)
     from nbfast._estimators.model import check_coverage, load_either
 
     fitted = load_either(model)
@@ -174,8 +177,9 @@ def _read(file: str, flags: dict[str, Any], outputs: Outputs) -> tuple[Dataset, 
     for warning in dataset.warnings:
         console.warn(warning)
     if isinstance(order := flags.get("order"), str):
-        flags = flags | {"order": dataset.find_attribute(order, "--order")}
+        order = dataset.find_attribute(order, "--order") if dataset.order is None else dataset.order
     return dataset, {name: value for name, value in flags.items() if name not in reading} | {
+        "order": order,
         "task": "regression" if dataset.is_quantity else flags.get("task"),
         "categorical_features": dataset.listed,
         "groups": dataset.groups,
@@ -199,7 +203,7 @@ def _read_for_search(file: str, flags: dict[str, Any], outputs: Outputs) -> tupl
         }
     with _in_terms_of(dataset):
         method, _ = choose_method(flags, shared=SPLIT_OPTIONS)
-    if method.geometry.scale != RAW:  # on which a gap is information
+    if method.geometry.scale != RAW and not dataset.is_sparse:  # on RAW, a gap is information
         _point_out_marks(dataset)
     return dataset, options
 

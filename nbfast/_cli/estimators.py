@@ -20,7 +20,7 @@ def _times_as_seconds(X: Any) -> Any:
     return X.assign(**{name: to_seconds(column.values) for name, column in times.items()})
 
 
-def make_estimator(name: str, for_numbers: bool) -> Any:
+def make_estimator(name: str, for_numbers: bool, is_sparse: bool) -> Any:
     estimator = {
         "knn": (KNeighborsClassifier(), KNeighborsRegressor()),
         "svm": (SVC(), TransformedTargetRegressor(SVR(), transformer=StandardScaler())),
@@ -29,7 +29,10 @@ def make_estimator(name: str, for_numbers: bool) -> Any:
         "linear": (LogisticRegression(max_iter=1000), Ridge()),
         "logistic": (LogisticRegression(max_iter=1000),) * 2,  # which `evaluate` refuses for numbers
     }[name][for_numbers]
-    numbers = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler())
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True)
+    numbers = make_pipeline(imputer, StandardScaler(with_mean=not is_sparse))
+    if is_sparse:
+        return make_pipeline(numbers, estimator)
     encoder = make_column_transformer(
         (numbers, make_column_selector(dtype_include="number")),
         remainder=OneHotEncoder(handle_unknown="ignore"),

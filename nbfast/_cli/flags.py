@@ -21,7 +21,10 @@ from nbfast._version import __version__
 from . import console
 
 ESTIMATORS = ("knn", "svm", "tree", "forest", "linear", "logistic")
-_FORMATS = "delimited text, Excel, Parquet, Stata, ARFF, KEEL, Orange, LIBSVM or MATLAB; also zipped"
+_FORMATS = (
+    "delimited text, Excel, Parquet, Stata, ARFF, KEEL, Orange, LIBSVM, MATLAB, .h5ad, Matrix Market or a "
+    "10x folder, GCT, or a GEO series matrix; also zipped"
+)
 _FORCE = "replace a file that exists"
 _COLUMNS = "A COLUMN is a name, or its number in the file from 1. COLUMNS are separated by commas."
 
@@ -87,6 +90,9 @@ def _add_columns(parser: _Parser) -> None:
     categorical = "--categorical", "--categorical-features"
     add(*categorical, metavar="COLUMNS", action="append", help="read these as categories; repeatable")
     add("--missing-as-category", action="store_true", help="among categories, a missing cell is one more")
+    add("--skip-unlabelled", action="store_true", help="leave out the rows that lack a target")
+    kept = "a far-off number, as in --not-missing=-200, is a measurement; repeatable"
+    add("--not-missing", metavar="NUMBER", action="append", help=kept)
 
 
 def _add_outputs(parser: _Parser) -> None:
@@ -260,6 +266,11 @@ def _add_paper_search(parser: _Parser) -> None:
 
 def _add_reading(parser: _Parser) -> None:
     add = parser.add_argument_group("reading the file (each overrides what is inferred)").add_argument
+    add(
+        "--samples",
+        metavar="FILE",
+        help="a sample sheet, joined by id, or a CLS file: the target, groups and more",
+    )
     add("--missing", metavar="TEXT", action="append", help="one more marker for a missing value; repeatable")
     add("--encoding", metavar="NAME", help="such as utf-8, cp1252 or gbk")
     add("--delimiter", metavar="MARK", help="one character, tab or space")
@@ -270,4 +281,4 @@ def _add_reading(parser: _Parser) -> None:
     add("--skip-footer", type=int, metavar="N", help="lines to skip at the end")
     add("--transpose", action="store_true", help="the attributes, such as genes, lie in the rows")
     add("--sheet", help="a sheet's name, or its number from 1")
-    add("--variable", metavar="NAME", help="the MATLAB matrix")
+    add("--variable", metavar="NAME", help="the MATLAB matrix, or the layer of an .h5ad, or its raw")

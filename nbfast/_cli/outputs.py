@@ -27,6 +27,7 @@ SUFFIXES = {"plot": (".png", ".svg", ".pdf"), "report": (".html", ".htm"), "outp
 @dataclass(frozen=True)
 class Outputs:
     file: str  # the input
+    samples: str | None = None  # and its sample sheet
     as_json: bool = False
     plot: str | None = None
     report: str | None = None
@@ -36,12 +37,15 @@ class Outputs:
     @classmethod
     def take(cls, file: str, flags: dict[str, Any]) -> Self:
         """Its flags are removed from the others."""
-        return cls(file, **{name: flags.pop(name) for name in cls.__dataclass_fields__.keys() & flags.keys()})
+        own = cls.__dataclass_fields__.keys() & flags.keys() - {"samples"}
+        return cls(file, flags.get("samples"), **{name: flags.pop(name) for name in own})
 
     def __post_init__(self) -> None:
         for name, suffixes in SUFFIXES.items():
             if (path := getattr(self, name)) is not None:
-                check_output(path, self.file, suffixes=suffixes, flag=f"--{name}", force=self.force)
+                check_output(
+                    path, self.file, self.samples, suffixes=suffixes, flag=f"--{name}", force=self.force
+                )
 
     def tell(self, text: str) -> None:
         """Of anything but the result."""
@@ -70,7 +74,7 @@ class Outputs:
                     plots = {PLOTS[type(one).__name__]: draw(one, "png") for one in results}
                     if getattr(selection := results[-1], "curve", ()):
                         plots[CURVE] = draw(selection, "png", nbfast.plot.curve)
-                    heading = f"{title} {dataset.target} in {Path(self.file).name}"
+                    heading = f"{title} {dataset.target} in {Path(self.file).absolute().name}"
                     text = page.render(heading, dataset.facts(), dataset.warnings, lines, plots)
                     stack.enter_context(writing_whole(self.report)).write_text(text, "utf-8")
                 if self.output is not None:

@@ -161,17 +161,14 @@ def test_rows_of_single_letters_are_no_declarations(read):
 
 def test_libsvm(read):
     dataset = read("# note\n+1 1:0.5 3:-2e1 # note\n\n-1\n-1\t2:4 \n")
-    assert dataset.X.to_dict("list") == {
-        "feature_1": [0.5, 0, 0],
-        "feature_2": [0, 0, 4],
-        "feature_3": [-20, 0, 0],
-    }
+    assert dataset.X.columns == ("feature_1", "feature_2", "feature_3")
+    assert dataset.X.matrix.toarray().tolist() == [[0.5, 0, -20], [0, 0, 0], [0, 4, 0]]
     assert (dataset.y.tolist(), dataset.table.row_numbers, dataset.target_index) == (
         [1, -1, -1],
         [2, 4, 5],
         0,
     )
-    assert list(read("1 0:1 1:2\n2 0:3 1:4\n").X) == ["feature_0", "feature_1"]
+    assert read("1 0:1 1:2\n2 0:3 1:4\n").X.columns == ("feature_0", "feature_1")
     assert "qid" in read("1 qid:7 1:2\n2 qid:7 1:4\n").warnings[0]
 
 

@@ -22,8 +22,12 @@ MISSING_CATEGORY = "(missing)"
 _NUMBER_WITH_UNIT = re.compile(r"([^\w#]{0,3})\d[\d.,' ]*((?![-_]\w)\D{0,6})")
 _PADDED, _PADDED_OR_LONG = re.compile(r"\n0\d+\n"), re.compile(r"\n(?:0\d|\d{16})")
 _FRACTION = re.compile(r"\d[.,]\d")
-_MOST_CODES, _MOST_UNITS = 10, 4
+MOST_CODES, _MOST_UNITS = 10, 4
 _RARE = 0.05  # Of the cells: so few numbers among many texts are codes that happen to have no letter.
+
+
+class TextAmongNumbers(ValueError):
+    """It may be a marker of missing values, and the file may have more."""
 
 
 def convert(
@@ -33,7 +37,7 @@ def convert(
 
     A model's `known` categories are values, even NA.
     """
-    cells = table.columns[index]
+    cells = table.cells(index)
     retype, drop = ([], []) if type_is_settled else ([f"--categorical {index + 1}"], [f"--drop {index + 1}"])
     spared = set(USUALLY_MISSING).intersection(known)
     markers = table.always_missing.union(table.missing) - spared
@@ -47,7 +51,7 @@ def convert(
             return numbers
     else:
         numbers = cells
-    numbers = without_marked(numbers, markers, table.decimal)
+    numbers = without_marked(numbers, markers, table.decimal_of(index))
     if categorical:
         return pd.Categorical([None if np.isnan(value) else format_number(value) for value in numbers])
     if np.isinf(numbers).any():
@@ -87,6 +91,10 @@ def is_time(column: Column) -> bool:
     return isinstance(column, np.ndarray) and column.dtype.kind in "mM"
 
 
+def is_numeric(column: Column) -> bool:
+    return isinstance(column, np.ndarray) and not is_time(column)
+
+
 def with_missing_as_category(column: Column) -> pd.Categorical:
     cells: Any = np.where(pd.isna(column), MISSING_CATEGORY, np.asarray(column, object))
     return pd.Categorical(cells)
@@ -102,13 +110,13 @@ def _parse(
 ) -> NDArray[Any] | None:
     """Return the numbers or times in cells that are None where missing, or None for a column of text."""
     # Python's float is exact and fast, but would also take the code 1_2 for 12.
-    joined = "".join(filter(None, cells))
+    joined, decimal = "".join(filter(None, cells)), table.decimal_of(index)
     with suppress(ValueError):
-        if "_" not in joined and table.decimal != ",":
+        if "_" not in joined and decimal != ",":
             return cells.astype(np.float64)
         if "_" not in joined and "." not in joined:
             return np.array([cell and cell.replace(",", ".") for cell in cells.tolist()], dtype=np.float64)
-    values = {cell: parse_number(cell, table.decimal) for cell in dict.fromkeys(cells) if cell is not None}
+    values = {cell: parse_number(cell, decimal) for cell in dict.fromkeys(cells) if cell is not None}
     texts = [cell for cell, value in values.items() if value is None]
     if not texts:
         return np.array([values.get(cell) for cell in cells], dtype=np.float64)
@@ -117,36 +125,37 @@ def _parse(
     found = f"{table.place(row, index)}: {texts[0][:40]!r}"
     if is_number(texts[0]):
         unclear = "could have a decimal comma or a thousands separator"
-        doubt = f"does not fit the decimal mark {table.decimal!r}" if table.decimal else unclear
+        doubt = f"does not fit the decimal mark {decimal!r}" if decimal else unclear
         raise ValueError(f"{found} {doubt}{_give(['--decimal', *otherwise], '; ')}")
     if found_times := spelled_as_times(list(values), is_no_category):
         return _as_times(table, index, cells, *found_times, otherwise)
     if len(texts) < len(values):
-        if len(texts) <= _MOST_CODES:
-            raise ValueError(f"{found} {_stray_text(table, row, texts[0], otherwise)}")
+        if len(texts) <= MOST_CODES:
+            raise _stray_text(table, row, texts[0], found, otherwise)
         if sum(values.get(cell) is not None for cell in cells) > _RARE * len(cells):
-            raise ValueError(
+            raise TextAmongNumbers(
                 f"{found} is one of {len(texts):,} texts in a column with numbers, as in a column of codes; "
                 f"mend them{_give(otherwise)}"
             )
     with_units = [match for match in map(_NUMBER_WITH_UNIT.fullmatch, texts) if match and any(match.groups())]
     has_few_units = len({match.groups() for match in with_units}) <= _MOST_UNITS
     if len(with_units) > len(texts) / 2 and (
-        (len(with_units) > _MOST_CODES and has_few_units) or any(_FRACTION.search(m[0]) for m in with_units)
+        (len(with_units) > MOST_CODES and has_few_units) or any(_FRACTION.search(m[0]) for m in with_units)
     ):
         remedy = f"remove them{_give(otherwise)}"
-        raise ValueError(f"{found} opens a column of numbers with units or signs; {remedy}")
+        raise TextAmongNumbers(f"{found} opens a column of numbers with units or signs; {remedy}")
     return None
 
 
-def _stray_text(table: RawTable, row: int, text: str, otherwise: list[str]) -> str:
+def _stray_text(table: RawTable, row: int, text: str, found: str, otherwise: list[str]) -> ValueError:
     flags = ["--skip-footer"] * (row == len(table.row_numbers) - 1) + ["--missing", *otherwise]
     if text in SHEET_ERRORS:
-        return f"is a spreadsheet's error value; mend its formula{_give(flags)}"
-    cells = [column[row] for column in table.columns]
-    is_row_of_labels = len(cells) > 3 and all(isinstance(cell, str) and not is_number(cell) for cell in cells)
-    turn = "; if that row holds the labels, give --transpose" * is_row_of_labels
-    return f"is text in a column with numbers; mend it{_give(flags)}{turn}"
+        return TextAmongNumbers(f"{found} is a spreadsheet's error value; mend its formula{_give(flags)}")
+    refusal = f"{found} is text in a column with numbers; mend it{_give(flags)}"
+    cells = [] if table.sheet or table.n_sparse else [column[row] for column in table.columns]
+    if len(cells) > 3 and all(isinstance(cell, str) and not is_number(cell) for cell in cells):
+        return ValueError(f"{refusal}; if that row holds the labels, give --transpose")
+    return TextAmongNumbers(refusal)
 
 
 def _as_times(

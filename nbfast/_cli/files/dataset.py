@@ -1,5 +1,6 @@
 """A file read as attributes and labels."""
 
+import math
 import os
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
@@ -11,15 +12,30 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nbfast._base.messages import each_of
+from nbfast._data.sparse import NamedSparse
 
-from .columns import Column, convert, find_lookalikes, is_padded, is_time, with_missing_as_category
-from .formats import read_raw_table
+from .columns import (
+    Column,
+    convert,
+    find_lookalikes,
+    is_numeric,
+    is_padded,
+    is_time,
+    with_missing_as_category,
+    without_marked,
+)
 from .layout import NO_HEADER
+from .markers import listing_markers, refuse_far_off
 from .options import ReadOptions
 from .raw_table import RawTable, Source, abridge, adding
+from .roles import Roles, find_roles
+from .samples import read_with_samples
+from .source import check_cells
 from .target import default_target, to_labels
 from .times import with_zone
 from .value_labels import settle_for_fit
+
+_CELL_BYTES = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +47,14 @@ class Dataset(Source):
     has_declared_classes: bool  # However many they are.
     groups: NDArray[Any] | None  # A code a row.
     weights: NDArray[Any] | None
+    order: Column | None  # These two are the values, where they are no columns of X.
+    covariates: pd.DataFrame | None
 
     def find_attributes(self, lists: Iterable[str], flag: str) -> list[int]:
         """Return the positions in X of some of the file's columns."""
         for index in set(found := self.table.find_all(lists, flag)).difference(self.indices):
             left_out = "left out (as --drop, --groups and --weights do)"
+            left_out = "a column of the samples" if index in self.table.sheet else left_out
             state = "the target" if index == self.target_index else left_out
             raise ValueError(f"{flag}: {self.table.title(index)} is {state}, so it is no attribute")
         return list(map(self.indices.index, found))
@@ -52,6 +71,10 @@ class Dataset(Source):
     @property
     def is_quantity(self) -> bool:
         return self.y.dtype.kind == "f"
+
+    @property
+    def is_sparse(self) -> bool:
+        return isinstance(self.X, NamedSparse)
 
     @property
     def labels(self) -> Any:
@@ -74,9 +97,11 @@ class Dataset(Source):
 
     def facts(self) -> dict[str, str]:
         """How the file was read. The warnings are not among them."""
-        categorical = list(self.X.select_dtypes("category").columns)
+        is_sparse = self.is_sparse
+        categorical = [] if is_sparse else list(self.X.select_dtypes("category").columns)
+        cells = self.X.matrix.data if is_sparse else self.X
         classes = [f"{label}: {count}" for label, count in self.classes.items()]
-        facts = {
+        facts: dict[str, object] = {
             "format": ", ".join(self.table.form),
             "encoding": self.table.encoding,
             "rows": len(self.X),
@@ -87,7 +112,10 @@ class Dataset(Source):
             "groups": None if self.groups is None else self.groups.max() + 1,
             "times": abridge(self.times) or None,
             "categorical": abridge(categorical) or "none",
-            "missing cells": int(self.X.isna().to_numpy().sum()),
+            "filled cells": f"{len(cells)} ({len(cells) / math.prod(self.X.shape):.1%})"
+            if is_sparse
+            else None,
+            "missing cells": np.count_nonzero(pd.isna(cells)),
         }
         return {name: str(fact) for name, fact in facts.items() if fact is not None}
 
@@ -95,45 +123,39 @@ class Dataset(Source):
 def read_dataset(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Dataset:
     """Read a labelled table. Raises OSError if the file cannot be opened, else a one-line ValueError."""
     options = options or ReadOptions()
-    table = read_raw_table(Path(path), options)
+    table = read_with_samples(Path(path), options)
     with adding(table.hint):
         return _as_dataset(table, options)
 
 
 def _as_dataset(table: RawTable, options: ReadOptions) -> Dataset:
     settle_for_fit(table)
-    target = None if options.target is None else table.find(options.target, "--target")
-    dropped = set(table.find_all(options.drop, "--drop"))
-    if target in dropped:
-        raise ValueError("--target and --drop name the same column")
-    groups = weights = None
-    if options.groups is not None:
-        groups = _group_codes(table, _set_aside(table, options.groups, "--groups", target, dropped))
-    if options.weights is not None:
-        weights = _weights(table, _set_aside(table, options.weights, "--weights", target, dropped))
-    listed = set(table.find_all(options.categorical, "--categorical"))
-    categorical = table.categorical | listed
-    if ignored := sorted(table.ignored - dropped - listed - {target}):
-        table.warnings.append(_why_ignored(table, ignored))
-        dropped.update(ignored)
+    roles = find_roles(table, options)
+    target, categorical = roles.target, table.categorical | roles.listed
+    if options.skip_unlabelled:
+        if target is None:
+            target = default_target(
+                table, _convert_all(table, roles.read, categorical, None)[0], options.task
+            )
+        _skip_unlabelled(table, convert(table, target, target in categorical))
+    groups = None if roles.groups is None else _group_codes(table, roles.groups)
+    weights = None if roles.weights is None else _weights(table, roles.weights)
 
-    columns: dict[int, Column] = {}
-    empty = []
-    for index in range(len(table.columns)):
-        if index not in dropped:
-            column = convert(table, index, index in categorical)
-            if index != target and index not in table.outputs and pd.isna(column).all():
-                empty.append(table.title(index))
-            else:
-                columns[index] = column
+    in_matrix = _kept_sparse(table, roles, options)
+    separate = sorted(set(roles.read).difference(in_matrix))
+    columns, empty = _convert_all(table, separate, categorical, target)
     if empty:
-        table.warnings.append(f"left out for having no values: {abridge(empty)}")
-    if len(columns) < 2:
+        table.warnings.append(f"left out for having no values: {abridge(list(map(table.title, empty)))}")
+    if len(columns) + len(in_matrix) < 2:
         raise ValueError("a target and at least one attribute are needed; check --drop and --delimiter")
-
+    sparse, filled = _sparse_attributes(table, in_matrix) if in_matrix else (None, {})
     if target is None:
         target = default_target(table, columns, options.task)
-    if options.task != "regression" and (is_time(columns[target]) or is_padded(table.columns[target])):
+    covariates = {j: convert(table, j, j in categorical) for j in roles.covariates}
+    numbers = {j: np.asarray(column) for j, column in (columns | covariates).items() if is_numeric(column)}
+    refuse_far_off(table, numbers | filled, options)
+
+    if options.task != "regression" and (is_time(columns[target]) or is_padded(table.cells(target))):
         columns[target] = convert(table, target, True)
     y = to_labels(table, target, columns[target], options.task)
     table.warnings.extend(_doubts(table, columns, target))
@@ -145,31 +167,75 @@ def _as_dataset(table: RawTable, options: ReadOptions) -> Dataset:
     for index, column in columns.items() if options.missing_as_category else ():
         if isinstance(column, pd.Categorical) or pd.Series(column).nunique() == 1:
             columns[index] = with_missing_as_category(convert(table, index, True))
-    X = pd.DataFrame({table.names[i]: with_zone(column, table.columns[i]) for i, column in columns.items()})
+    X, indices = (_as_frame(table, columns), list(columns)) if sparse is None else (sparse, in_matrix)
     spelled: dict[Hashable, Any] = {
         table.names[i]: table.columns[i].copy()
         for i, column in columns.items()
         if is_time(column) or (isinstance(column, np.ndarray) and is_padded(table.columns[i]))
     }
-    table.columns = []  # As text, they take many times the memory of X.
-    places = [position for position, index in enumerate(columns) if index in listed]
-    is_declared = target in categorical
-    return Dataset(X, table, list(columns), target, spelled, places, y, is_declared, groups, weights)
+    dataset = Dataset(
+        *(X, table, indices, target, spelled),
+        listed=[position for position, index in enumerate(indices) if index in roles.listed],
+        y=y,
+        has_declared_classes=target in categorical,
+        groups=groups,
+        weights=weights,
+        order=None if roles.order is None else convert(table, roles.order, False),
+        covariates=_as_frame(table, covariates) if covariates else None,
+    )
+    # As text, they take many times the memory of X.
+    table.columns = [cells.copy() if i == table.ids else np.empty(0) for i, cells in enumerate(table.columns)]
+    table.sparse = None
+    return dataset
 
 
-def _why_ignored(table: RawTable, ignored: list[int]) -> str:
-    if ignored == [table.row_weights]:
-        return f"the rows have weights, which only --weights {ignored[0] + 1} uses"
-    return f"left out, as the file holds no attribute there: {abridge(list(map(table.title, ignored)))}"
+def _convert_all(
+    table: RawTable, indices: list[int], categorical: set[int], target: int | None
+) -> tuple[dict[int, Column], list[int]]:
+    """Return the columns, and the indices of those that are left out for having no values."""
+    with listing_markers(table, (index for index in indices if index not in categorical)):
+        columns = {index: convert(table, index, index in categorical) for index in indices}
+    empty = [
+        i for i, column in columns.items() if i not in (target, *table.outputs) and pd.isna(column).all()
+    ]
+    for index in empty:
+        del columns[index]
+    return columns, empty
 
 
-def _set_aside(table: RawTable, column: str | int, flag: str, target: int | None, dropped: set[int]) -> int:
-    """Find a column that describes the rows, and is no attribute."""
-    index = table.find(column, flag)
-    if index == target:
-        raise ValueError(f"--target and {flag} name the same column")
-    dropped.add(index)
-    return index
+def _as_frame(table: RawTable, columns: dict[int, Column]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {table.names[i]: with_zone(column, table.columns[i]) for i, column in columns.items()}
+    )
+
+
+def _skip_unlabelled(table: RawTable, labels: Column) -> None:
+    are_absent = np.asarray(pd.isna(labels))
+    if are_absent.any() and not are_absent.all():
+        places = abridge([table.place(row) for row in np.flatnonzero(are_absent).tolist()], 5)
+        table.warnings.append(f"{are_absent.sum():,} row(s) have no label, and are left out: {places}")
+        table.keep_rows(np.flatnonzero(~are_absent).tolist())
+
+
+def _kept_sparse(table: RawTable, roles: Roles, options: ReadOptions) -> list[int]:
+    """The attributes of a sparse table, unless a flag makes its zeros categories or gaps."""
+    attributes = [index for index in roles.read if index != roles.target and index < table.n_sparse]
+    is_zero_missing = np.isnan(without_marked(np.zeros(1), table.missing, ".")).any()
+    if is_zero_missing or options.missing_as_category or not roles.listed.isdisjoint(attributes):
+        with adding("; with --categorical, --missing-as-category or --missing 0, zeros count too"):
+            check_cells(cells := len(table.row_numbers) * len(attributes), memory=_CELL_BYTES * cells)
+        return []
+    return attributes
+
+
+def _sparse_attributes(table: RawTable, indices: list[int]) -> tuple[NamedSparse, dict[int, NDArray[Any]]]:
+    """And each one's filled cells, by its index."""
+    matrix = table.sparse[:, indices]
+    matrix.data = without_marked(matrix.data, table.missing, ".")
+    for cell in np.flatnonzero(np.isinf(matrix.data))[:1]:
+        convert(table, indices[matrix.indptr.searchsorted(cell, "right") - 1], False)  # which refuses it
+    filled = dict(zip(indices, np.split(matrix.data, matrix.indptr[1:-1]), strict=True))
+    return NamedSparse(matrix.tocsr(), tuple(table.names[index] for index in indices)), filled
 
 
 def _weights(table: RawTable, index: int) -> NDArray[Any]:

@@ -40,6 +40,10 @@ def read_delimited(text: str, options: ReadOptions) -> RawTable:
     rows = _split(lines, (options.skip_rows or 0) + 1, delimiter, quote)
     if _GUARDED.search(text):
         rows = [row._replace(cells=list(map(_unguarded, row.cells))) for row in rows]
+    if delimiter == ";" and rows and rows[0].cells[-1].endswith(","):
+        # A spreadsheet that took the decimal commas for separators has padded the lines with them.
+        rows = [row._replace(cells=[*row.cells[:-1], row.cells[-1].rstrip(",")]) for row in rows]
+        rows = [row for row in rows if any(row.cells)]
     if delimiter == "\t":
         rows = _close_alignment_gaps(rows)
     table = arrange(rows, options, f"{_NAMES.get(delimiter, repr(delimiter))}-separated text", "line", last)
@@ -48,6 +52,17 @@ def read_delimited(text: str, options: ReadOptions) -> RawTable:
     if broken := [row.number for row in rows if row.spans_lines and row.number >= table.row_numbers[0]]:
         table.warnings.append(f"a quoted cell on line {broken[0]} runs over several lines, read as one row")
     return table
+
+
+def split_at_tabs(text: str, loose: int = 0) -> list[Row]:
+    """For a format that fixes its own layout. In the first `loose` lines, a cell may hold any quotes."""
+    check_cells(cells := text.count("\t") + text.count("\n"), memory=cells * _CELL_BYTES)
+    lines = text.split("\n")
+    unquoted = (
+        [cell.strip().removeprefix('"').removesuffix('"') for cell in line.split("\t")]
+        for line in lines[:loose]
+    )
+    return [*map(Row, range(1, loose + 1), unquoted), *_split(lines[loose:], loose + 1, "\t", '"')]
 
 
 def _dialect(lines: list[str], given: str | None) -> tuple[str, str]:

@@ -3,12 +3,13 @@
 import re
 from itertools import takewhile
 from statistics import mode
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nbfast._data.matching import fold
-from nbfast._data.numerals import StoredNumber, infer_decimal, is_number
+from nbfast._data.numerals import StoredNumber, infer_decimal, is_number, parse_number
 
 from .options import ReadOptions
 from .orange import MISSING_IN_ORANGE, declare, take_declarations
@@ -23,6 +24,7 @@ _FEWEST_SAMPLE_ROWS = 10
 _SAMPLE_ATTRIBUTES = 200
 _FEWEST_TO_REPEAT = 20  # rows; among fewer, any category may occur only once
 _MOST_HEADERS, _MOST_SUMMARIES = 3, 8  # rows under the names, and at the end
+_FEWEST_ON_AXIS = 8
 
 
 def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str, last: int) -> RawTable:
@@ -32,7 +34,8 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str, las
     declarations = None if options.header is False else take_declarations(rows)
     rows, skipped = _without_remarks(rows, titles=options.skip_rows is None)
     remarks = [f"skipped as a title or comment: {row_word} {abridge(skipped)}"] * bool(skipped)
-    if options.transpose:
+    is_turned = options.transpose or _has_ids_in_header(rows, options.known_ids)
+    if is_turned:
         rows = _transposed(rows, row_word, remarks)
         form, row_word = f"{form}, transposed", "transposed row"
     first, *body = rows
@@ -53,8 +56,12 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str, las
     has_header = True if declarations or options.header_rows else options.header
     if has_header is None and set(map(fold, options.known_names)).intersection(map(fold, names)):
         has_header = True
+    if has_header is None and is_turned and options.known_ids and names[0] not in options.known_ids:
+        has_header = True
     if has_header is None:
         has_header = _is_header(names, body, missing | SHEET_ERRORS)
+    if has_header is None and _is_axis(names, body[_MOST_HEADERS:]):
+        has_header = True
     if has_header is None:
         raise ValueError(
             f"cannot tell whether {row_word} {first.number} ({abridge(first.cells, 5)}) holds names or data; "
@@ -68,8 +75,10 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str, las
         may_go_on = options.header_rows is None and options.known_categories.isdisjoint(body[0].cells)
         if may_go_on and (more := _count_further_headers(body, width, missing)):
             count = body[more].number - first.number
+            turn = "if it labels samples that lie in the columns, give --transpose --target 2 --drop 1"
             raise ValueError(
                 f"{row_word} {body[0].number} ({abridge(body[0].cells, 5)}) looks like more of the header; "
+                f"{f'{turn}; otherwise ' * (not is_turned and _may_label_columns(body))}"
                 f"give --header-rows {count} to skip it, or --header-rows 1 if it is a sample"
             )
     else:
@@ -78,7 +87,7 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str, las
         width = max(width, first.extent)
         body, names, warnings = rows, [""] * width, []
 
-    if options.skip_footer != 0 and not options.transpose and (number := _find_totals(body, options)):
+    if options.skip_footer != 0 and not is_turned and (number := _find_totals(body, options)):
         raise totals_error(row_word, number, last)
 
     cells = np.empty((len(body), width), dtype=object)
@@ -107,6 +116,66 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str, las
         declare(table, *declarations)
         table.missing = options.markers(USUALLY_MISSING + MISSING_IN_ORANGE)
     return table
+
+
+def from_attribute_rows(
+    header: Row, rows: list[Row], notes: dict[str, list[str]], start: int, form: str, options: ReadOptions
+) -> RawTable:
+    """Each row is an attribute's name and, from `start` on, its values. The `notes` describe the samples."""
+    width, markers = header.extent, options.markers(USUALLY_MISSING)
+    if odd := next((row for row in rows if len(row.cells) < width or row.extent > width), None):
+        raise ValueError(
+            f"line {odd.number} has {len(odd.cells)} cell(s) where the header has {width}; mend it"
+        )
+    sample = (cell for row in _sample([header, *rows]) if row is not header for cell in row.cells[start:])
+    table = RawTable(
+        names=[" ".join(row.cells[0].split()) for row in rows],
+        columns=[np.array(row.cells[start:width], object) for row in rows],
+        form=[form],
+        row_numbers=range(1, width - start + 1),
+        decimal=options.decimal or infer_decimal(sample) or options.usual_decimal,
+        missing=markers,
+        always_missing=ALWAYS_MISSING,
+    )
+    table.attach_ids(header.cells[start:width], notes)
+    return table
+
+
+def _has_ids_in_header(rows: list[Row], ids: frozenset[str]) -> bool:
+    """Whether they fill more of it than of the first column. Row numbers in both may match a few."""
+    across, down = set(rows[0].cells[1:]), {row.cells[0] for row in rows[1:]}
+    is_sample = rows[0].cells[0] in ids and bool(down & ids)
+    return (
+        bool(across & ids) and not is_sample and len(across & ids) / len(across) > len(down & ids) / len(down)
+    )
+
+
+def _may_label_columns(body: list[Row]) -> bool:
+    """As in MetaboAnalyst's layout: a few labels repeat above rows that each have a name."""
+    labels, names = body[0].cells[1:], [row.cells[0] for row in body]
+    return (
+        2 <= len(set(labels)) <= len(labels) / 2
+        and len(set(names)) > len(names) / 2
+        and not all(map(is_number, names[1:]))
+    )
+
+
+def _is_axis(cells: list[str], below: list[Row]) -> bool:
+    """Numbers such as wavelengths: they only rise or only fall, and lie far from those under them."""
+    places = [index for index, cell in enumerate(cells) if is_number(cell)]
+    if len({cells[index] for index in places}) < _FEWEST_ON_AXIS or len(below) < _MOST_HEADERS:
+        return False
+
+    def numbers(row: list[str]) -> NDArray[Any]:
+        decimal = infer_decimal(row) or "."
+        return np.array([parse_number(row[index], decimal) for index in places], float)
+
+    steps = np.diff(axis := numbers(cells))
+    if not ((steps >= 0).all() or (steps <= 0).all()):
+        return False
+    under = [numbers(row.cells + [""] * len(cells)) for row in _sample(below)]
+    low, high = np.fmin.reduce(under), np.fmax.reduce(under)
+    return bool(np.mean(np.maximum(low - axis, axis - high) > high - low) > 0.5)
 
 
 def _transposed(rows: list[Row], row_word: str, warnings: list[str]) -> list[Row]:
@@ -148,12 +217,14 @@ def _find_totals(body: list[Row], options: ReadOptions) -> int | None:
 
 
 def _count_further_headers(body: list[Row], width: int, missing: frozenset[str]) -> int:
-    """Rows of types, units or a survey's questions: they hold no number, and no text that recurs below."""
+    """An axis; or types, units or a survey's questions, with no number and no text that recurs below."""
 
     def is_one(at: int) -> bool:
         cells, below = body[at].cells, body[at + 1 :]
-        if width < 2 or any(map(is_number, cells)) or SHEET_ERRORS.intersection(cells):
+        if width < 2 or SHEET_ERRORS.intersection(cells):
             return False
+        if any(map(is_number, cells)):
+            return _is_axis(cells, below)
         signs = _count_signs(cells[:width], below, missing)
         # One new category beside an id is a sample's.
         is_new = signs.new_text >= min(2, body[at].filled) and len(below) >= _FEWEST_TO_REPEAT

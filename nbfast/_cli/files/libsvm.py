@@ -29,6 +29,7 @@ def is_libsvm(text: str) -> bool:
 
 
 def read_libsvm(text: str, options: ReadOptions) -> RawTable:
+    from scipy.sparse import hstack
     from sklearn.datasets import load_svmlight_file
 
     check_cells(text.count(":") + text.count("\n"))
@@ -45,14 +46,9 @@ def read_libsvm(text: str, options: ReadOptions) -> RawTable:
     needed = [int(m[1]) for name in options.known_names if (m := re.fullmatch(r"feature_(\d+)", name))]
     first = int(0 not in needed and 0 not in X.indices)
     X.resize(len(y), max(X.shape[1], *(index + 1 for index in [0, *needed])))
-    check_cells(cells := X.shape[0] * X.shape[1], memory=24 * cells)
     check_shape(len(y), X.shape[1], "the table")
-    return RawTable(
-        names=["label", *(f"feature_{index}" for index in range(first, X.shape[1]))],
-        columns=[y, *X.T.toarray()[first:]],
-        form=["LIBSVM"],
-        row_numbers=list(rows),
-        row_word="line",
-        outputs=[0],
-        warnings=["the qid fields are not read"] * any("qid" in line for line in rows.values()),
-    )
+    names = ["label", *(f"feature_{index}" for index in range(first, X.shape[1]))]
+    table = RawTable.of_matrix(hstack([y[:, None], X[:, first:]]), names, "LIBSVM")
+    table.row_numbers, table.row_word, table.outputs = list(rows), "line", [0]
+    table.warnings += ["the qid fields are not read"] * any("qid" in line for line in rows.values())
+    return table

@@ -17,10 +17,11 @@ from nbfast._data.numerals import parse_number
 
 from .columns import MISSING_CATEGORY, Column, convert, with_missing_as_category
 from .dataset import Dataset
-from .formats import read_raw_table
 from .layout import totals_error
+from .markers import listing_markers
 from .options import ReadOptions
 from .raw_table import RawTable, Source, abridge, adding
+from .samples import read_with_samples
 from .times import with_zone
 from .value_labels import settle_for_model, spell
 from .writing import NamedColumns
@@ -72,7 +73,7 @@ def read_new_rows(path: str, options: ReadOptions, fitted: FittedTable, keep: Se
     options = replace(options, known_names=known_names, missing=(*fitted.missing, *options.missing))
     options = replace(options, usual_decimal=fitted.decimal, usual_encoding=fitted.encoding)
     options = replace(options, known_categories=frozenset(chain(*fitted.categories.values())))
-    table = read_raw_table(Path(path), options)
+    table = read_with_samples(Path(path), options)
     with adding(table.hint):
         return _as_new_file(table, options, fitted, needed, keep)
 
@@ -83,11 +84,14 @@ def _as_new_file(
     table.names = [" ".join(name.split()) for name in table.names]
     indices, columns = _find(table, fitted, needed), list[Any]()
     kept = [(table.names[i], _as_written(table, i)) for i in table.find_all(keep, "--keep")]
+    kept[:0] = table.id_column(beside=[name for name, _ in kept])
+    numeric = [index for position, index in enumerate(indices) if position not in fitted.categories]
     for position, index in enumerate(indices):
         known = fitted.categories.get(position)
         # Where the file stores text, the model reads it as it did in fit.
         stays_text = position in fitted.spelled and index in table.categorical
-        column = _as_in_model(table, index, known, stays_text)
+        with listing_markers(table, numeric):
+            column = _as_in_model(table, index, known, stays_text)
         if known is not None:
             if MISSING_CATEGORY in known:
                 column = with_missing_as_category(column)
@@ -115,7 +119,7 @@ def _as_in_model(table: RawTable, index: int, known: Sequence[Cell] | None, is_t
 
 def _as_written(table: RawTable, index: int) -> NDArray[Any]:
     labels = table.value_labels.get(index)
-    return spell(table.columns[index], labels) if labels else table.columns[index]
+    return spell(table.columns[index], labels) if labels else table.cells(index)
 
 
 def _ends_in_sums(numbers: NDArray[Any]) -> bool:
@@ -128,6 +132,8 @@ def _ends_in_sums(numbers: NDArray[Any]) -> bool:
 
 def _find_target(table: RawTable, fitted: FittedTable) -> int | None:
     """A nameless file has one only if it is wider than the attributes."""
+    if in_sheet := [index for index in table.sheet if table.names[index] == fitted.target]:
+        return in_sheet[-1]
     if len(table.outputs) == 1:
         return table.outputs[0]
     is_as_wide = [len(table.names)] == fitted.widths[:1]
@@ -144,18 +150,22 @@ def _check_kind(table: RawTable, index: int, column: Column, fitted: FittedTable
     if found != wanted and not is_for_library and pd.notna(column).any():
         row = int(np.argmax(pd.notna(column)))
         raise ValueError(
-            f"{table.place(row, index)}: {table.columns[index].tolist()[row]!r} opens a column of {found}, "
+            f"{table.place(row, index)}: {table.cells(index).tolist()[row]!r} opens a column of {found}, "
             f"but the model has {wanted} there" + "; write them as in 2024-01-31" * (wanted == "dates")
         )
 
 
 def _find(table: RawTable, fitted: FittedTable, needed: list[str]) -> list[int]:
-    attributes = [i for i in range(len(table.names)) if i not in (*table.outputs, table.row_weights)]
+    names = table.names[: len(table.names) - len(table.sheet)]
+    attributes = [i for i in range(len(names)) if i not in (*table.outputs, table.row_weights, table.ids)]
     if needed and all(_UNNAMED.fullmatch(table.names[i]) for i in attributes):
         return _find_by_place(table, fitted, needed, attributes)
-    found = find_names(needed, [" ".join(name.split()) for name in fitted.names], table.names)
+    found = find_names(needed, [" ".join(name.split()) for name in fitted.names], names)
     if absent := [repr(name) for name, places in zip(needed, found, strict=True) if not places]:
-        raise ValueError(f"the file lacks the column(s) {abridge(absent)}, which the model needs")
+        turn = "; if the samples lie in the columns, give --transpose" * (
+            needed[0] in table.cells(0).tolist()
+        )
+        raise ValueError(f"the file lacks the column(s) {abridge(absent)}, which the model needs{turn}")
     for name, places in zip(needed, found, strict=True):
         repeats = (other for i, other in enumerate(table.names) if other == f"{name}_{i + 1}")
         if max(len(places), needed.count(name)) > 1 or any(other not in fitted.names for other in repeats):

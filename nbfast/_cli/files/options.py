@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from nbfast._data.numerals import is_number
+
 from .raw_table import ALWAYS_MISSING
 
 LAYOUT_OPTIONS = ("decimal", "header", "header_rows", "skip_rows", "skip_footer", "transpose")
@@ -16,9 +18,14 @@ class ReadOptions:
     task: str | None = None
     groups: str | int | None = None
     weights: str | int | None = None
+    order: str | bool | None = None
+    covariates: Sequence[str | int] = ()
+    samples: str | None = None
+    skip_unlabelled: bool = False
     drop: Sequence[str | int] = ()
     categorical: Sequence[str | int] = ()
     missing: Sequence[str] = ()
+    not_missing: Sequence[str] = ()
     missing_as_category: bool = False
     encoding: str | None = None
     delimiter: str | None = None
@@ -36,12 +43,17 @@ class ReadOptions:
     known_categories: frozenset[object] = frozenset()
     usual_decimal: str | None = None
     usual_encoding: str | None = None
+    # Nor these: the ids of a sample sheet, which show where the samples lie, and whether this is that sheet.
+    known_ids: frozenset[str] = frozenset()
+    is_sheet: bool = False
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"--decimal is '.' or ',', not {self.decimal!r}")
         if (self.skip_rows or 0) < 0 or (self.skip_footer or 0) < 0:
             raise ValueError("--skip-rows and --skip-footer cannot be negative")
+        if words := [text for text in self.not_missing if not is_number(text)]:
+            raise ValueError(f"--not-missing takes a number, not {words[0]!r}")
         if self.header_rows is not None and (self.header_rows < 1 or self.header is False):
             raise ValueError("--header-rows is at least 1, and cannot go with --no-header")
 
@@ -52,6 +64,6 @@ class ReadOptions:
     def refuse_others(self, kind: str, *heeded: str) -> None:
         """A flag that a format cannot obey is an error, so that nobody believes it was obeyed."""
         for name in ("encoding", "delimiter", *LAYOUT_OPTIONS, "sheet", "variable"):
-            if name not in heeded and (value := getattr(self, name)) is not None:
+            if name not in heeded and (value := getattr(self, name)) is not None and not self.is_sheet:
                 flag = "--no-header" if value is False else f"--{name.replace('_', '-')}"
                 raise ValueError(f"{flag} does not apply to this file, which is {kind}")

@@ -59,6 +59,13 @@ def parsing(kind: str) -> Iterator[None]:
         raise ValueError(f"cannot read the file as {kind}: {cause}") from error
 
 
+@contextmanager
+def streaming(path: Path) -> Iterator[Any]:
+    """A regular file, unpacked as it is read if it is gzipped."""
+    with path.open("rb") as file:
+        yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+
+
 def read_bytes(path: Path) -> tuple[bytes, str | None]:
     """Return the table's bytes, and its name if it lay in a zip archive."""
     check_bytes(path.stat().st_size)

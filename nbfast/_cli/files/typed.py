@@ -34,7 +34,7 @@ def read_parquet(content: bytes) -> RawTable:
         shared = without(range(stored.num_columns), in_deltas)
         buffer = pa.BufferReader(content)
         file = pq.ParquetFile(buffer, read_dictionary=shared, coerce_int96_timestamp_unit="us")
-        return _from_arrow(file.read(), "Parquet")
+        return from_arrow(file.read(), "Parquet")
 
 
 def read_stata(content: bytes) -> RawTable:
@@ -45,7 +45,7 @@ def read_stata(content: bytes) -> RawTable:
         label_sets = reader.value_labels()
         set_names = reader._lbllist  # Nothing public says which column has which set.
     check_cells(frame.size)
-    table = _from_arrow(pa.Table.from_pandas(frame, preserve_index=False), "Stata")
+    table = from_arrow(pa.Table.from_pandas(frame, preserve_index=False), "Stata")
     for index, name in enumerate(set_names):
         labels = {float(code): label for code, label in label_sets.get(name, {}).items() if label}
         if labels and table.columns[index].dtype != object:
@@ -53,7 +53,7 @@ def read_stata(content: bytes) -> RawTable:
     return table
 
 
-def _from_arrow(read: Any, form: str) -> RawTable:
+def from_arrow(read: Any, form: str) -> RawTable:
     notes, fields = read.schema.pandas_metadata or {"columns": [], "index_columns": []}, read.schema
     in_pandas = {entry.get("field_name"): entry for entry in notes["columns"]}
     columns, categorical = list[NDArray[Any]](), set[int]()

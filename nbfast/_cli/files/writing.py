@@ -10,11 +10,15 @@ from typing import Any, TextIO
 import pandas as pd
 
 from nbfast._base.files import FilePath, writing_whole
+from nbfast._data.sparse import NamedSparse
 
 from .dataset import Dataset
-from .raw_table import as_text
+from .matrix_market import lists_beside
+from .raw_table import adding, as_text
+from .source import check_cells
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_CELL_BYTES = 48
 _OPENERS = tuple("=+-@\t\r\n")
 _HARMLESS = re.compile(r"[-+]|-(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
@@ -24,8 +28,7 @@ _Row = Sequence[str | float | None]
 
 def check_output(
     path: FilePath,
-    source: FilePath,
-    *,
+    *sources: FilePath | None,
     suffixes: Collection[str] | None = TABLE_SUFFIXES,
     flag: str = "--output",
     force: bool = False,
@@ -33,7 +36,8 @@ def check_output(
     """Refuse an output that could not or must not be written, before the work that it would hold."""
     output = Path(path)
     folder = Path(os.path.realpath(output)).parent
-    if output.exists() and Path(source).exists() and output.samefile(source):
+    inputs = [one for source in filter(None, sources) for one in (Path(source), *lists_beside(Path(source)))]
+    if output.exists() and any(one.exists() and output.samefile(one) for one in inputs):
         problem = "is the input file"
     elif suffixes and output.suffix.lower() not in suffixes:
         problem = f"must end in one of {', '.join(suffixes)}"
@@ -52,10 +56,20 @@ def check_output(
 
 def write_table(path: FilePath, dataset: Dataset, features: Sequence[int]) -> None:
     """Write the columns of `dataset.X` at the positions `features`, in that order, and then the target."""
-    columns = dict(dataset.X.iloc[:, list(features)].items())
+    if isinstance(X := dataset.X, NamedSparse):
+        with adding("; --output writes the zeros too"):
+            check_cells(cells := len(X) * len(features), memory=cells * _CELL_BYTES)
+        columns: dict[Any, Any] = dict(
+            zip((X.columns[j] for j in features), X.matrix[:, list(features)].T.toarray(), strict=True)
+        )
+    else:
+        columns = dict(X.iloc[:, list(features)].items())
     for name in columns.keys() & dataset.spelled:
         columns[name] = columns[name].astype(object).mask(columns[name].notna(), dataset.spelled[name])
-    write_columns(path, [*columns.items(), (dataset.target, dataset.y)])
+    write_columns(
+        path,
+        [*dataset.table.id_column([*columns, dataset.target]), *columns.items(), (dataset.target, dataset.y)],
+    )
 
 
 def write_columns(path: FilePath, columns: NamedColumns) -> None:
