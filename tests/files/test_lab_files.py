@@ -107,5 +107,7 @@ def test_spectra_with_two_axes(flags):
     "path", sorted([*SHARED.glob("data/*.csv*"), *SHARED.glob("numeric/*.csv*")]), ids=lambda path: path.name
 )
 def test_no_honest_table_is_refused(path):
-    options = ReadOptions(task="regression") if "numeric" in path.parts else ReadOptions(categorical=["class"])
+    options = (
+        ReadOptions(task="regression") if "numeric" in path.parts else ReadOptions(categorical=["class"])
+    )
     assert len(read_dataset(path, options).y) == len(pd.read_csv(path, usecols=[0]))

@@ -88,6 +88,12 @@ def test_ids_and_genes_that_are_numbers(join, turned):
     assert_is_the_study(dataset, genes=["1", "7157", "4609"])
 
 
+@pytest.mark.parametrize("corner", [None, False])
+def test_nameless_ids_beside_one_column(join, corner):
+    sheet = SHEET.set_index("sample")[["kind"]].iloc[SHUFFLED].rename_axis(None)
+    assert_is_the_study(join(IN_COLUMNS, sheet.to_csv(index_label=corner)))
+
+
 def test_row_numbers_are_no_ids(join):
     table, sheet = IN_ROWS.reset_index().to_csv(), SHEET.iloc[SHUFFLED].reset_index(drop=True)
     assert_is_the_study(join(table, sheet.to_csv(), drop=[1]))

@@ -54,6 +54,13 @@ def test_layers_and_raw(tmp_path):
         read(path, transpose=True)
 
 
+def test_obs_of_every_type(tmp_path):
+    obs = OBS.assign(id=np.arange(120) // 2, kept=KINDS == "T", n=pd.array([None, *range(119)], "Int64"))
+    dataset = read(write_h5ad(tmp_path / "a.h5ad", obs=obs), target="kept", groups="id", covariates=["n"])
+    assert dataset.y.tolist() == list(map(str, KINDS == "T")) and dataset.groups.max() == 59
+    np.testing.assert_array_equal(dataset.covariates["n"], [np.nan, *range(119)])
+
+
 def test_cells_without_a_label(tmp_path):
     path = write_h5ad(tmp_path / "a.h5ad", obs=OBS.assign(kind=pd.Categorical([None, "nan", *KINDS[2:]])))
     with pytest.raises(ValueError, match=r"sample 'AC0-1', .*'kind'.* has no label \(2 such"):

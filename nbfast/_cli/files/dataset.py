@@ -231,7 +231,8 @@ def _kept_sparse(table: RawTable, roles: Roles, options: ReadOptions) -> list[in
 def _sparse_attributes(table: RawTable, indices: list[int]) -> tuple[NamedSparse, dict[int, NDArray[Any]]]:
     """And each one's filled cells, by its index."""
     matrix = table.sparse[:, indices]
-    matrix.data = without_marked(matrix.data, table.missing, ".")
+    if table.missing:  # Otherwise float32 stays as it is.
+        matrix.data = without_marked(matrix.data, table.missing, ".")
     for cell in np.flatnonzero(np.isinf(matrix.data))[:1]:
         convert(table, indices[matrix.indptr.searchsorted(cell, "right") - 1], False)  # which refuses it
     filled = dict(zip(indices, np.split(matrix.data, matrix.indptr[1:-1]), strict=True))

@@ -7,7 +7,7 @@ import h5py
 import pyarrow as pa
 
 from .options import ReadOptions
-from .raw_table import USUALLY_MISSING, RawTable, abridge
+from .raw_table import USUALLY_MISSING, RawTable, abridge, name_for_ids
 from .source import check_cells, parsing
 from .typed import from_arrow
 
@@ -30,10 +30,9 @@ def read_h5ad(file: IO[bytes], options: ReadOptions) -> RawTable:
                 "the file is no AnnData, or one from before 2020; open it in anndata and save it"
             )
         with parsing("h5ad"):
-            obs = anndata.io.read_elem(stored["obs"]).reset_index(names="\0")
-            sheet = from_arrow(
-                pa.Table.from_pandas(obs, preserve_index=False).rename_columns({"\0": "id"}), ""
-            )
+            obs = anndata.io.read_elem(stored["obs"])
+            obs = obs.reset_index(names=name_for_ids(obs))
+            sheet = from_arrow(pa.Table.from_pandas(obs, preserve_index=False), "h5ad")
         sheet.sheet, sheet.ids, sheet.missing = list(range(obs.shape[1])), 0, options.markers(USUALLY_MISSING)
         if options.is_sheet:
             return sheet

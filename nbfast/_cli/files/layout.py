@@ -32,7 +32,9 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str, las
     if len(rows) < 2:
         raise ValueError("the file has too few rows to be a table")
     declarations = None if options.header is False else take_declarations(rows)
-    rows, skipped = _without_remarks(rows, titles=options.skip_rows is None)
+    # Above nameless ids and one more column, a header looks like a title.
+    is_pair = len(rows[-1].cells) == 2 and (options.is_sheet or options.known_ids or options.transpose)
+    rows, skipped = _without_remarks(rows, titles=options.skip_rows is None and not is_pair)
     remarks = [f"skipped as a title or comment: {row_word} {abridge(skipped)}"] * bool(skipped)
     is_turned = options.transpose or _has_ids_in_header(rows, options.known_ids)
     if is_turned:
@@ -143,7 +145,7 @@ def from_attribute_rows(
 
 def _has_ids_in_header(rows: list[Row], ids: frozenset[str]) -> bool:
     """Whether they fill more of it than of the first column. Row numbers in both may match a few."""
-    across, down = set(rows[0].cells[1:]), {row.cells[0] for row in rows[1:]}
+    across, down = set(rows[0].cells[1:] or rows[0].cells), {row.cells[0] for row in rows[1:]}
     is_sample = rows[0].cells[0] in ids and bool(down & ids)
     return (
         bool(across & ids) and not is_sample and len(across & ids) / len(across) > len(down & ids) / len(down)

@@ -1,6 +1,6 @@
 """What every format is read into."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
@@ -131,7 +131,9 @@ class RawTable:
     def attach_ids(self, ids: Sequence[str], notes: Mapping[str, Sequence[str]]) -> None:
         """The samples' ids, and any other columns of text that describe them."""
         cells = [np.array(column, object) for column in (ids, *notes.values())]
-        sheet = RawTable(["id", *notes], cells, [], self.row_numbers, sheet=list(range(len(cells))), ids=0)
+        sheet = RawTable(
+            [name_for_ids(notes), *notes], cells, [], self.row_numbers, sheet=list(range(len(cells))), ids=0
+        )
         self.attach(sheet)
 
     def id_column(self, beside: Sequence[str]) -> list[tuple[str, NDArray[Any]]]:
@@ -206,6 +208,10 @@ def adding(hint: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"{error}{hint}") from error
+
+
+def name_for_ids(others: Container[str]) -> str:
+    return "_id" if "id" in others else "id"
 
 
 def abridge(items: Sequence[object], most: int = 12) -> str:

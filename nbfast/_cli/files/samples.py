@@ -58,7 +58,7 @@ def _read_sheet(path: Path, options: ReadOptions) -> RawTable:
 
 
 def _turned(table: RawTable) -> RawTable:
-    """One with stored types, such as Parquet. Text and sheets are turned before their header is looked for."""
+    """One with stored types, such as Parquet. Text is turned before its header is looked for."""
     notes = [
         index for index, cells in enumerate(table.columns) if cells.dtype == object or index in table.ignored
     ]

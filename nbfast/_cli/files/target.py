@@ -21,7 +21,9 @@ def sheet_target(table: RawTable, free: list[int]) -> int:
     if len(chosen := [index for index in free if table.names[index].lower() in _LABEL_NAMES] or free) == 1:
         return chosen[0]
     if not free:
-        raise ValueError("the samples have no labels; give a sample sheet or a CLS file with --samples, or choose a --target")
+        raise ValueError(
+            "the samples have no labels; give a sheet or a CLS file with --samples, or choose a --target"
+        )
     names = abridge([table.names[index] for index in free], 40)
     raise ValueError(f"the samples are described by several columns; choose one with --target: {names}")
 
