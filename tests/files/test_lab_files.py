@@ -56,7 +56,8 @@ def test_gct_and_cls(flags):
     dataset = read("leukemia.gct", *flags)
     assert dataset.X.shape == (48, 300) and dataset.y.tolist() == ["ALL"] * 24 + ["AML"] * 24
     np.testing.assert_array_equal(
-        dataset.X, pd.read_csv(LAB / "leukemia.gct", sep="\t", skiprows=2).iloc[:, 2:].T
+        dataset.X,
+        pd.read_csv(LAB / "leukemia.gct", sep="\t", skiprows=2, float_precision="round_trip").iloc[:, 2:].T,
     )
 
 
