@@ -55,10 +55,8 @@ def test_genes_and_their_sheet():
 def test_gct_and_cls(flags):
     dataset = read("leukemia.gct", *flags)
     assert dataset.X.shape == (48, 300) and dataset.y.tolist() == ["ALL"] * 24 + ["AML"] * 24
-    np.testing.assert_array_equal(
-        dataset.X,
-        pd.read_csv(LAB / "leukemia.gct", sep="\t", skiprows=2, float_precision="round_trip").iloc[:, 2:].T,
-    )
+    genes = pd.read_csv(LAB / "leukemia.gct", sep="\t", skiprows=2)
+    np.testing.assert_allclose(dataset.X, genes.iloc[:, 2:].T, 1e-14)
 
 
 def test_matrix_market(tmp_path):

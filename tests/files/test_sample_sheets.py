@@ -130,7 +130,7 @@ def test_repeated_ids(join):
     with pytest.raises(ValueError, match="more than one row for s-3"):
         join(IN_ROWS, SHEET.iloc[[*SHUFFLED, 3]])
     visits = IN_ROWS.iloc[[*range(8), 3]]
-    with pytest.raises(ValueError, match=r"has s-3 more than once; .*give --groups 1$"):
+    with pytest.raises(ValueError, match=r"repeats s-3; .*give --groups 1$"):
         join(visits)
     assert_is_the_study(dataset := join(visits, groups=1), [*range(8), 3])
     assert dataset.groups.tolist() == [*range(8), 3]

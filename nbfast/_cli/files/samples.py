@@ -137,7 +137,7 @@ def _match(table: RawTable, key: int, listed: list[str], options: ReadOptions) -
     # As the ids are no attribute, the library's guard would not see that these rows belong together.
     if (twice := _repeated(ids)) and options.groups is None and not is_for_model:
         remedy = f"if such rows are of one subject, give --groups {key + 1}"
-        raise ValueError(f"{table.title(key)} has {abridge(twice, 3)} more than once; {remedy}")
+        raise ValueError(f"{table.title(key)} repeats {abridge(twice, 3)}; {remedy}")
     unused = [name for name in places if name not in used]
     spare = f"the table lacks {len(unused):,} of the sheet's ids: {abridge(unused)}"
     if absent := [name or table.place(row) for row, name in enumerate(ids) if name not in places]:
