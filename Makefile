@@ -6,7 +6,7 @@ unexport PYTHONDONTWRITEBYTECODE  # pip compiles nothing, so each module is cach
 PIP := $(BIN)/python -m pip install --quiet --no-compile
 KERNELS := $(wildcard $(foreach folder,nbfast/_base nbfast/_kernels/*,$(addprefix $(folder)/*.,pyx pxi pxd h)))
 
-.PHONY: demo build test lint bench experiment quality certainty discoveries order dist wheels sanitize clang emulate clean
+.PHONY: demo build test lint bench experiment quality certainty discoveries order sparse dist wheels sanitize clang emulate clean
 
 demo: build $(VENV)/.pandas
 	$(BIN)/python examples/demo.py
@@ -45,6 +45,9 @@ discoveries: build $(VENV)/.pandas
 
 order: build $(VENV)/.pandas $(VENV)/.peers
 	$(BIN)/python bench/dependent_rows.py $(ARGS)
+
+sparse: build $(VENV)/.pandas
+	$(BIN)/python bench/sparse_tables.py $(DATA) $(ARGS)
 
 dist: $(VENV)/.dist
 	.ci/dist

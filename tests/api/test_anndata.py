@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from generated_sparse import cell_types
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
-from sparse_tables import cell_types
 
 import nbfast
 

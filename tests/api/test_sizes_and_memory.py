@@ -1,5 +1,7 @@
 """What is too large is refused by its size, and memory is given back."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from api_helpers import fit_classifier, linux_only, run_python
@@ -55,6 +57,7 @@ def test_too_many_classes(function):
 
 @pytest.mark.parametrize("function", LABELLED)
 def test_a_sparse_table_too_large_to_densify(little_memory, function):
+    function = partial(function, method="radius") if function is nbfast.select_features else function
     with pytest.raises(MemoryError, match=r"50,000 dense numbers, would take [48]0\.0 GB, and 100 MB"):
         function(sparse.csr_array((100_000, 50_000)), np.arange(100_000) % 2)
 

@@ -5,10 +5,10 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from generated_sparse import FORMS, cell_types, counts
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
-from sparse_tables import FORMS, cell_types, counts
 
 import nbfast
 from nbfast._relevance import contexts

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from generated_sparse import FORMS, counts
 from numpy.testing import assert_allclose, assert_array_equal
-from sparse_tables import FORMS, counts
 from test_relevance_kernels import unexplained
 
 from nbfast._base.arrays import gather

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from generated_sparse import cell_types
 from scipy import sparse
 from sklearn.metrics import recall_score
-from sparse_tables import cell_types
 
 import nbfast
 
