@@ -16,10 +16,12 @@ from nbfast._kernels.sparse.values import SparseValues, as_sparse_column
 from nbfast._methods.predictor import Predictor
 from nbfast._methods.soft.blocks import make_whole_blocks
 from nbfast._methods.soft.model import Setting
-from nbfast._methods.soft.predictor import ZOOMS, most_voters, usual_width
+from nbfast._methods.soft.predictor import ZOOMS, usual_width
 from nbfast._methods.soft.sampling import Population
 from nbfast._tables.table import Table
 from nbfast._targets.loss import Votes
+
+MOST_VOTERS = 32_768  # fewer lower the score; with more, its time would grow with the square of the rows
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,7 @@ class SparseVoters:
 
     @classmethod
     def fit(cls, table: Table, rows: Population, workers: Workers) -> Self:
-        sample = rows.draw(None, most_voters(rows, len(table.usable)))
-        (block,), scales = make_whole_blocks(table, sample, workers)
+        (block,), scales = make_whole_blocks(table, rows.draw(None, rows.limit(MOST_VOTERS)), workers)
         return cls(block, scales, table.usable)
 
     def votes(self, values: Any, rows: Indices, workers: Workers, zooms: Any = ZOOMS) -> Votes:
