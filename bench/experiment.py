@@ -1,4 +1,4 @@
-"""The experiment of Zhang and Dou (2017): AUC and attribute count before and after selection, by radius.
+"""The experiment of Zhang and Dou (2017): AUC and column count before and after selection, by radius.
 
 The paper leaves the kind of radius and the stopping rule open, so there is a table for each reading.
 """
@@ -89,11 +89,11 @@ def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def tables(results: Results) -> str:
-    """AUC, attribute count and empty share: a row a set, and a column a radius."""
+    """AUC, column count and empty share: for each set and radius."""
     rows = [*results.items(), ("**mean**", means_by_radius(results))]
     cells = {
         "AUC": lambda outcome: f"{outcome.auc_before:.3f} → {outcome.auc_after:.3f}",
-        "attributes": lambda outcome: f"{round(outcome.size_before, 1)} → {round(outcome.size_after, 1)}",
+        "columns": lambda outcome: f"{round(outcome.size_before, 1)} → {round(outcome.size_after, 1)}",
         "empty": lambda outcome: f"{outcome.empty_before:.0%} → {outcome.empty_after:.0%}",
     }
     any_empty = any(outcome.empty_before or outcome.empty_after for _, row in rows for outcome in row)
@@ -119,7 +119,7 @@ def findings(results: Results) -> dict[str, str]:
         "runs where AUC rises": f"{sum(gain > TIE for gain in gains)} of {len(runs)}",
         "runs where it drops": f"{sum(gain < -TIE for gain in gains)} of {len(runs)}",
         "mean gain": f"{fmean(gains):+.3f}",
-        "attributes kept": f"{mean(runs).size_after / mean(runs).size_before:.0%}",
+        "columns kept": f"{mean(runs).size_after / mean(runs).size_before:.0%}",
         "sets falling, before": sets_falling("auc_before"),
         "sets falling, after": sets_falling("auc_after"),
     }
@@ -154,7 +154,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         raise SystemExit(f"cannot read the sets in {options.folder}: {error}") from None
 
     print(f'Leave-one-out `criterion="{options.criterion}"`. The scores are in-sample.')
-    print("A column is a radius, and a cell is: all attributes → selected attributes.")
+    print("Under each radius stands: all columns → selected columns.")
     by_reading = {}
     for reading in READINGS:
         by_reading[reading] = run(sets, reading, options.criterion)

@@ -1,4 +1,4 @@
-"""Exact, fast attribute selection by neighborhood classification AUC."""
+"""Picks the few columns of a table that predict best, and makes a model of them."""
 
 import importlib
 import sys
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from nbfast._estimators.selector_cv import NeighborhoodSelectorCV
     from nbfast._evaluation.evaluate import evaluate
     from nbfast._evaluation.findings import Evaluation
+    from nbfast._explanation.findings import Explanation
     from nbfast._functions.config import show_config
     from nbfast._functions.geometry import pairwise_distances, radius_graph, radius_mask
     from nbfast._functions.scorer import SubsetScorer
@@ -41,6 +42,7 @@ __all__ = [
     "DataWarning",
     "Discovery",
     "Evaluation",
+    "Explanation",
     "NeighborhoodClassifier",
     "NeighborhoodModel",
     "NeighborhoodRegressor",
@@ -72,7 +74,7 @@ __all__ = [
 _HOMES = (
     *("_base.messages", "_search.selection", "_methods.radius.diagnosis", "_functions.config"),
     *("_functions.select", "_functions.geometry", "_functions.scorer", "_functions.voting"),
-    *("_relevance.findings", "_relevance.relevance"),
+    *("_relevance.findings", "_relevance.relevance", "_explanation.findings"),
     *("_evaluation.evaluate", "_estimators.classifier", "_estimators.selector", "_estimators.selector_cv"),
     *("_estimators.model", "_estimators.relevance_selector", "_comparison.compare"),
 )
@@ -84,7 +86,7 @@ def __getattr__(name: str) -> Any:
     for home in _HOMES if name in __all__ else ():
         if hasattr(module := importlib.import_module(f"nbfast.{home}"), name):
             return globals().setdefault(name, getattr(module, name))
-    raise AttributeError(f"module 'nbfast' has no attribute {name!r}")
+    raise AttributeError(f"module 'nbfast' has no column {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -65,7 +65,7 @@ def test_the_script_runs_on_the_bundled_sets_from_any_folder(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert (done.returncode, done.stderr) == (0, "")
     assert "in-sample" in done.stdout
-    # AUC and attributes under four readings, and the empty share under the two with a fixed radius.
+    # AUC and columns under four readings, and the empty share under the two with a fixed radius.
     assert [len(cells(done.stdout, name)) for name in ("iris", "wine", "wdbc", "**mean**")] == [10] * 4
     assert cells(done.stdout, "wine")[6][0].startswith("100% → ")
 
@@ -101,7 +101,7 @@ def test_findings_count_ties_as_neither_gain_nor_fall(experiment):
         "runs where AUC rises": "5 of 8",
         "runs where it drops": "1 of 8",
         "mean gain": "+0.095",
-        "attributes kept": "20%",
+        "columns kept": "20%",
         "sets falling, before": "1 of 2",
         "sets falling, after": "1 of 2",
     }

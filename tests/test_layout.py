@@ -24,6 +24,7 @@ LAYERS = [
         "_methods",
         "_functions",
         "_relevance",
+        "_explanation",
         "_evaluation",
         "_estimators",
         "_comparison",

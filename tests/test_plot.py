@@ -67,7 +67,7 @@ def with_names(selection, names):
 
 
 def draw_named(kind, names, selection, ax=None):
-    """One of the plots, with these names for its attributes or its classes."""
+    """One of the plots, with these names for its columns or its classes."""
     random = np.random.RandomState(0)
     y = np.repeat(names, 5)
     if kind == "selection_path":
@@ -200,7 +200,7 @@ class TestSelectionPath:
         plot.selection_path(nbfast.select_features(X, Y, direction="backward", criterion="accuracy"), ax=ax)
         assert (ax.get_xlabel(), ax.get_ylabel()) == (
             "accuracy, in-sample (optimistic)",
-            "attributes kept, in column order",
+            "columns kept, in column order",
         )
 
     def test_thinned_names_stay_beside_their_points(self, selection, ax):

@@ -10,7 +10,7 @@ import nbfast
 from nbfast._base.files import writing_whole
 
 from . import console
-from .drawing import draw
+from .drawing import draw, on_axes
 from .files import ReadOptions, check_output, read_dataset
 from .files.writing import write_columns
 
@@ -61,7 +61,9 @@ def compare(file: str, output: str, sets: Sequence[str] = (), force: bool = Fals
     if len(ranks := found.ranks()) and ranks.shape[1] > 1:
         plots = {"ranks": nbfast.plot.critical_difference, "sweep": nbfast.plot.held_out_sweep}
         for name in list(plots)[: 1 if found.sweep.empty else 2]:
-            made |= {f"{name}.{kind}": draw(found, kind, plots[name]) for kind in ("png", "pdf")}
+            made |= {
+                f"{name}.{kind}": draw(on_axes(plots[name], found, 9, 4), kind) for kind in ("png", "pdf")
+            }
     for name in set(WRITTEN[1:]) - made.keys():  # of an earlier run
         (folder / name).unlink(missing_ok=True)
     for name, content in made.items():

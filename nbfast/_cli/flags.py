@@ -51,13 +51,17 @@ def parse(argv: Sequence[str] | None) -> dict[str, Any]:
     for name, summary, groups in (
         (
             "select",
-            "choose the attributes that predict a file's target best",
+            "choose the columns that predict a file's target best",
             (_add_outputs, _add_size_folds, *search),
         ),
-        ("relevance", "find every attribute that is linked with the target", (_add_question, _add_outputs)),
+        ("relevance", "find every column that is linked with the target", (_add_question, _add_outputs)),
         ("evaluate", "score the model of fit on held-out rows", (_add_folds, _add_judging, *search)),
         ("fit", "select, score on held-out rows, and save a model", (_add_model, _add_folds, *search[:3])),
-        ("predict", "predict a file's rows with a saved model", (_add_model, _add_predictions)),
+        (
+            "predict",
+            "predict a file's rows with a saved model, and score it if they have labels",
+            (_add_model, _add_predictions),
+        ),
         ("compare", "score several algorithms on a folder of files", (_add_design,)),
     ):
         usage = f"%(prog)s FILE {'--model PATH ' * (_add_model in groups)}[flags]"
@@ -183,6 +187,13 @@ def _add_predictions(parser: _Parser) -> None:
     add("--target", metavar="COLUMN", help="the labels to score the model by (default: the column of fit)")
     share = "the share of numbers that low to high covers"
     add("--interval", type=float, metavar="P", help=f"{share} (default: 0.9)")
+    add(
+        "--groups",
+        metavar="COLUMN",
+        help="rows that agree here count as one for the scores (default: as in fit)",
+    )
+    add("--report", metavar="PATH", help="write a page with the scores and their plots: .html")
+    add("--explain", action="store_true", help="add each row's three main reasons to the output")
     add("--keep", metavar="COLUMNS", action="append", help="copy these, such as ids, to the output")
     add("--n-jobs", type=int, metavar="N", help=f"threads; -1 is every core {_default('n_jobs')}")
 
@@ -243,8 +254,8 @@ def _add_radius(parser: _Parser) -> None:
 def _add_search(parser: _Parser) -> None:
     add = parser.add_argument_group("search").add_argument
     add("--method", choices=METHODS, help="radius is the paper's (default: soft, unless a flag needs radius)")
-    add("--n-features-to-select", type=int, metavar="N", help="select exactly N attributes")
-    add("--max-features", type=int, metavar="N", help="select at most N attributes")
+    add("--n-features-to-select", type=int, metavar="N", help="select exactly N columns")
+    add("--max-features", type=int, metavar="N", help="select at most N columns")
     add("--fixed-features", metavar="COLUMNS", action="append", help="always select these; repeatable")
     add("--feature-groups", metavar="COLUMNS", action="append", help="select these together; once a group")
     add("--n-jobs", type=int, metavar="N", help=f"threads; -1 is every core {_default('n_jobs')}")
@@ -256,12 +267,12 @@ def _add_paper_search(parser: _Parser) -> None:
     add("--criterion", choices=criteria, metavar="NAME", help=f"{', '.join(CRITERIA)} (default: auc)")
     add("--beta", type=float, metavar="B", help=f"the precision of --criterion dependency {_default('beta')}")
     add("--on-empty", choices=ON_EMPTY, help=f"for a row with no neighbor {_default('on_empty')}")
-    add("--stop", choices=STOPS, help=f"when no step gains, or on matching all attributes {_default('stop')}")
+    add("--stop", choices=STOPS, help=f"when no step gains, or on matching all columns {_default('stop')}")
     add("--tol", type=float, metavar="T", help=f"the difference that --stop ignores {_default('tol')}")
-    add("--direction", choices=DIRECTIONS, help=f"add or remove attributes {_default('direction')}")
+    add("--direction", choices=DIRECTIONS, help=f"add or remove columns {_default('direction')}")
     add("--floating", action="store_true", help="undo earlier steps where that gains")
     add("--patience", type=int, metavar="N", help=f"try N more steps that do not gain {_default('patience')}")
-    add("--prune", action="store_true", help="remove redundant attributes after a forward search")
+    add("--prune", action="store_true", help="remove redundant columns after a forward search")
 
 
 def _add_reading(parser: _Parser) -> None:
@@ -279,6 +290,6 @@ def _add_reading(parser: _Parser) -> None:
     add("--header-rows", type=int, metavar="N", help="the names, and the rows of types or units under them")
     add("--skip-rows", type=int, metavar="N", help="lines to skip at the top")
     add("--skip-footer", type=int, metavar="N", help="lines to skip at the end")
-    add("--transpose", action="store_true", help="the attributes, such as genes, lie in the rows")
+    add("--transpose", action="store_true", help="turn a table whose samples lie in the columns")
     add("--sheet", help="a sheet's name, or its number from 1")
     add("--variable", metavar="NAME", help="the MATLAB matrix, or the layer of an .h5ad, or its raw")

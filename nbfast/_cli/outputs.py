@@ -1,26 +1,19 @@
 """What a command writes beside its text: checked before the work, and then written all or none."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import nbfast
 from nbfast._base.files import writing_whole
 
 from . import console, page
 from . import report as wording
-from .drawing import draw
+from .drawing import draw, pictures_of
 from .files import Dataset, check_output, write_table
 from .files.writing import TABLE_SUFFIXES
 
-PLOTS = {
-    "Selection": "The score as each column is added",
-    "Relevance": "The q-values of the surest columns",
-    "Evaluation": "The held-out predictions, and how often each column was chosen",
-}
-CURVE = "The held-out score at each size"
 SUFFIXES = {"plot": (".png", ".svg", ".pdf"), "report": (".html", ".htm"), "output": TABLE_SUFFIXES}
 
 
@@ -58,34 +51,46 @@ class Outputs:
         lines: Sequence[str],
         result: Any,
         brief: Sequence[str] = (),
-        save: Callable[[], object] | None = None,
+        model: Any = None,
+        model_path: str = "",
     ) -> None:
-        """The plot and the page stay drafts until the table is written, and `save` has written the rest.
-
-        `brief` is what the terminal gets, if not the `lines`.
-        """
+        """`brief` is what the terminal gets, if not the `lines`. A model is saved too."""
         try:
-            with ExitStack() as stack:
-                if self.plot is not None:
-                    drawn = draw(result, Path(self.plot).suffix[1:].lower())
-                    stack.enter_context(writing_whole(self.plot)).write_bytes(drawn)
-                if self.report is not None:
-                    results = result, *_path_of(result)
-                    plots = {PLOTS[type(one).__name__]: draw(one, "png") for one in results}
-                    if getattr(selection := results[-1], "curve", ()):
-                        plots[CURVE] = draw(selection, "png", nbfast.plot.curve)
-                    heading = f"{title} {dataset.target} in {Path(self.file).absolute().name}"
-                    text = page.render(heading, dataset.facts(), dataset.warnings, lines, plots)
-                    stack.enter_context(writing_whole(self.report)).write_text(text, "utf-8")
+            with self.drafts(
+                f"{title} {dataset.target} in", dataset.facts(), dataset.warnings, lines, result, model
+            ):
                 if self.output is not None:
                     write_table(self.output, dataset, result.features)
-                if save:
-                    save()
+                if model is not None:
+                    model.save(model_path)
         finally:  # A full disk must not cost the result of a long search.
             shown = "\n".join(["", *(brief or lines)])
             console.say(wording.as_json(result, dataset) if self.as_json else shown)
 
+    @contextmanager
+    def drafts(
+        self,
+        title: str,
+        facts: Mapping[str, str],
+        warnings: Sequence[str],
+        lines: Sequence[str],
+        result: Any,
+        model: Any = None,
+    ) -> Iterator[None]:
+        """The plot and the page, which stay drafts until the rest is written. The file ends the title."""
+        with ExitStack() as stack:
+            if self.plot is not None:
+                drawn = draw(next(iter(pictures_of(result).values())), Path(self.plot).suffix[1:].lower())
+                stack.enter_context(writing_whole(self.plot)).write_bytes(drawn)
+            if self.report is not None:
+                plots = {name: draw(picture, "png") for name, picture in pictures_of(result, model).items()}
+                text = page.render(
+                    f"{title} {Path(self.file).absolute().name}", facts, warnings, lines, plots
+                )
+                stack.enter_context(writing_whole(self.report)).write_text(text, "utf-8")
+            yield
 
-def _path_of(result: Any) -> list[Any]:
-    """An evaluation's subset, without the less exact held-out score of the rows that chose its size."""
-    return [replace(result.selection, held_out_score=None)] if hasattr(result, "selection") else []
+
+def refuse_same(output: str, model: str, flag: str) -> None:
+    if Path(output).resolve() == Path(model).resolve():
+        raise ValueError(f"{flag} {output!r} is the model's file")

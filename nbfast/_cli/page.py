@@ -18,14 +18,15 @@ body { font: 15px/1.5 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto
 h1, p, li, td { overflow-wrap: anywhere }
 h2 { margin-top: 2rem; border-bottom: 1px solid #ccc }
 p { margin: .3rem 0 }
-.rows { max-height: 36rem; overflow: auto; margin: .8rem 0 }
+.rows { max-height: 80rem; overflow: auto; margin: .8rem 0 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th { white-space: nowrap }
 th, td { padding: .15rem .7rem; text-align: left; vertical-align: top }
 thead th { position: sticky; top: 0; background: #e4e9ef }
 tr:nth-child(even) { background: #f5f7f9 }
 .rows td { min-width: 5rem }
 .number { text-align: right; white-space: nowrap }
-img { display: block; max-width: 100%; margin: 1rem 0; zoom: .67 }
+img { display: block; max-width: 100%; margin: 3rem 0; zoom: .67 }
 footer { margin-top: 2rem; color: #666 }
 @media print { .rows { max-height: none } }
 </style>"""

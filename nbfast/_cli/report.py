@@ -17,8 +17,8 @@ from .wording import reword
 
 
 def as_json(result: "nbfast.Selection | nbfast.Evaluation | nbfast.Relevance", dataset: Dataset) -> str:
-    rows, attributes = dataset.X.shape
-    data = {"rows": rows, "attributes": attributes, "target": dataset.target, "classes": dataset.classes}
+    rows, n_columns = dataset.X.shape
+    data = {"rows": rows, "attributes": n_columns, "target": dataset.target, "classes": dataset.classes}
     return json.dumps({**json.loads(result.to_json()), "data": data})
 
 
@@ -27,7 +27,8 @@ def selection(result: nbfast.Selection, dataset: Dataset, most: float) -> list[s
     return _subset(result, dataset, most) + hint * (result.held_out_score is None)
 
 
-def model(result: "nbfast.Evaluation", threshold: Any, dataset: Dataset, most: float) -> list[str]:
+def model(result: "nbfast.Evaluation", fitted: Any, dataset: Dataset, most: float) -> list[str]:
+    threshold, importances = getattr(fitted, "threshold_", None), fitted.feature_importances_
     folds, settings = len(result.selections), result.selection.settings
     lines = [
         f"Held-out {result.scoring}, fitting anew in each of {folds} folds: {result.held_out_score:.4f}",
@@ -35,7 +36,7 @@ def model(result: "nbfast.Evaluation", threshold: Any, dataset: Dataset, most: f
         *describe_decisions(result),
         "",
         # Its own held-out score is from the rows that chose its size, and so the less exact.
-        *_subset(replace(result.selection, held_out_score=None), dataset, most),
+        *_subset(replace(result.selection, held_out_score=None), dataset, most, importances),
     ]
     if not result.selection.features:
         lines.append(f"The model gives every row the {'mean' if dataset.is_quantity else 'class shares'}.")
@@ -56,10 +57,12 @@ def relevance(result: "nbfast.Relevance", dataset: Dataset, most: int = findings
     return findings.describe(result, "column", [index + 1 for index in dataset.indices], most)
 
 
-def _subset(result: nbfast.Selection, dataset: Dataset, most: float) -> list[str]:
+def _subset(result: nbfast.Selection, dataset: Dataset, most: float, importances: Any = None) -> list[str]:
     why = reword(STOP_REASONS[result.stop_reason], dataset)
     ending = f"Selected {len(result.features)} of {dataset.X.shape[1]}, and stopped as {why}."
-    lines = describe(result, "column", [dataset.indices[j] + 1 for j in result.features], ending, most)
+    lines = describe(
+        result, "column", [dataset.indices[j] + 1 for j in result.features], ending, most, importances
+    )
     lines += ["--report lists all the selected columns."] * (len(result.features) > most)
     if result.constant:
         lines.append(f"Ignored as constant: {abridge([dataset.title(j) for j in result.constant])}.")

@@ -1,4 +1,4 @@
-"""How a saved model does on a file that holds the labels too."""
+"""How a saved model does on a file that holds the target too."""
 
 import math
 from typing import Any
@@ -6,50 +6,62 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nbfast._base.arrays import Bools, Floats
+from nbfast._base.arrays import Bools, Floats, Indices
+from nbfast._base.text import format_table, printable
 from nbfast._data.labels import as_list
 from nbfast._data.matching import UNSEEN, match_loosely
 from nbfast._evaluation.decision import decide
 from nbfast._evaluation.findings import rounded
-from nbfast._targets.classes.rates import describe_rates, find_rates
-from nbfast._targets.numbers.scores import explained
-from nbfast.metrics import roc_auc
+from nbfast._evaluation.validation import Validation, validate_classes, validate_numbers
+
+IN_SAMPLE = "If fit saw these rows, the scores are in-sample, and too good."
 
 
-def describe_scores(model: Any, made: Floats, given: Any, title: str) -> str:
-    """`made` has each row's probabilities, or its number with the ends of its interval."""
-    if not hasattr(model, "classes_"):
-        return _describe_numbers(made, given, title)
-    given = pd.Categorical(given)
-    classes, positive = as_list(model.classes_), model._positive
+def score_classes(model: Any, proba: Floats, given: Any, groups: Indices) -> tuple[Validation | None, Bools]:
+    """And the rows that have a class which the model knows."""
+    given, classes = pd.Categorical(given), as_list(model.classes_)
     labels = np.array([*match_loosely(classes, list(given.categories)), UNSEEN], np.intc)[given.codes]
-    known = labels != UNSEEN
+    if not (known := labels != UNSEEN).any():
+        return None, known
+    winners = decide(proba[known], model.threshold_, model._positive)
+    return validate_classes(
+        labels[known], proba[known], winners, model.classes_, model._positive, groups[known]
+    ), known
+
+
+def score_numbers(
+    made: Floats, coverages: tuple[float, ...], asked: float, given: Any, groups: Indices
+) -> tuple[Validation | None, Bools]:
+    """Likewise. `made` has each row's number, and then the two ends at each coverage."""
+    known = ~np.isnan(given) if given.dtype.kind == "f" else np.zeros(len(made), bool)
     if not known.any():
-        return f"Not scored, as {title} holds no class that the model knows."
-    labels, proba = labels[known], made[known]
-    winners = decide(proba, model.threshold_, positive)
-    figures = [f"AUC {roc_auc(labels, proba, labels=range(len(classes))):.4f}"] if np.ptp(labels) else []
-    figures.append(f"accuracy {np.mean(winners == labels):.3f}")
-    rates = find_rates(labels, winners, proba, None, positive)
-    figures.append(describe_rates(rates, None if positive is None else classes[positive]))
-    return _against(title, known, figures)
+        return None, known
+    ends = {share: made[known, 1 + 2 * i : 3 + 2 * i] for i, share in enumerate(coverages)}
+    return validate_numbers(given[known], made[known, 0], ends, asked, groups[known]), known
 
 
-def _describe_numbers(made: Floats, given: Any, title: str) -> str:
-    if given.dtype.kind != "f" or not (known := ~np.isnan(given)).any():
-        return f"Not scored, as {title} holds no number."
-    values, (predicted, *ends) = given[known], made[known].T
-    figures = [] if math.isnan(r2 := explained(values, predicted, None)) else [f"R² {r2:.4f}"]
-    figures.append(f"RMSE {rounded(math.sqrt(np.mean((values - predicted) ** 2)))}")
-    figures.append(f"MAE {rounded(np.mean(abs(values - predicted)))}")
-    if ends:
-        figures.append(f"{np.mean((ends[0] <= values) & (values <= ends[1])):.0%} lie within their interval")
-    return _against(title, known, figures)
-
-
-def _against(title: str, known: Bools, figures: list[str]) -> str:
+def describe_scores(found: Validation, known: Bools, title: str, n_groups: int | None) -> list[str]:
     others = f", without {np.sum(~known):,} whose label is missing or new" * (not known.all())
-    return (
-        f"Against {title}, on {known.sum():,} rows{others}: {'; '.join(figures)}.\n"
-        "If fit saw these rows, the figures are in-sample, and too good."
-    )
+    groups = "" if n_groups is None else f" in {n_groups:,} groups"
+    rows = [
+        [name, _shown(name, value), "" if math.isnan(low) else f"{_shown(name, low)} to {_shown(name, high)}"]
+        for name, (value, low, high) in found.scores.items()
+    ]
+    lines = [
+        f"Against {title}, on {known.sum():,} rows{groups}{others}:",
+        format_table(["score", "value", "95% interval"], rows),
+    ]
+    if found.classes is not None:
+        which = (
+            "means over the classes"
+            if found.pos_label is None
+            else f"for class {printable(str(found.pos_label))}"
+        )
+        lines.append(f"The sensitivity and the specificity are {which}.")
+    if "calibration slope" in found.scores:
+        lines.append("A calibration slope of 1 is right. Under 1, the model is too sure of itself.")
+    return [*lines, IN_SAMPLE]
+
+
+def _shown(name: str, value: float) -> str:
+    return rounded(value) if name in ("RMSE", "MAE") else f"{value:.3f}"

@@ -1,7 +1,13 @@
 """The library's messages in the command's terms: flags for options, the file's numbers for positions."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from nbfast._base.messages import Column, Message, Option, Remedy, Row, TableName
 from nbfast._cli.files.raw_table import Source
+
+from . import console
 
 REMEDIES = {
     "subject": "give --groups {first}, or --drop {all} for select by radius; if it is a true predictor, "
@@ -30,3 +36,27 @@ def reword(part: object, dataset: Source) -> str:
         case TableName("y") if dataset.target_index is not None:
             return f"the target, {dataset.table.title(dataset.target_index)},"
     return "the table" if isinstance(part, TableName) else str(part)
+
+
+def warn_once(source: Source, text: str) -> None:
+    """Once; and it is kept for the report."""
+    if text not in source.table.warnings:
+        source.table.warnings.append(text)
+        console.warn(text)
+
+
+@contextmanager
+def in_terms_of(source: Source) -> Iterator[None]:
+    """Put what the library has to say in the command's terms."""
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        warn_once(source, reword(message, source))
+
+    with warnings.catch_warnings(action="always", category=UserWarning):
+        warnings.showwarning = show
+        try:
+            yield
+        except ValueError as error:
+            raise ValueError(reword(error, source)) from error
+        except MemoryError as error:
+            raise MemoryError(reword(error, source)) from error

@@ -49,7 +49,7 @@ def of_selector(fitted: Any, X: Any, owners: Indices) -> Sequence[int]:
         X = X if step is steps[-1] else step.transform(X)
     if MIXED in owners:
         raise ValueError(
-            "it keeps columns that are made of several attributes, so it selects none; if a "
+            "it keeps columns that are made of several of X, so it selects none; if a "
             'FunctionTransformer keeps the columns in place, give it feature_names_out="one-to-one"'
         )
     return list(dict.fromkeys(owners[owners != CONSTANT].tolist()))

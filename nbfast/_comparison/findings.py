@@ -126,7 +126,7 @@ class Comparison:
         judges = list(self.results["judge"].unique())
         for judge in judges + [None] * (len(judges) > 1):
             yield from self._scores(judge)
-        yield from ("Attributes selected:", _tabulate(self.table("size"), ".1f"))
+        yield from ("Columns selected:", _tabulate(self.table("size"), ".1f"))
         yield from ("Seconds to select:", _tabulate(self.table("seconds"), ".3f"), *self._caveats())
 
     def _scores(self, judge: str | None) -> Iterator[str]:

@@ -14,7 +14,7 @@ from nbfast._base.options import takes
 from nbfast._data.alignment import refuse_misaligned
 from nbfast._data.annotated import from_obs
 from nbfast._estimators.base import Classifier
-from nbfast._estimators.saving import Model, holds_regressor
+from nbfast._estimators.fitted import Model, holds_regressor
 from nbfast._evaluation.decision import Decision, decide
 from nbfast._methods.choice import takes_a_method
 from nbfast._methods.soft.method import SoftMethod
@@ -44,7 +44,7 @@ class NeighborhoodModel(Classifier, Model):
     n_neighbors
         Likewise, the number of nearest rows that vote.
     max_features
-        At most so many attributes. The radius method tries up to 30 if it is not given.
+        At most so many columns. The radius method tries up to 30 if it is not given.
     max_rows
         Soft method. Of a longer table, at most so many rows select, and vote. If not given, 16,384 select,
         or more for a faint signal, and 8,192 vote for each selected column, up to 16.
@@ -81,8 +81,8 @@ class NeighborhoodModel(Classifier, Model):
         """The most probable class, or the one that `threshold` calls for."""
         return self._decide(self.predict_proba(X))
 
-    def _decide(self, proba: Floats) -> Labels:
-        return self.classes_[decide(proba, self.threshold_, self._positive)]
+    def _decide(self, answers: Floats) -> Labels:
+        return self.classes_[decide(answers, self.threshold_, self._positive)]
 
     def predict_proba(self, X: TableLike) -> Floats:
         """Each class's probability, in the order of `classes_`. None is exactly 0 or 1."""

@@ -10,7 +10,7 @@ from nbfast._methods.choice import prepare, takes_a_method
 
 @takes_a_method()
 class NeighborhoodSelector(Selector):
-    """Keeps the attributes that `select_features` chooses. After `fit`, `selection_` is its result.
+    """Keeps the columns that `select_features` chooses. After `fit`, `selection_` is its result.
 
     Where nothing beats chance it keeps one column, so that a pipeline runs, and `selection_` says so.
     """

@@ -159,7 +159,7 @@ class Evaluator(Options):
         if not self.n_permutations:  # a RandomState of the caller's must not move on for nothing
             return []
         plan = replace(judging.plan, running=judging.plan.running.changed(callback=None))
-        judging = replace(judging, plan=plan, with_all_attributes=False)
+        judging = replace(judging, plan=plan, with_all_columns=False)
         scores, random = [], np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         blocks = table.kinship.blocks(table.n_rows)
         for _ in range(self.n_permutations):

@@ -13,6 +13,7 @@ from nbfast._base.text import format_table, printable
 from nbfast._data.labels import as_list
 from nbfast._search.selection import MOST_SHOWN, Selection, remarks
 from nbfast._stored.selection import plain, to_json
+from nbfast._targets.classes.calibration import describe_calibration
 from nbfast._targets.classes.rates import Rates, describe_rates
 
 
@@ -24,7 +25,7 @@ class Evaluation:
     Attributes
     ----------
     held_out_score, held_out_full_score
-        The mean over the folds, with each fold's subset and with all attributes.
+        The mean over the folds, with each fold's subset and with all columns.
     judge
         Whose predictions those are. Votes drown in many columns, so with them the difference between the
         two scores is not what selecting gains.
@@ -33,6 +34,11 @@ class Evaluation:
         more than two classes that is None, and they are means over the classes.
     r2, rmse, mae, r2_interval, rmse_interval, mae_interval
         For a numeric target: R², the root mean square and the mean absolute error, and their 95% intervals.
+    brier_score, calibration_slope
+        Of the held-out probabilities. The first is their mean squared error. The second is 1 if they mean
+        what they say, under 1 if they are too sure, and NaN if they hardly vary or make no mistake.
+    coverage
+        For a numeric target: pairs of a prediction interval's promised share, and the share that it held.
     in_sample_score
         The score of `selection`, which is optimistic.
     fold_scores, fold_full_scores
@@ -91,6 +97,9 @@ class Evaluation:
     r2_interval: tuple[float, float] = (math.nan, math.nan)
     rmse_interval: tuple[float, float] = (math.nan, math.nan)
     mae_interval: tuple[float, float] = (math.nan, math.nan)
+    brier_score: float = math.nan
+    calibration_slope: float = math.nan
+    coverage: tuple[tuple[float, float], ...] = ()
 
     def to_json(self) -> str:
         """Strict JSON with every field, and null for NaN. A selection is as its own `to_json` has it."""
@@ -112,11 +121,11 @@ def describe_evaluation(found: Evaluation) -> list[str]:
     in_sample = f"in-sample {final.settings['criterion']} ({caveat})"
     scores = [
         [f"{held_out}, selected", f"{found.held_out_score:.4f}", f"{mean_size:.1f}"],
-        [f"{held_out}, {found.judge} on all attributes", f"{found.held_out_full_score:.4f}", str(n_used)],
+        [f"{held_out}, {found.judge} on all columns", f"{found.held_out_full_score:.4f}", str(n_used)],
         [in_sample, f"{found.in_sample_score:.4f}", str(len(final.features))],
     ]
     folds = f"{found.repeats} x " * (found.repeats > 1) + f"{n_folds // found.repeats} folds"
-    lines = [format_table([folds, "score", "attributes"], scores)]
+    lines = [format_table([folds, "score", "columns"], scores)]
     lines += describe_certainty(found) + describe_decisions(found)
     if found.judge.endswith("votes"):
         lines.append("Votes drown in many columns, so the second row is no measure of what selecting gains.")
@@ -128,7 +137,7 @@ def describe_evaluation(found: Evaluation) -> list[str]:
     if chosen := [j for j in np.argsort(-found.frequency, kind="stable") if found.frequency[j]]:
         shown = chosen[:MOST_SHOWN]
         often = [[found.names[j], f"{round(found.frequency[j] * n_folds)} of {n_folds}"] for j in shown]
-        lines += ["", format_table(["attribute", "folds"], often)]
+        lines += ["", format_table(["column", "folds"], often)]
         lines += [f"and {len(chosen) - MOST_SHOWN} more"] * (len(chosen) > MOST_SHOWN)
         lines.append(f"Stability (mean Jaccard index): {found.stability:.2f}")
         lines.append(
@@ -145,9 +154,19 @@ def describe_decisions(found: Evaluation) -> list[str]:
             f"Held-out {name} {rounded(value)}"
             + f", with a 95% interval of {rounded(low)} to {rounded(high)}" * (not math.isnan(low))
             for name, value, low, high in errors
+        ] + [
+            f"The 90% prediction interval held {held:.0%} of the rows"
+            for share, held in found.coverage
+            if share == 0.9
         ]
     rates = Rates(found.sensitivity, found.specificity, found.log_loss)
-    return [] if math.isnan(found.sensitivity) else [f"Held-out {describe_rates(rates, found.pos_label)}"]
+    lines = [] if math.isnan(found.sensitivity) else [describe_rates(rates, found.pos_label)]
+    lines += (
+        []
+        if math.isnan(found.brier_score)
+        else [describe_calibration(found.brier_score, found.calibration_slope)]
+    )
+    return [f"Held-out {line}" for line in lines]
 
 
 def rounded(number: float) -> str:

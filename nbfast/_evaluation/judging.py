@@ -21,6 +21,7 @@ from nbfast._methods.choice import Plan
 from nbfast._methods.interface import Fit
 from nbfast._search.selection import Selection
 from nbfast._tables.table import Table
+from nbfast._targets.numbers.intervals import CHECKED, checked_coverages
 from nbfast._targets.scores import Predictions, gives
 
 Predict = Callable[[TableLike, Indices], Predictions]  # of some rows, and their numbers
@@ -32,7 +33,7 @@ class Judging:
     decision: Decision
     positive: int | None
     estimator: Any  # which judges the bare search, in place of the method's own predictor
-    with_all_attributes: bool = True
+    with_all_columns: bool = True
 
     @property
     def name(self) -> str:
@@ -46,7 +47,7 @@ class Judging:
         return self.plan.select(table, splitter.inside())
 
     def __call__(self, fold: Fold, splitter: Splitter) -> tuple[Selection, Predictions, Predictions | None]:
-        """The fold's selection, its predictions, and those of all attributes."""
+        """The fold's selection, its predictions, and those of all columns."""
         table = fold.read(self.plan.method.geometry)
         try:
             weights = self.plan.method.weigh(table)
@@ -70,21 +71,26 @@ class Judging:
             everything = without(range(len(table.names)), table.precautions.left_out)
         rows = take(fold.X, fold.test), fold.reference
         made = fold.predict(judge(selection.features), *rows)
-        with_all = fold.predict(judge(everything, True), *rows) if self.with_all_attributes else None
+        with_all = fold.predict(judge(everything, True), *rows) if self.with_all_columns else None
         return selection, made, with_all
 
     def _by_votes(self, fit: Fit, shift: Floats | None, subset: Subset, is_all: bool = False) -> Predict:
         predictor, workers = fit.with_all() if is_all else fit.predictor, self.plan.running.workers()
         threshold = self.decision.settle(fit, self.positive)
+        coverages = () if is_all else checked_coverages(predictor.arrays)
 
         def predict(X: TableLike, rows: Indices) -> Predictions:
             # Among all the columns of a wide table, every row is remote in some.
-            proba = predictor.predict(X, subset, workers, is_wary=not is_all)
+            answers = predictor.predict(X, subset, workers, coverages, is_wary=not is_all)
+            proba, ends = answers[:, : predictor.n_outputs], np.full((len(rows), len(CHECKED), 2), np.nan)
+            ends[:, : len(coverages)] = answers[:, predictor.n_outputs :].reshape(
+                len(rows), len(coverages), 2
+            )
             winners = decide(proba, threshold, self.positive)
             if shift is not None and predictor.is_calibrated:
                 proba = proba * shift / (proba @ shift)[:, None]
                 winners = proba.round(9).argmax(axis=1) if threshold is None else winners
-            return Predictions(rows, proba, winners, True)
+            return Predictions(rows, proba, winners, True, ends=ends if predictor.n_outputs == 1 else None)
 
         return predict
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from nbfast._base.arrays import Indices
+from nbfast._base.arrays import Floats, Indices
 from nbfast._evaluation.scoring import BY_BOTH_SIDES, Kind, find_range
 from nbfast._held_out.folds import Folds
 from nbfast._targets.classes.shuffling import has_one_label_each
@@ -38,14 +38,21 @@ def find_interval(
         whole, width = repeats[0].folds[0].whole, highest - lowest
         most_cases = _most_cases(truth, Predictions.join(made[0]).rows, whole.groups, name)
         most_cases = min(most_cases, round(len(truth.strata) / whole.kinship.design_effect))
-        low, high = _of_share((score - lowest) / width, margin / width, most_cases)
+        low, high = interval_of_share((score - lowest) / width, margin / width, most_cases)
         return min(lowest + width * low, score), max(lowest + width * high, score)
     if kind is Kind.LOSS and (loss := highest - score) > 0:
-        # A few large errors decide a mean loss, and a sample mostly lacks them. So it is off by a factor.
-        log_factor = min(margin / loss, LARGEST_LOG)
-        for_tail = POWERS.get(name, 0) and POWERS[name] * _tail_margin(truth, Predictions.join(made[0]))
-        return highest - loss * math.exp(max(log_factor, for_tail)), highest - loss / math.exp(log_factor)
+        for_tail = POWERS.get(name, 0) and POWERS[name] * tail_margin(truth.errors(Predictions.join(made[0])))
+        low, high = interval_of_loss(loss, margin, for_tail)
+        return highest - high, highest - low
     return score - margin, min(score + margin, highest)
+
+
+def interval_of_loss(loss: float, margin: float, for_tail: float) -> tuple[float, float]:
+    """A few large errors decide a mean loss, and a sample mostly lacks them. So it is off by a factor."""
+    if not loss > 0 or math.isnan(margin):
+        return math.nan, math.nan
+    log_factor = min(margin / loss, LARGEST_LOG)
+    return loss / math.exp(log_factor), loss * math.exp(max(log_factor, for_tail))
 
 
 def _find_margin(repeats: Sequence[Folds], made: Sequence[Sequence[Predictions]], truth: Truth) -> float:
@@ -61,12 +68,11 @@ def _find_margin(repeats: Sequence[Folds], made: Sequence[Sequence[Predictions]]
     return float(stats.t.ppf((1 + LEVEL) / 2, len(known) - 1)) * spread
 
 
-def _tail_margin(truth: Truth, made: Predictions) -> float:
+def tail_margin(errors: Floats) -> float:
     """On the log of the mean squared error, had the errors the log-normal tail that their largest suggest.
 
     Where no large error was drawn, all folds agree on too low a mean. The variance is Cox's (Land 1972).
     """
-    errors = truth.errors(made)
     logs = 2 * np.log(np.sort(errors[errors > 0]))
     if (n_largest := min(N_IN_TAIL, len(logs) // 2)) < 2:
         return 0.0
@@ -75,7 +81,7 @@ def _tail_margin(truth: Truth, made: Predictions) -> float:
     return TAIL_ERRORS * math.sqrt((spread**2 + spread**4 / 2) / len(logs))
 
 
-def _of_share(share: float, margin: float, most_cases: int) -> tuple[float, float]:
+def interval_of_share(share: float, margin: float, most_cases: int) -> tuple[float, float]:
     """The margin gives an effective number of rows, as in Korn and Graubard (1998).
 
     Wilson's interval for so many stays within [0, 1], and has a width even at 1.

@@ -1,4 +1,4 @@
-"""The backend for any search over subsets of attributes."""
+"""The backend for any search over subsets of columns."""
 
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias, Unpack

@@ -10,7 +10,7 @@ from nbfast._search.selection import Selection
 
 @takes_a_method()
 def select_features(X: TableLike, y: LabelsLike, **options: Unpack[SelectKeywords]) -> Selection:
-    """Choose the attributes of X whose neighborhoods classify y best.
+    """Choose the columns of X whose neighborhoods classify y best.
 
     With no size given, rows that the search has not seen choose it, and the subset is empty where nothing
     beats chance. `method="radius"` is the paper's exact, greedy search, whose scores are all in-sample.

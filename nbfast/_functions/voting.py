@@ -1,4 +1,4 @@
-"""Neighbor counts, leave-one-out votes, their score and their rough sets, on all attributes of a table."""
+"""Neighbor counts, leave-one-out votes, their score and their rough sets, on all columns of a table."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -107,7 +107,7 @@ def leave_one_out(X: TableLike, y: LabelsLike, **options: Unpack[NeighborhoodKey
 
 @takes(Scoring, Input, Threads)
 def neighborhood_score(X: TableLike, y: LabelsLike, **options: Unpack[ScoringKeywords]) -> float:
-    """The criterion's value on all attributes of X."""
+    """The criterion's value on all columns of X."""
     scoring = Scoring.of(options)
     table, workers = scoring.read(X, y, options)
     engine = Engine(table, scoring, workers)

@@ -1,9 +1,9 @@
 """What turns new rows into probabilities or numbers: in a fold, in an estimator and in a saved model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -13,12 +13,12 @@ from nbfast._base.workers import Workers, one_blas_thread
 from nbfast._data.columns import Columns
 from nbfast._data.containers import take
 from nbfast._data.encoding import Encoding
-from nbfast._data.new_rows import encode_new_rows, find_usual_ranges
+from nbfast._data.new_rows import NewValues, encode_new_rows, find_usual_ranges
 from nbfast._methods.training_rows import N_SAMPLED, TrainingRows
 from nbfast._tables.table import Table
-from nbfast._targets.answers import Estimates, Layout, Probabilities, answers_for
+from nbfast._targets.answers import Coverage, Estimates, Layout, Probabilities, answers_for
 
-# A model of an earlier release lacks these and the usual ranges. It may hold the last, which nothing reads.
+# A model of an earlier release lacks these and a few more. It may hold the last, which nothing reads.
 OPTIONAL: Layout = {
     "usual_distance": ((1,), "f8"),
     "n_errors": ((1,), "f8"),
@@ -26,6 +26,7 @@ OPTIONAL: Layout = {
     "ceiling": ((1,), "f8"),
     "power_alone": ((1,), "f8"),
 }
+BY_VOTER = {"values", "labels", "weights", "rows", "numbers"}  # on their last axis
 SPREADS_A_RANGE = 4
 FARTHEST = 1e6  # ranges, so that no square overflows
 MOST_RANGED = 16_384  # rows
@@ -42,11 +43,17 @@ class Predictor:
     arrays: dict[str, Any]
     n_outputs: int  # the classes, or 1
     power: float = 1.0  # of the calibration
+    importances: Floats | None = field(default=None, init=False)  # once asked for; they are not stored
 
     def __post_init__(self) -> None:
         """The kernels check nothing, and the fields may come from a file."""
         encoding, found = self.encoding, {name: (a.shape, a.dtype.str[1:]) for name, a in self.arrays.items()}
         allowed = OPTIONAL | {"usual_ranges": ((self.n_columns, 2), "f8")}
+        n_voters = len(self.arrays.get("labels", ()))
+        allowed |= {
+            "rows": ((n_voters,), "i4"),
+            "numbers": ((n_voters,), "f8"),
+        }  # the voters', as fit had them
         optional = {name: allowed[name] for name in allowed.keys() & found.keys()}
         by_column = encoding.low, encoding.high, encoding.low if encoding.gaps is None else encoding.gaps
         coded = *encoding.categories, *encoding.ranks, *encoding.levels
@@ -77,6 +84,33 @@ class Predictor:
         whole = np.column_stack([self.encoding.low, self.encoding.high])
         return np.asarray(self.arrays.get("usual_ranges", whole))
 
+    @property
+    def training_values(self) -> Floats:
+        """The voters' encoded ones, [column][voter]."""
+        return self._rows.values
+
+    @property
+    def training_points(self) -> Floats:
+        """Likewise, standardised."""
+        return self._rows.points
+
+    @property
+    def voter_weights(self) -> Floats:
+        return np.asarray(self.arrays.get("weights", np.ones(len(self.arrays["labels"]))))
+
+    @property
+    def work_a_row(self) -> int:
+        """Of an answer, roughly, in voters times columns."""
+        return (len(self.arrays["labels"]) + 2 * len(self.arrays.get("landmarks", ()))) * (self.n_columns + 8)
+
+    def without(self, voter: int) -> Self:
+        fewer = {name: np.delete(self.arrays[name], voter, -1) for name in BY_VOTER & self.arrays.keys()}
+        return replace(self, arrays=self.arrays | fewer)
+
+    def votes_on(self, columns: Columns, values: Floats, workers: Workers) -> tuple[Floats, Floats]:
+        """Each voter's distance from the row with these encoded values, and its vote."""
+        raise NotImplementedError
+
     def stored(self) -> dict[str, Any]:
         """As arrays and builtins."""
         encoding = vars(self.encoding)
@@ -95,9 +129,14 @@ class Predictor:
         self.arrays["usual_ranges"] = find_usual_ranges(self.encoding.unscaled(take_rows(many)))
 
     def predict(
-        self, X: TableLike, places: Sequence[int], workers: Workers, coverage: float = 0, is_wary: bool = True
+        self,
+        X: TableLike,
+        places: Sequence[int],
+        workers: Workers,
+        coverage: Coverage = 0,
+        is_wary: bool = True,
     ) -> Floats:
-        """[row][class]; or [row][the number, and given a coverage, the two ends of its interval].
+        """[row][class]; or [row][the number, and the two ends of its interval at each coverage].
 
         X has its columns at these places. Unless it `is_wary`, every row is taken to be like those of `fit`.
         """
@@ -105,19 +144,29 @@ class Predictor:
         if not places:
             return self._answer(no_lift, np.zeros(1), coverage).repeat(X.shape[0], axis=0)
         answers = self._answer(no_lift, None, coverage).repeat(X.shape[0], axis=0)
-        columns = Columns(take(X, list(places), axis=1), taken=places)
-        values, unknown, overshoots = encode_new_rows(self.encoding, columns, self._usual_ranges)
+        columns, (values, unknown, overshoots) = self.read(X, places)
         if not is_wary:
-            return self._answer(self._lift(columns, values, workers)[None], np.zeros(len(answers)), coverage)
+            return self.answer_encoded(columns, values, np.zeros(len(answers)), workers, coverage)
         with one_blas_thread():
-            for rows, versions in self._versions(values, unknown):
+            for rows, versions in self.versions(values, unknown):
                 lifts = self._lift(columns, versions.reshape(self.n_columns, -1), workers)
                 by_version = lifts.reshape(self.n_outputs, len(rows), -1).transpose(2, 0, 1)
-                remoteness = self._remoteness(versions[:, :, 0], overshoots[:, rows])
+                outside = self.distances_outside(overshoots[:, rows])
+                remoteness = np.hypot(outside, self.distances_apart(versions[:, :, 0]))
                 answers[rows] = self._answer(by_version, remoteness, coverage)
         return answers
 
-    def _versions(self, values: Floats, unknown: Bools) -> Iterator[tuple[Indices, Floats]]:
+    def read(self, X: TableLike, places: Sequence[int]) -> tuple[Columns, NewValues]:
+        columns = Columns(take(X, list(places), axis=1), taken=places)
+        return columns, encode_new_rows(self.encoding, columns, self._usual_ranges)
+
+    def answer_encoded(
+        self, columns: Columns, values: Floats, remoteness: Floats, workers: Workers, coverage: Coverage = 0
+    ) -> Floats:
+        """As `predict`, for values[column][row] of which none is unknown."""
+        return self._answer(self._lift(columns, values, workers)[None], remoteness, coverage)
+
+    def versions(self, values: Floats, unknown: Bools) -> Iterator[tuple[Indices, Floats]]:
         """Some rows, and their values[column][row][version]. None lacks all its values."""
         n_unknown = unknown.sum(axis=0)
         if (whole := np.flatnonzero(n_unknown == 0)).size:
@@ -127,16 +176,18 @@ class Predictor:
             rows = partial[start : start + MOST_COMPLETED]
             yield rows, self._rows.complete(values[:, rows], unknown[:, rows])
 
-    def _remoteness(self, values: Floats, overshoots: Floats) -> Floats:
-        """How far each row lies outside the training rows, or apart amid them, in standard deviations."""
-        usual = self.arrays.get("usual_distance")
-        # A model that was stored without it keeps its answers, unless a value is a whole range out.
-        leeway = 1 if usual is None else 0
-        outside = SPREADS_A_RANGE * np.linalg.norm((overshoots - leeway).clip(0, FARTHEST), axis=0)
-        apart = 0 if usual is None else self._rows.distances_beyond(usual[0], values)
-        return np.asarray(np.hypot(outside, apart))
+    def distances_outside(self, overshoots: Floats) -> Floats:
+        """One part of a row's remoteness: by how many standard deviations it lies outside the ranges."""
+        # A model that was stored without that keeps its answers, unless a value is a whole range out.
+        leeway = "usual_distance" not in self.arrays
+        return np.asarray(SPREADS_A_RANGE * np.linalg.norm((overshoots - leeway).clip(0, FARTHEST), axis=0))
 
-    def _answer(self, lifts: Floats, remoteness: Floats | None, coverage: float) -> Floats:
+    def distances_apart(self, values: Floats) -> Floats:
+        """The other part: how far each row lies apart from the training rows, amid their ranges."""
+        usual = self.arrays.get("usual_distance")
+        return np.zeros(values.shape[1]) if usual is None else self._rows.distances_beyond(usual[0], values)
+
+    def _answer(self, lifts: Floats, remoteness: Floats | None, coverage: Coverage) -> Floats:
         """From lifts[version][class][row]. A row of which nothing is known has no remoteness."""
         arrays = self.arrays | {"shares": self.shares}
         return self.answers.answer(arrays, lifts, remoteness, self.n_columns, coverage)

@@ -20,14 +20,14 @@ class TrainingRows:
 
     def __init__(self, values: Floats, categorical: Bools, fills: Floats) -> None:
         """`values` are encoded, [column][row]. A missing number lies at its column's fill."""
-        self._values, self._categorical, self._fills = values, categorical, fills[:, None]
+        self.values, self._categorical, self._fills = values, categorical, fills[:, None]
         filled = np.where(np.isnan(values), self._fills, values)
         self._low, self._high = filled.min(axis=1, keepdims=True), filled.max(axis=1, keepdims=True)
         self._ranges = np.where(self._low < self._high, self._high - self._low, 1)
         shares = (filled - self._low) / self._ranges  # so that no square overflows
         self._centers, spreads = shares.mean(axis=1, keepdims=True), shares.std(axis=1, keepdims=True)
         self._spreads = np.where(spreads > 0, spreads, 1)
-        self._points, self._sampled = self._place(values), scattered_rows(values.shape[1], N_SAMPLED)
+        self.points, self._sampled = self._place(values), scattered_rows(values.shape[1], N_SAMPLED)
 
     def usual_distance(self, sample: Floats, groups: Indices) -> float:
         """From a sample's rows to their nearest in another group."""
@@ -38,7 +38,7 @@ class TrainingRows:
 
     def distances_beyond(self, usual: float, values: Floats) -> Floats:
         """How much farther than that each row lies from the nearest training row, within their ranges."""
-        points, known = self._place(values)[~self._categorical], self._points[~self._categorical]
+        points, known = self._place(values)[~self._categorical], self.points[~self._categorical]
         distances = _nearest(points, known[:, self._sampled])
         far = distances > usual  # only these few can gain from the rows that the sample lacks
         distances[far] = _nearest(points[:, far], known)
@@ -56,7 +56,7 @@ class TrainingRows:
         """A donor's number is moved along the slopes of the known ones, as if it had the row's."""
         from scipy.spatial.distance import cdist
 
-        points, sample = self._place(values), self._points[:, self._sampled]
+        points, sample = self._place(values), self.points[:, self._sampled]
         numbers, categories = ~lacking & ~self._categorical, ~lacking & self._categorical
         # Pair by pair, so that the other rows of the batch cannot tip a tie by rounding.
         distances = cdist(points[numbers].T, sample[numbers].T, "sqeuclidean")
@@ -69,7 +69,7 @@ class TrainingRows:
         moved = (slopes @ points[terms])[:, :, None] + residuals[:, donors]
         shares = (moved * self._spreads[lacking, None] + self._centers[lacking, None]).clip(0, 1)
         as_numbers = self._low[lacking, None] + self._ranges[lacking, None] * shares
-        as_they_are = self._values[:, self._sampled][lacking][:, donors]
+        as_they_are = self.values[:, self._sampled][lacking][:, donors]
         return np.where(self._categorical[lacking, None, None], as_they_are, as_numbers)
 
     def _place(self, values: Floats) -> Floats:

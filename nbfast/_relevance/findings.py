@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_SHOWN = 50
-HEADER = "attribute", "q-value", "effect", "shows", "stand-ins"
+HEADER = "name", "q-value", "effect", "shows", "stand-ins"
 
 
 @public()
@@ -126,7 +126,7 @@ class Relevance:
 
 
 def describe(result: Relevance, heading: str, numbers: Sequence[int], most: int = MOST_SHOWN) -> list[str]:
-    """The table, with the attributes under these numbers, and the lines below it."""
+    """The table, with the columns under these numbers, and the lines below it."""
 
     def named(columns: Subset) -> str:
         return some_of([result.names[j] for j in columns])

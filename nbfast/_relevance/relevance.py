@@ -135,7 +135,7 @@ def _test_alone(
     table: Table, tested: Indices, covariates: Covariates, inside: Subset, fdr: float, workers: Workers
 ) -> Tests:
     """Covariates that are not in the table follow its columns, since they too serve as partners."""
-    workers.begin("testing each attribute alone", 1)
+    workers.begin("testing each column alone", 1)
     values, categorical, more = table.points.columns, table.encoding.categorical, None
     if covariates.names and not inside:
         inside = tuple(range(len(values), len(values) + len(covariates.names)))

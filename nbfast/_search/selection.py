@@ -27,7 +27,7 @@ NO_BETTER = "As far as held-out rows can tell, this subset is no better than cha
 NO_SIGNAL = "no_signal"
 STOP_REASONS = {
     "no_gain": "no further step gains",
-    "matched_full": "it matches all attributes",
+    "matched_full": "it matches all columns",
     "n_features": "it has the size asked for",
     "max_features": Message("it has reached ", Option("max_features")),
     "exhausted": "no candidate is left",
@@ -92,7 +92,7 @@ class Position(NamedTuple):
 @public()
 @dataclass(frozen=True, repr=False)
 class Selection:
-    """The attributes that a search chose, and how it came to them.
+    """The columns that a search chose, and how it came to them.
 
     Attributes
     ----------
@@ -112,7 +112,7 @@ class Selection:
     recalls
         Likewise, where folds ran: for each class's name, the share of its held-out rows that went to it.
     scores, score, full_score
-        The in-sample score of each prefix of `features`, the last of them, and that of all attributes.
+        The in-sample score of each prefix of `features`, the last of them, and that of all columns.
         They are optimistic.
     steps
         The `Step`s that led to the subset.
@@ -120,7 +120,7 @@ class Selection:
         "no_gain", "matched_full", "n_features", "max_features", "exhausted", "callback", or "no_signal"
         where no subset beats chance on held-out rows.
     empty_share, full_empty_share
-        The share of rows with no neighbor, on the subset and on all attributes.
+        The share of rows with no neighbor, on the subset and on all columns.
     constant
         The constant columns, which were ignored.
     left_out
@@ -130,7 +130,7 @@ class Selection:
     settings
         The options that shaped the result, a function by its name.
     keeps_full_score, is_minimal
-        Whether it scores as well as all attributes; and, with a criterion that defines a reduct and no given
+        Whether it scores as well as all columns; and, with a criterion that defines a reduct and no given
         size, whether none of its columns can be spared. A reduct is both.
     ranking, auc
         From the soft method: all columns, the best first, and with classes the subset's in-sample AUC.
@@ -174,7 +174,7 @@ class Selection:
         return WORDS[self.settings.get("task", "classification")]
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each selected attribute: its index, name, score so far, gain, and any marks."""
+        """One row for each selected column: its index, name, score so far, gain, and any marks."""
         import pandas as pd
 
         columns = {"feature": self.features, "name": self.names, "score": self.scores}
@@ -216,40 +216,69 @@ def _gains(scores: tuple[float, ...]) -> list[float]:
 
 
 def describe(
-    selection: Selection, heading: str, numbers: Sequence[int], ending: str, most: float = MOST_SHOWN
+    selection: Selection,
+    heading: str,
+    numbers: Sequence[int],
+    ending: str,
+    most: float = MOST_SHOWN,
+    importances: Sequence[float] | None = None,
 ) -> list[str]:
-    """The held-out score, the table with the attributes under these numbers, and the lines below it."""
+    """The held-out score, the table with the columns under these numbers, and the lines below it.
+
+    A model's importances, one for each column of X, take the place of the in-sample scores.
+    """
     if not selection.features:
         return [
             f"No column is selected: none predicts held-out rows better than {selection._words.baseline}."
         ]
-    scores, held_out = selection.scores, selection.held_out_score
-    rows = [
-        [str(number), name, f"{score:.4f}", "" if math.isnan(gain) else f"{gain:+.4f}"]
-        for number, name, score, gain in zip(numbers, selection.names, scores, _gains(scores), strict=True)
-    ]
-    for row, name, how in zip(rows, selection.marks, selection.marked_by, strict=False):
-        row.append(name and f"{name} ({how})")
-    if len(rows) > most:
-        n_shown = int(most) - 5
-        rows[n_shown:] = [["", f"and {len(rows) - n_shown} more", f"{selection.score:.4f}", ""]]
-    rows.append(["", "all attributes", f"{selection.full_score:.4f}", ""])
-    criterion = f"in-sample {selection.settings.get('criterion', 'score')}"
+    held_out = selection.held_out_score
     lines = [] if held_out is None else [f"Held-out {selection.measure}: {held_out:.4f}", ""]
-    headings = [heading, "attribute", criterion, "gain", *["marks"] * bool(selection.marks)]
-    rows = [row + [""] * (len(headings) - len(row)) for row in rows]
-    lines += [format_table(headings, rows, left=[1, 4]), ending]
-    if selection.auc is not None:
+    lines += [_tabulate(selection, heading, numbers, most, importances), ending]
+    if importances is not None:
+        moved = "prediction" if selection.measure != "AUC" else "probabilities"
+        lines.append(f"The importance is how far a column moves a row's {moved}, on average.")
+    elif selection.auc is not None:
         lines.append("The log score is 0 for the class shares alone, and 1 for perfect votes.")
         lines[-1] += f" In-sample AUC: {selection.auc:.4f}." * (held_out is None)
     if selection.is_minimal is not None:
         keeps = "keeps the" if selection.keeps_full_score else "is no reduct, as it falls short of the"
         spare = "No column can be spared." if selection.is_minimal else "Pruning would spare a column."
-        lines.append(f"It {keeps} score of all attributes. {spare}")
+        lines.append(f"It {keeps} score of all columns. {spare}")
     empty, full_empty = selection.empty_share, selection.full_empty_share
     if empty or full_empty:
-        lines.append(f"Rows without a neighbor: {empty:.0%} ({full_empty:.0%} on all attributes).")
+        lines.append(f"Rows without a neighbor: {empty:.0%} ({full_empty:.0%} on all columns).")
     return lines + _describe_recalls(selection, most)
+
+
+def _tabulate(
+    selection: Selection,
+    heading: str,
+    numbers: Sequence[int],
+    most: float,
+    importances: Sequence[float] | None,
+) -> str:
+    table = {heading: list(map(str, numbers)), "name": list(selection.names)}
+    order = list(range(len(numbers)))
+    if importances is None:
+        criterion, gains = selection.settings.get("criterion", "score"), _gains(selection.scores)
+        table[f"in-sample {criterion}"] = [f"{score:.4f}" for score in selection.scores]
+        table["gain"] = ["" if math.isnan(gain) else f"{gain:+.4f}" for gain in gains]
+    else:
+        own = [importances[j] for j in selection.features]
+        digits = max(0, 2 - math.floor(math.log10(max(own) or 1)))  # three, of the largest
+        table["importance"] = [f"{size:,.{digits}f}" for size in own]
+        order.sort(key=lambda i: -own[i])
+    if selection.marks:
+        pairs = zip(selection.marks, selection.marked_by, strict=True)
+        table["marks"] = [name and f"{name} ({how})" for name, how in pairs]
+    rows = [[cells[i] for cells in table.values()] for i in order]
+    if len(rows) > most:
+        last_score = f"{selection.score:.4f}" * (importances is None)
+        rows[int(most) - 5 :] = [["", f"and {len(rows) - int(most) + 5} more", last_score]]
+    if importances is None:
+        rows.append(["", "all columns", f"{selection.full_score:.4f}"])
+    rows = [row + [""] * (len(table) - len(row)) for row in rows]
+    return format_table(list(table), rows, left=[1, *[len(table) - 1] * bool(selection.marks)])
 
 
 def _describe_recalls(selection: Selection, most: float) -> list[str]:

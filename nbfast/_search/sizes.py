@@ -31,9 +31,9 @@ class Sizes(Options):
     Parameters
     ----------
     n_features_to_select
-        Exactly so many attributes; overrides `stop`.
+        Exactly so many columns; overrides `stop`.
     max_features
-        At most so many attributes.
+        At most so many columns.
     fixed_features
         Columns that are always in, as names, positions or a mask. One that looks like an id stays too.
     feature_groups

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from nbfast._base.arrays import Floats
 from nbfast._targets.numbers.intervals import N_QUANTILES, find_numbers
+from nbfast._targets.numbers.intervals import Coverage as Coverage
 
 Layout: TypeAlias = dict[str, tuple[tuple[int, ...], str]]  # each array's shape and type
 TINY_SHARE = 1e-12  # for a class that weighs nothing
@@ -37,7 +38,11 @@ class Probabilities:
 
     @staticmethod
     def answer(
-        arrays: Mapping[str, Any], lifts: Floats, remoteness: Floats | None, n_columns: int, coverage: float
+        arrays: Mapping[str, Any],
+        lifts: Floats,
+        remoteness: Floats | None,
+        n_columns: int,
+        coverage: Coverage,
     ) -> Floats:
         """[row][class], from lifts[version][class][row]."""
         if remoteness is not None:  # the more columns there are, the less a single one decides
@@ -65,7 +70,11 @@ class Estimates:
 
     @staticmethod
     def answer(
-        arrays: Mapping[str, Any], lifts: Floats, remoteness: Floats | None, n_columns: int, coverage: float
+        arrays: Mapping[str, Any],
+        lifts: Floats,
+        remoteness: Floats | None,
+        n_columns: int,
+        coverage: Coverage,
     ) -> Floats:
         """[row][the number, and given a coverage, the two ends of its interval]"""
         return find_numbers(arrays, arrays["shares"] + lifts[:, 0], remoteness, coverage)

@@ -23,6 +23,7 @@ class Predictions(NamedTuple):
     are_proba: bool  # or else an estimator's decision function
     # Like the scores, but on one scale for all folds. Each model has its own, which pooling would mix up.
     ranks: Floats | None = None
+    ends: Floats | None = None  # of a number: [row][checked coverage][low or high]; NaN where there is none
 
     @classmethod
     def of_votes(cls, rows: Indices, proba: Floats) -> Self:
@@ -45,8 +46,16 @@ class Predictions(NamedTuple):
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         rows, scores, winners = (np.concatenate(arrays) for arrays in list(zip(*parts, strict=True))[:3])
-        ranks = [part.ranks for part in parts if part.ranks is not None]
-        return cls(rows, scores, winners, parts[0].are_proba, np.concatenate(ranks) if ranks else None)
+        ranks, ends = (
+            [one for one in arrays if one is not None] for arrays in list(zip(*parts, strict=True))[4:]
+        )
+        return cls(
+            rows,
+            scores,
+            winners,
+            parts[0].are_proba,
+            *(np.concatenate(one) if one else None for one in (ranks, ends)),
+        )
 
     def ranked_among(self, reference: "Predictions") -> "Predictions":
         """With each score's mid-rank among those that the same model gives the reference rows."""

@@ -11,6 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from nbfast._base.arrays import Floats
 from nbfast._base.options import public
 from nbfast._evaluation.findings import Evaluation, describe_certainty, rounded
+from nbfast._evaluation.validation import Validation
 from nbfast._search.selection import MOST_SHOWN
 from nbfast._targets.reading import read_classes
 from nbfast.plot import _canvas as canvas
@@ -76,12 +77,24 @@ def evaluation(result: Evaluation, *, pos_label: Any = None, figure: Figure | No
     return figure
 
 
+def draw_validation(result: Validation, figure: Figure) -> None:
+    if result.classes is None or result.held_out_proba is None:
+        figure.set_size_inches(7, 5.5)
+        _draw_numbers(figure.subplots(), result.labels, result.held_out_labels)
+        return
+    many, names = len(result.classes) > INSIDE_CURVES, shorten_apart(list(result.classes))
+    figure.set_size_inches(9 + canvas.CHARACTER_INCHES * longest_line(names) + 5 * many, 4.6 + 2 * many)
+    figure.set_layout_engine("constrained", h_pad=0.12)
+    _draw_classes(figure.subplots(1, 2), result, result.held_out_proba, result.pos_label)
+
+
 def _draw_numbers(ax: Axes, true: Floats, predicted: Floats) -> None:
-    size, alpha = np.clip([6000 / len(true), 300 / len(true)], [3, 0.15], [24, 0.8])
+    size, alpha = np.clip([6000 / len(true), 300 / len(true)], [4, 0.25], [24, 0.8])
     ax.scatter(true, predicted, size, color=FINAL, alpha=alpha, linewidths=0, rasterized=len(true) > 5000)
     ends = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
     ax.plot(ends, ends, color=canvas.NEUTRAL, linewidth=0.8, zorder=0)
     ax.set(xlim=ends, ylim=ends, xlabel="true", ylabel="predicted", title="Held-out predictions")
+    ax.set_aspect("equal", anchor="N")
     ax.locator_params(nbins=5)
     ax.grid(alpha=0.3)
 
@@ -90,10 +103,14 @@ def _draw_classes(axes: list[Axes], result: Any, scores: Floats, pos_label: Any)
     rows = ~np.isnan(scores[:, 0])
     weights = None if result.weights is None else result.weights[rows]
     given = {"labels": result.classes, "sample_weight": weights}
-    place = read_classes(result.labels).find_positive(pos_label)
+    place = read_classes(np.concatenate([result.labels, result.classes])).find_positive(pos_label)
     positive = None if place is None else result.classes[place]
-    roc_curves(result.labels[rows], scores[rows], **given, pos_label=positive, ax=axes[0])
-    axes[0].set_title("ROC of all held-out rows together")
+    if (result.labels == result.labels[0]).all():
+        axes[0].text(0.5, 0.5, "Rows of one class have no ROC curve.", ha="center", va="center")
+        axes[0].set_axis_off()
+    else:
+        roc_curves(result.labels[rows], scores[rows], **given, pos_label=positive, ax=axes[0])
+        axes[0].set_title("ROC of all held-out rows together")
     axes[1].set_title("Held-out predictions")
     confusion_matrix(result.labels[rows], result.held_out_labels[rows], **given, ax=axes[1])
 

@@ -1,4 +1,4 @@
-"""The rough-set regions of a table with two attributes."""
+"""The rough-set regions of a table with two columns."""
 
 from typing import Any, Unpack
 

@@ -26,7 +26,7 @@ ONE_ROW_LEGEND = 340  # the width in points that it needs
 
 @public(canvas.get_axes)
 def selection_path(selection: Selection, *, ax: Axes | None = None) -> Axes:
-    """The score as each selected attribute joins those above it, against the score of all attributes.
+    """The score as each selected column joins those above it, against the score of all columns.
 
     Parameters
     ----------
@@ -51,10 +51,10 @@ def selection_path(selection: Selection, *, ax: Axes | None = None) -> Axes:
     canvas.name_ticks(ax.yaxis, selection.names, canvas.size_in_points(ax)[1], first=1)
     ax.set_xlabel(_score_title(selection), **AS_TYPED)
     backward = selection.settings.get("direction") == "backward"
-    ax.set_ylabel("attributes kept, in column order" if backward else "attribute added")
+    ax.set_ylabel("columns kept, in column order" if backward else "column added")
     ax.locator_params(axis="x", nbins=6)
     ax.grid(alpha=0.3)
-    texts = [f"{n_steps} selected: {selection.score:.4f}", f"all attributes: {selection.full_score:.4f}"]
+    texts = [f"{n_steps} selected: {selection.score:.4f}", f"all columns: {selection.full_score:.4f}"]
     canvas.add_legend(ax, [path, full], texts, loc="best")
     return ax
 
@@ -100,7 +100,7 @@ def curve(selection: Selection, *, ax: Axes | None = None) -> Axes:
 
 @public(canvas.get_axes)
 def radius_sweep(selections: Iterable[Selection], *, ax: Axes | None = None) -> Axes:
-    """The score and the attribute count of selections made at different radii.
+    """The score and the column count of selections made at different radii.
 
     The counts are on a twin of the returned Axes, with their scale on the right.
 
@@ -126,13 +126,13 @@ def radius_sweep(selections: Iterable[Selection], *, ax: Axes | None = None) -> 
     (sizes,) = twin.plot(radii, counts, ":s", color="C1", markerfacecolor="none")
     twin.set_ylim(0, 1.1 * max(counts))
     twin.yaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-    twin.set_ylabel("attributes selected", color="C1")
+    twin.set_ylabel("columns selected", color="C1")
     twin.tick_params(axis="y", labelcolor="C1")
     twin.grid(False)
     # Above the plot, since "best" would not avoid the twin's line.
     place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}
     columns = 3 if canvas.size_in_points(ax)[0] >= ONE_ROW_LEGEND else 1
-    texts = ["score, selected", "score, all attributes", "attributes selected"]
+    texts = ["score, selected", "score, all columns", "columns selected"]
     canvas.add_legend(ax, [selected, full, sizes], texts, ncols=columns, fontsize="small", **place)
     return ax
 

@@ -46,7 +46,7 @@ def test_covariates(study):
 
 def test_they_are_never_candidates(study):
     refusal = run("select", *study, "--target", "kind", "--fixed-features", "ward").error
-    assert refusal.endswith("is a column of the samples, so it is no attribute")
+    assert refusal.endswith("is a column of the samples, so it is no candidate")
 
 
 def test_predict(study, tmp_path):

@@ -149,7 +149,7 @@ def test_orange_roles_and_types(read):
     assert (dataset.target, list(dataset.X)) == ("class", ["grade", "mass", "size"])
     assert dataset.X["grade"].dtype == "category" and dataset.X["mass"].isna().tolist() == [True, False]
     assert dataset.warnings == [
-        "left out, as the file holds no attribute there: column 1 ('name'), column 5 ('w')"
+        "left out, as the file holds no candidate there: column 1 ('name'), column 5 ('w')"
     ]
     assert read(content, weights="w", categorical=["name"]).warnings == []
 

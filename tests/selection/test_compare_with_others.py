@@ -99,9 +99,9 @@ def test_a_column_transformer_gets_the_columns_as_they_are(frame, sparse_thresho
 @pytest.mark.parametrize(
     ("method", "cause"),
     [
-        (make_pipeline(PCA(), SelectKBest(k=2)), "made of several attributes"),
-        (make_pipeline(FunctionTransformer(np.fliplr), PCA(2)), "made of several attributes"),
-        (FunctionTransformer(lambda X: X[:, [0]] + X[:, [4]]), "made of several attributes"),
+        (make_pipeline(PCA(), SelectKBest(k=2)), "made of several of X"),
+        (make_pipeline(FunctionTransformer(np.fliplr), PCA(2)), "made of several of X"),
+        (FunctionTransformer(lambda X: X[:, [0]] + X[:, [4]]), "made of several of X"),
         (make_pipeline(SelectKBest(k=2), SVC()), "SVC is no selector"),
     ],
 )

@@ -211,14 +211,14 @@ def test_it_prints_its_findings_and_pickles():
     result = evaluate(frame, y, fixed_features=["flag"])
     lines = [" ".join(line.split()) for line in repr(result).splitlines()]
     assert lines[1].startswith(f"held-out AUC, selected {result.held_out_score:.4f}")
-    assert lines[2] == f"held-out AUC, soft votes on all attributes {result.held_out_full_score:.4f} 6"
+    assert lines[2] == f"held-out AUC, soft votes on all columns {result.held_out_full_score:.4f} 6"
     assert lines[3].startswith(f"in-sample log_score (optimistic) {result.in_sample_score:.4f}")
     assert "flag 5 of 5" in lines
     assert lines[-2].endswith(f"{result.stability:.2f}")
     assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
 
 
-def test_a_long_list_of_attributes_is_cut_short():
+def test_a_long_list_of_columns_is_cut_short():
     assert "and 3 more" in repr(evaluate(*graded(n_columns=23), fixed_features=range(23)))
 
 

@@ -36,7 +36,7 @@ def test_the_search_goes_on_to_the_full_score_and_prunes_nothing_unasked(criteri
 def test_the_result_says_what_it_is():
     options = {"criterion": "dependency", "radius": 0}
     assert select_features(*parity(), **options).features == (0, 1, 2, 3, 5)
-    assert "keeps the score of all attributes. Pruning would" in repr(select_features(*parity(), **options))
+    assert "keeps the score of all columns. Pruning would" in repr(select_features(*parity(), **options))
     short = select_features(*parity(), **options, max_features=2)
     assert not short.keeps_full_score and "is no reduct" in repr(short)
     assert select_features(*parity(), **options, tol=0.7).features == (0,)

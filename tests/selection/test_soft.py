@@ -270,7 +270,7 @@ def test_sizes_and_reasons_for_stopping():
 def test_progress(capsys):
     assert soft(*graded(), progress=True) == soft(*graded())
     drawn = capsys.readouterr().err
-    assert "ranking 7 attributes" in drawn and "step 2: add one of 6" in drawn
+    assert "ranking 7 columns" in drawn and "step 2: add one of 6" in drawn
 
 
 @pytest.mark.parametrize(

@@ -42,12 +42,12 @@ def with_step(**changes):
 
 def test_it_prints_as_a_table():
     assert repr(EXAMPLE).splitlines() == [
-        "index  attribute       in-sample auc     gain",
-        "    2  身長                   0.7500",
-        "    0  age                    0.8750  +0.1250",
-        "       all attributes         0.8000",
+        "index  name         in-sample auc     gain",
+        "    2  身長                0.7500",
+        "    0  age                 0.8750  +0.1250",
+        "       all columns         0.8000",
         "Selected 2, and stopped as no candidate is left (exhausted).",
-        "Rows without a neighbor: 10% (25% on all attributes).",
+        "Rows without a neighbor: 10% (25% on all columns).",
         "Constant columns ignored: 1.",
     ]
     assert repr(EXAMPLE.steps[0]) == "Step(action='add', columns=(2,), score=0.75)"

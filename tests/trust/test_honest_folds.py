@@ -117,15 +117,14 @@ def test_the_interval_holds_the_final_model_where_the_gate_parts_it_from_the_fol
     assert all(one.interval[0] <= one.selection.held_out_score <= one.interval[1] for one in parted)
 
 
-def test_the_row_of_all_attributes_names_its_model():
+def test_the_row_of_all_columns_names_its_model():
     X, y = planted(n_real=2)
     assert (
-        "soft votes on all attributes" in (text := repr(evaluate(X, y)))
+        "soft votes on all columns" in (text := repr(evaluate(X, y)))
         and "no measure of what selecting" in text
     )
     assert (
-        "SVC on all attributes" in (text := repr(evaluate(X, y, estimator=SVC())))
-        and "no measure" not in text
+        "SVC on all columns" in (text := repr(evaluate(X, y, estimator=SVC()))) and "no measure" not in text
     )
 
 

@@ -1,4 +1,4 @@
-"""A file read as attributes and labels."""
+"""A file read as candidates and labels."""
 
 import math
 import os
@@ -50,17 +50,17 @@ class Dataset(Source):
     order: Column | None  # These two are the values, where they are no columns of X.
     covariates: pd.DataFrame | None
 
-    def find_attributes(self, lists: Iterable[str], flag: str) -> list[int]:
+    def find_candidates(self, lists: Iterable[str], flag: str) -> list[int]:
         """Return the positions in X of some of the file's columns."""
         for index in set(found := self.table.find_all(lists, flag)).difference(self.indices):
             left_out = "left out (as --drop, --groups and --weights do)"
             left_out = "a column of the samples" if index in self.table.sheet else left_out
             state = "the target" if index == self.target_index else left_out
-            raise ValueError(f"{flag}: {self.table.title(index)} is {state}, so it is no attribute")
+            raise ValueError(f"{flag}: {self.table.title(index)} is {state}, so it is no candidate")
         return list(map(self.indices.index, found))
 
-    def find_attribute(self, column: str, flag: str) -> int:
-        if len(found := self.find_attributes([column], flag)) != 1:
+    def find_candidate(self, column: str, flag: str) -> int:
+        if len(found := self.find_candidates([column], flag)) != 1:
             raise ValueError(f"{flag} takes one column, not {column!r}")
         return found[0]
 
@@ -105,7 +105,7 @@ class Dataset(Source):
             "format": ", ".join(self.table.form),
             "encoding": self.table.encoding,
             "rows": len(self.X),
-            "attributes": f"{self.X.shape[1]} ({self.X.shape[1] - len(categorical)} numeric)",
+            "candidates": f"{self.X.shape[1]} ({self.X.shape[1] - len(categorical)} numeric)",
             "target": f"{self.target} (column {self.target_index + 1})",
             "classes": f"{len(classes)} ({abridge(classes)})" if classes else None,
             "quantity": None if classes else f"from {self.y.min():g} to {self.y.max():g}",
@@ -147,8 +147,8 @@ def _as_dataset(table: RawTable, options: ReadOptions) -> Dataset:
     if empty:
         table.warnings.append(f"left out for having no values: {abridge(list(map(table.title, empty)))}")
     if len(columns) + len(in_matrix) < 2:
-        raise ValueError("a target and at least one attribute are needed; check --drop and --delimiter")
-    sparse, filled = _sparse_attributes(table, in_matrix) if in_matrix else (None, {})
+        raise ValueError("a target and at least one candidate are needed; check --drop and --delimiter")
+    sparse, filled = _sparse_candidates(table, in_matrix) if in_matrix else (None, {})
     if target is None:
         target = default_target(table, columns, options.task)
     covariates = {j: convert(table, j, j in categorical) for j in roles.covariates}
@@ -218,17 +218,17 @@ def _skip_unlabelled(table: RawTable, labels: Column) -> None:
 
 
 def _kept_sparse(table: RawTable, roles: Roles, options: ReadOptions) -> list[int]:
-    """The attributes of a sparse table, unless a flag makes its zeros categories or gaps."""
-    attributes = [index for index in roles.read if index != roles.target and index < table.n_sparse]
+    """The candidates of a sparse table, unless a flag makes its zeros categories or gaps."""
+    candidates = [index for index in roles.read if index != roles.target and index < table.n_sparse]
     is_zero_missing = np.isnan(without_marked(np.zeros(1), table.missing, ".")).any()
-    if is_zero_missing or options.missing_as_category or not roles.listed.isdisjoint(attributes):
+    if is_zero_missing or options.missing_as_category or not roles.listed.isdisjoint(candidates):
         with adding("; with --categorical, --missing-as-category or --missing 0, zeros count too"):
-            check_cells(cells := len(table.row_numbers) * len(attributes), memory=_CELL_BYTES * cells)
+            check_cells(cells := len(table.row_numbers) * len(candidates), memory=_CELL_BYTES * cells)
         return []
-    return attributes
+    return candidates
 
 
-def _sparse_attributes(table: RawTable, indices: list[int]) -> tuple[NamedSparse, dict[int, NDArray[Any]]]:
+def _sparse_candidates(table: RawTable, indices: list[int]) -> tuple[NamedSparse, dict[int, NDArray[Any]]]:
     """And each one's filled cells, by its index."""
     matrix = table.sparse[:, indices]
     if table.missing:  # Otherwise float32 stays as it is.
@@ -261,7 +261,7 @@ def _group_codes(table: RawTable, index: int) -> NDArray[Any]:
 
 def _doubts(table: RawTable, columns: dict[int, Column], target: int) -> Iterator[str]:
     if others := [index for index in table.outputs if index != target and index in columns]:
-        found = f"{each_of(list(map(table.title, others)))} is declared as an output but used as an attribute"
+        found = f"{each_of(list(map(table.title, others)))} is declared as an output but used as a candidate"
         yield f"{found}; --drop {','.join(str(index + 1) for index in others)} leaves it out"
     texts = {index: column for index, column in columns.items() if isinstance(column, pd.Categorical)}
     if alike := [(i, pair) for i, column in texts.items() if (pair := find_lookalikes(column.categories))]:

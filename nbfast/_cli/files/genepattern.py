@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from .delimited import split_at_tabs
-from .layout import from_attribute_rows
+from .layout import from_candidate_rows
 from .options import ReadOptions
 from .raw_table import RawTable, abridge
 
@@ -35,7 +35,7 @@ def read_gct(text: str, options: ReadOptions) -> RawTable:
     notes = {
         row.cells[0]: (row.cells[start:] + [""] * n_samples)[:n_samples] for row in rows[1 : 1 + n_notes]
     }
-    return from_attribute_rows(rows[0], rows[1 + n_notes :], notes, start, "GCT", options)
+    return from_candidate_rows(rows[0], rows[1 + n_notes :], notes, start, "GCT", options)
 
 
 def read_cls(text: str) -> RawTable:

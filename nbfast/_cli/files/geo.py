@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from .delimited import split_at_tabs
-from .layout import from_attribute_rows
+from .layout import from_candidate_rows
 from .options import ReadOptions
 from .raw_table import RawTable, Row
 
@@ -21,7 +21,7 @@ def read_geo(text: str, options: ReadOptions) -> RawTable:
         raise ValueError(f"the series matrix has no table that ends in {_END}, so it is cut short or damaged")
     header, *probes = rows[openings.index(_BEGIN) + 1 : openings.index(_END)]
     notes = _describe_samples([row for row in rows if row.cells[0].startswith("!Sample_")], header.extent - 1)
-    return from_attribute_rows(header, probes, notes, 1, "GEO series matrix", options)
+    return from_candidate_rows(header, probes, notes, 1, "GEO series matrix", options)
 
 
 def _describe_samples(rows: list[Row], n_samples: int) -> dict[str, list[str]]:

@@ -21,7 +21,7 @@ _TOTALS = re.compile(
 )
 _SAMPLE_CELLS = 20_000
 _FEWEST_SAMPLE_ROWS = 10
-_SAMPLE_ATTRIBUTES = 200
+_SAMPLE_CANDIDATES = 200
 _FEWEST_TO_REPEAT = 20  # rows; among fewer, any category may occur only once
 _MOST_HEADERS, _MOST_SUMMARIES = 3, 8  # rows under the names, and at the end
 _FEWEST_ON_AXIS = 8
@@ -120,10 +120,10 @@ def arrange(rows: list[Row], options: ReadOptions, form: str, row_word: str, las
     return table
 
 
-def from_attribute_rows(
+def from_candidate_rows(
     header: Row, rows: list[Row], notes: dict[str, list[str]], start: int, form: str, options: ReadOptions
 ) -> RawTable:
-    """Each row is an attribute's name and, from `start` on, its values. The `notes` describe the samples."""
+    """Each row is a candidate's name and, from `start` on, its values. The `notes` describe the samples."""
     width, markers = header.extent, options.markers(USUALLY_MISSING)
     if odd := next((row for row in rows if len(row.cells) < width or row.extent > width), None):
         raise ValueError(
@@ -190,7 +190,7 @@ def _transposed(rows: list[Row], row_word: str, warnings: list[str]) -> list[Row
         if len(cells) < width or any(cells[width:]):
             raise _wrong_width(row, width, row_word)
     turned = [Row(n, list(cells)) for n, cells in enumerate(zip(*lines, strict=False), 1) if any(cells)]
-    step = max(1, len(rows) // _SAMPLE_ATTRIBUTES)
+    step = max(1, len(rows) // _SAMPLE_CANDIDATES)
     numeric = [any(map(is_number, row.cells[:0:-step])) for row in turned]
     if sum(numeric) < len(turned) / 3:
         return turned

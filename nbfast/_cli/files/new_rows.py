@@ -35,6 +35,7 @@ _UNNAMED = re.compile(r"column_(\d+)")
 class NewFile(Source):
     kept: NamedColumns
     labels: Column | None
+    groups: NDArray[Any] | None  # A code a row, if there are labels.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class FittedTable:
     times: Mapping[str, str] = field(default_factory=dict)  # What the columns of times hold, by name.
     decimal: str | None = None
     encoding: str | None = None
+    groups: str | None = None  # The name of their column.
 
 
 def describe_file(dataset: Dataset, flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -64,6 +66,9 @@ def describe_file(dataset: Dataset, flags: Mapping[str, Any]) -> dict[str, Any]:
         "times": times,
         "decimal": flags.get("decimal", "," if dataset.table.decimal == "," else None),
         "encoding": flags.get("encoding"),
+        "groups": dataset.table.names[dataset.table.find(flags["groups"], "--groups")]
+        if "groups" in flags
+        else None,
     }
 
 
@@ -109,7 +114,23 @@ def _as_new_file(
     X = pd.DataFrame(dict(enumerate(columns)), range(len(table.row_numbers)))
     if table.last_number and options.skip_footer != 0 and _ends_in_sums(X.select_dtypes("float").to_numpy()):
         raise totals_error(table.row_word, table.row_numbers[-1], table.last_number)
-    return NewFile(X, table, indices, target, kept, labels)
+    return NewFile(
+        X, table, indices, target, kept, labels, None if target is None else _groups(table, options, fitted)
+    )
+
+
+def _groups(table: RawTable, options: ReadOptions, fitted: FittedTable) -> NDArray[Any] | None:
+    """A row that lacks a group is one by itself."""
+    is_named = fitted.groups in table.names and not _UNNAMED.fullmatch(str(fitted.groups))
+    if options.groups is None and not is_named:
+        return None
+    index = (
+        table.names.index(str(fitted.groups))
+        if options.groups is None
+        else table.find(options.groups, "--groups")
+    )
+    codes = pd.Categorical(convert(table, index, True)).codes
+    return np.where(codes < 0, -1 - np.arange(len(codes)), codes)
 
 
 def _as_in_model(table: RawTable, index: int, known: Sequence[Cell] | None, is_text: bool = False) -> Column:
@@ -131,7 +152,7 @@ def _ends_in_sums(numbers: NDArray[Any]) -> bool:
 
 
 def _find_target(table: RawTable, fitted: FittedTable) -> int | None:
-    """A nameless file has one only if it is wider than the attributes."""
+    """A nameless file has one only if it is wider than the candidates."""
     if in_sheet := [index for index in table.sheet if table.names[index] == fitted.target]:
         return in_sheet[-1]
     if len(table.outputs) == 1:
@@ -157,9 +178,9 @@ def _check_kind(table: RawTable, index: int, column: Column, fitted: FittedTable
 
 def _find(table: RawTable, fitted: FittedTable, needed: list[str]) -> list[int]:
     names = table.names[: len(table.names) - len(table.sheet)]
-    attributes = [i for i in range(len(names)) if i not in (*table.outputs, table.row_weights, table.ids)]
-    if needed and all(_UNNAMED.fullmatch(table.names[i]) for i in attributes):
-        return _find_by_place(table, fitted, needed, attributes)
+    candidates = [i for i in range(len(names)) if i not in (*table.outputs, table.row_weights, table.ids)]
+    if needed and all(_UNNAMED.fullmatch(table.names[i]) for i in candidates):
+        return _find_by_place(table, fitted, needed, candidates)
     found = find_names(needed, [" ".join(name.split()) for name in fitted.names], names)
     if absent := [repr(name) for name, places in zip(needed, found, strict=True) if not places]:
         turn = "; if the samples lie in the columns, give --transpose" * (
@@ -174,16 +195,16 @@ def _find(table: RawTable, fitted: FittedTable, needed: list[str]) -> list[int]:
 
 
 def _find_by_place(
-    table: RawTable, fitted: FittedTable, needed: list[str], attributes: list[int]
+    table: RawTable, fitted: FittedTable, needed: list[str], candidates: list[int]
 ) -> list[int]:
-    if len(attributes) == len(fitted.names):
-        indices = [attributes[j] for j in fitted.features]
-    elif len(table.names) in fitted.widths and set(needed) <= {table.names[i] for i in attributes}:
+    if len(candidates) == len(fitted.names):
+        indices = [candidates[j] for j in fitted.features]
+    elif len(table.names) in fitted.widths and set(needed) <= {table.names[i] for i in candidates}:
         indices = [table.names.index(name) for name in needed]  # That file had no names either.
     else:
         raise ValueError(
             f"the file has {len(table.names)} columns and no names; the model needs {abridge(needed)}. "
-            f"Give it a header, or exactly the {len(fitted.names)} attributes of fit, in order"
+            f"Give it a header, or exactly the {len(fitted.names)} candidates of fit, in order"
         )
     taken = abridge([f"{index + 1} for {name}" for index, name in zip(indices, needed, strict=True)])
     table.warnings.append(f"the file has no names, so its columns are taken by their places: {taken}")

@@ -49,12 +49,12 @@ class RawTable:
     categorical: set[int] = field(default_factory=set)
     value_labels: dict[int, dict[float, str]] = field(default_factory=dict)  # By column, and by code.
     outputs: list[int] = field(default_factory=list)  # The columns that the file declares as targets.
-    ignored: set[int] = field(default_factory=set)  # Those that it declares to be no attributes.
+    ignored: set[int] = field(default_factory=set)  # Those that it declares to be no candidates.
     row_weights: int | None = None  # The one of them that it declares as weights.
     warnings: list[str] = field(default_factory=list)
     hint: str = ""  # For the end of any refusal.
     sparse: Any = None  # SciPy's CSC array. It holds the first columns, and leaves theirs in `columns` empty.
-    sheet: list[int] = field(default_factory=list)  # The columns that describe the samples: no attributes.
+    sheet: list[int] = field(default_factory=list)  # The columns that describe the samples: no candidates.
     sheet_decimals: dict[int, str | None] = field(default_factory=dict)  # Those come from other files.
     ids: int | None = None  # The column that names the samples, if that is known.
 

@@ -1,4 +1,4 @@
-"""Which columns are attributes, and which have another part to play, as the flags and the file say."""
+"""Which columns are candidates, and which have another part to play, as the flags and the file say."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Roles(NamedTuple):
     order: int | None  # These two only if they go to the library as values, and not as columns of X.
     covariates: list[int]
     listed: set[int]  # by --categorical
-    read: list[int]  # The attributes and the target.
+    read: list[int]  # The candidates and the target.
 
 
 def find_roles(table: RawTable, options: ReadOptions) -> Roles:
@@ -60,4 +60,4 @@ def find_roles(table: RawTable, options: ReadOptions) -> Roles:
 def _why_ignored(table: RawTable, ignored: list[int]) -> str:
     if ignored == [table.row_weights]:
         return f"the rows have weights, which only --weights {ignored[0] + 1} uses"
-    return f"left out, as the file holds no attribute there: {abridge(list(map(table.title, ignored)))}"
+    return f"left out, as the file holds no candidate there: {abridge(list(map(table.title, ignored)))}"

@@ -134,7 +134,7 @@ def _match(table: RawTable, key: int, listed: list[str], options: ReadOptions) -
     used, places = set(ids), {name: row for row, name in enumerate(listed) if name}
     if twice := [name for name in _repeated(listed) if name in used]:
         raise ValueError(f"--samples: the sheet has more than one row for {abridge(twice)}; keep one")
-    # As the ids are no attribute, the library's guard would not see that these rows belong together.
+    # As the ids are no candidate, the library's guard would not see that these rows belong together.
     if (twice := _repeated(ids)) and options.groups is None and not is_for_model:
         remedy = f"if such rows are of one subject, give --groups {key + 1}"
         raise ValueError(f"{table.title(key)} repeats {abridge(twice, 3)}; {remedy}")

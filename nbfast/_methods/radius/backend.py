@@ -179,5 +179,5 @@ class LocalBackend:
 
     def _describe(self, subset: Subset) -> str:
         if len(subset) > 10:
-            return f" on {len(subset)} attributes"
+            return f" on {len(subset)} columns"
         return Message(" on ", *[part for j in subset for part in (", ", Column(j, self.table.names[j]))][1:])

@@ -34,7 +34,7 @@ def diagnose(
 ) -> str | None:
     if SILENCED.get():
         return None
-    where = "all attributes" if len(subset) == len(table.usable) else "the selected attributes"
+    where = "all columns" if len(subset) == len(table.usable) else "the selected columns"
     given = Option("relative_radius" if rule.relative else "radius", rule.radius)
     given = Option("n_neighbors", rule.n_neighbors) if rule.n_neighbors else given
     if empty_share > 0.5:
@@ -53,7 +53,7 @@ def diagnose(
 
 
 def diagnose_sample(table: Table, rule: Rule, workers: Workers) -> str | None:
-    """For all attributes, from a sample of the rows where there are many."""
+    """For all columns, from a sample of the rows where there are many."""
     if not table.usable:
         return None
     plain = replace(rule, reach_nearest=False)
@@ -62,7 +62,7 @@ def diagnose_sample(table: Table, rule: Rule, workers: Workers) -> str | None:
 
 
 def diagnose_totals(table: Table, rule: Rule, totals: Ints | Longs, workers: Workers) -> str | None:
-    """For all attributes, from the number of neighbors of some rows."""
+    """For all columns, from the number of neighbors of some rows."""
     empty_share, crowded_share = map(float, occupancy(totals[None].astype(np.intc), table.n_rows)[:, 0])
     return diagnose(table, rule, table.usable, empty_share, crowded_share, workers)
 

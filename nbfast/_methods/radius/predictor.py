@@ -21,7 +21,7 @@ from nbfast._methods.radius.counting import count_in_index
 from nbfast._methods.radius.neighborhood import Neighborhood
 from nbfast._methods.training_rows import TrainingRows
 from nbfast._tables.table import Table
-from nbfast._targets.answers import Layout, Probabilities
+from nbfast._targets.answers import Coverage, Layout, Probabilities
 
 PRIOR = 1.0  # one more vote, split as the classes are
 
@@ -31,7 +31,7 @@ class RadiusPredictor(Predictor):
     """What it works out for one prediction, it keeps for the next. Threads may race to, and get the same."""
 
     neighborhood: Neighborhood = field(default_factory=Neighborhood)
-    indexes: dict[tuple[bool, int], Index] = field(default_factory=dict)  # on all columns
+    indexes: dict[tuple[bool, int], Index] = field(default_factory=dict, init=False)  # on all columns
 
     @classmethod
     def fit(
@@ -50,6 +50,7 @@ class RadiusPredictor(Predictor):
         order = order_rows(table.points, columns[encoding.usable].tolist() or [0], workers)
         values = table.points.columns[columns[:, None], order]
         arrays = {"values": values, "labels": table.classes.labels[order]}
+        arrays |= {"rows": order.astype(np.intc)} if cls.is_calibrated else {}  # only a model explains itself
         return cls(encoding, arrays, table.classes.count, power, neighborhood)
 
     @lazy
@@ -73,6 +74,16 @@ class RadiusPredictor(Predictor):
         middles = np.nan_to_num(self.bounds.low / 2 + self.bounds.high / 2)
         return TrainingRows(self.arrays["values"], self.encoding.categorical, middles)
 
+    def votes_on(self, columns: Columns, values: Floats, workers: Workers) -> tuple[Floats, Floats]:
+        metric, differences = self.neighborhood.metric, abs(self.arrays["values"] - values[:, None])
+        differences[self.encoding.categorical] = differences[self.encoding.categorical] != 0
+        norm = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}[metric]
+        distances = np.linalg.norm(np.nan_to_num(differences[self.encoding.usable], nan=1), norm, axis=0)
+        n_votes = (
+            NewRows(self, columns, metric, workers, values[:, None].copy()).counts(self.neighborhood).sum()
+        )
+        return distances, 1.0 * (distances.argsort(kind="stable").argsort() < n_votes)
+
     def _lift(self, columns: Columns, values: Floats, workers: Workers) -> Floats:
         new = NewRows(self, columns, self.neighborhood.metric, workers, values)
         return self.power * Probabilities.lifts(new.counts(self.neighborhood).T, self.shares[:, None], PRIOR)
@@ -88,7 +99,7 @@ class PlainPredictor(RadiusPredictor):
         X: TableLike,
         places: Sequence[int],
         workers: Workers,
-        coverage: float = 0,
+        coverage: Coverage = 0,
         is_wary: bool = False,
     ) -> Floats:
         columns = Columns(take(X, list(places), axis=1))

@@ -26,17 +26,17 @@ class Walk(Options):
     ----------
     stop
         "no_gain", the default, stops before a step that gains no more than `tol`. "match_full" stops once
-        the score is within `tol` of that of all attributes. A search for a reduct never stops sooner.
+        the score is within `tol` of that of all columns. A search for a reduct never stops sooner.
     tol
         The difference in score that `stop` disregards; 0 by default.
     direction
-        "forward", the default, starts empty and adds attributes; "backward" starts with all and removes them.
+        "forward", the default, starts empty and adds columns; "backward" starts with all and removes them.
     floating
         After each step, undo earlier ones where that scores better.
     patience
         Go on through so many steps in a row that fail the stopping rule.
     prune
-        After a forward search, remove the attributes that are no longer needed.
+        After a forward search, remove the columns that are no longer needed.
     """
 
     stop: str = "no_gain"

@@ -30,7 +30,7 @@ class RadiusSearch(Walk, Scoring):
     def run(self, table: Table, sizes: Sizes, running: Running) -> Selection:
         with running.start() as workers:
             pool, engine, usable = sizes.pool(table), Engine(table, self, workers), table.usable
-            workers.begin("all attributes", 1)
+            workers.begin("all columns", 1)
             full = {"full_score": engine.score(usable), "full_empty_share": engine.empty_share(usable)}
             search = Search(
                 self, engine, sizes, pool, running.callback, full["full_score"], not self.heeds_on_empty

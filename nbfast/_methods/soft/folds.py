@@ -117,7 +117,7 @@ class SoftFolds:
 
     def gain_at(self, path: int, size: int) -> tuple[int, float]:
         """Of a rough model on each fold's own subset, and the least size among those."""
-        self.workers.begin(f"trying {size} attributes on held-out rows", len(self.folds))
+        self.workers.begin(f"trying {size} columns on held-out rows", len(self.folds))
         subsets = self.each(lambda fold: fold.paths[path].subset(size))
         reached = min(map(len, subsets))
         if (key := tuple(map(frozenset, subsets))) not in self._by_subsets:  # the paths often agree

@@ -103,6 +103,8 @@ def make_predictor(
     power, *weights = finish.factor * setting.blend.weights
     smoothing = np.array([setting.zoom * usual_width(len(subset)), setting.prior])
     arrays = finish.arrays | training.voters.to_arrays() | {"smoothing": smoothing}
+    numbers, are_classes = table.target.as_column(training.voter_rows)
+    arrays |= {"rows": training.voter_rows.astype(np.intc)} | ({} if are_classes else {"numbers": numbers})
     if any(weights):
         arrays |= _fit_regressions(training, setting, *weights)
     return SoftPredictor(encoding, arrays, setting.loss.n_outputs, float(power)), setting, finish

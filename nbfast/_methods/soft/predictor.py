@@ -138,6 +138,14 @@ class SoftPredictor(Predictor):
         values = self.arrays["values"] * spreads[:, None] + centers[:, None]
         return TrainingRows(values, self.encoding.categorical, fills)
 
+    def votes_on(self, columns: Columns, values: Floats, workers: Workers) -> tuple[Floats, Floats]:
+        every, first = np.arange(self.n_columns), np.zeros(1, np.intp)
+        own = self._voters.queries(values[:, None], every, first, workers)[0, :, :1]
+        squares = np.minimum(np.square(self.arrays["values"] - own), self._voters.block.caps[:, None])
+        distances = squares.sum(axis=0, dtype=np.float64)
+        closeness = np.maximum(1 - (distances - distances.min()) / self.arrays["smoothing"][0], 0)
+        return distances, self.voter_weights * closeness**2
+
     def _lift(self, columns: Columns, values: Floats, workers: Workers) -> Floats:
         arrays, voters, every = self.arrays, self._voters, np.arange(self.n_columns)
         categorical = self.encoding.categorical

@@ -29,7 +29,7 @@ def rank_columns(engine: SoftEngine, columns: Subset, fixed: Subset, coarseness:
     turn, n_queries = 0, engine.n_places
     if not (is_short := block.n_rows < FEWEST_MIXED):  # the rounds take turns with the rows
         n_queries = engine.n_places // (2 * math.isqrt(len(engine.blocks)) * PANEL_ROWS) * PANEL_ROWS
-    engine.workers.begin(f"ranking {len(columns)} attributes", len(columns))
+    engine.workers.begin(f"ranking {len(columns)} columns", len(columns))
     while (n_free := len(left) - len(fixed)) > 1:
         size = STEP_SIZE * min(1, math.sqrt(len(left) / FULL_STEP_FROM))
         for _ in range(1 if is_short or n_free > WIDE else 2):

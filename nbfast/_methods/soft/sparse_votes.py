@@ -19,6 +19,7 @@ from nbfast._methods.soft.model import Setting
 from nbfast._methods.soft.predictor import ZOOMS, usual_width
 from nbfast._methods.soft.sampling import Population
 from nbfast._tables.table import Table
+from nbfast._targets.answers import Coverage
 from nbfast._targets.loss import Votes
 
 MOST_VOTERS = 32_768  # fewer lower the score; with more, its time would grow with the square of the rows
@@ -57,7 +58,12 @@ class SparsePredictor(Predictor):
         super().__init__(table.encoding, arrays, self._setting.loss.n_outputs, power)
 
     def predict(
-        self, X: TableLike, places: Sequence[int], workers: Workers, coverage: float = 0, is_wary: bool = True
+        self,
+        X: TableLike,
+        places: Sequence[int],
+        workers: Workers,
+        coverage: Coverage = 0,
+        is_wary: bool = True,
     ) -> Floats:
         """X has all columns."""
         rows, setting = np.arange(X.shape[0]), self._setting

@@ -56,7 +56,8 @@ class Training:
         self, table: Table, columns: Subset, rows: Population, effort: Effort, workers: Workers
     ) -> None:
         self.table, self.columns, self.effort, self.workers = table, columns, effort, workers
-        self.voters = Voters.fit(table, columns, rows.draw(None, effort.n_voters), workers)
+        sample = rows.draw(None, effort.n_voters)
+        self.voters, self.voter_rows = Voters.fit(table, columns, sample, workers), sample.rows[0]
         (self.rows,), (self.weights,), _ = rows.draw(None, effort.n_rows)
         self.places = {j: place for place, j in enumerate(columns)}
         self.categorical = table.encoding.categorical[list(columns)]

@@ -8,6 +8,7 @@ import numpy as np
 from nbfast._base.arrays import Floats, Indices, Labels
 from nbfast._base.messages import Message, Option
 from nbfast._data.labels import as_list, for_sklearn
+from nbfast._targets.classes.calibration import brier_score, calibration_slope
 from nbfast._targets.classes.rates import find_rates
 from nbfast._targets.scores import Predictions, Truth, gives
 from nbfast.metrics import roc_auc
@@ -77,6 +78,10 @@ class ClassTruth(Truth):
     def baseline(self, train: Indices, weights: Floats | None, shares: Floats) -> Floats:
         return np.asarray(shares / shares.sum())
 
+    def _calibration(self, made: Predictions) -> dict[str, float]:
+        given = self.strata[made.rows], made.scores, self.weights_of(made.rows)
+        return {"brier_score": brier_score(*given), "calibration_slope": calibration_slope(*given)}
+
     def describe(self, made: Predictions) -> dict[str, Any]:
         proba = made.scores if made.are_proba else None
         rates = find_rates(
@@ -92,6 +97,7 @@ class ClassTruth(Truth):
             "labels": self.names[self.strata],
             "pos_label": None if self.positive is None else as_list(self.names)[self.positive],
             **rates._asdict(),
+            **({} if proba is None else self._calibration(made)),
             "held_out_proba" if made.are_proba else "held_out_decision": made.mean_by_row(len(self.strata)),
             "held_out_labels": predicted,
         }

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Mapping
 from statistics import NormalDist
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from nbfast._base.arrays import Floats, Indices
 from nbfast._base.messages import Message, Option
 
+Coverage: TypeAlias = float | tuple[float, ...]  # of one interval or of several; 0 for none
 N_QUANTILES, N_SPREADS, ROWS_A_SPREAD = 1001, 5, 80
 N_TUNED = 6  # settings that the held-out rows chose; among few rows, that makes their errors too small
+CHECKED = 0.2, 0.4, 0.6, 0.8, 0.9, 0.95
 TINY = 1e-140
 LARGEST_LOG = 340  # of a number whose square is finite
 
@@ -57,9 +59,9 @@ def _quantiles(values: Floats, weights: Floats) -> Floats:
 
 
 def find_numbers(
-    arrays: Mapping[str, Any], versions: Floats, remoteness: Floats | None, coverage: float
+    arrays: Mapping[str, Any], versions: Floats, remoteness: Floats | None, coverage: Coverage
 ) -> Floats:
-    """[row][the number, and given a coverage, its interval's two ends], from predictions[version][row].
+    """[row][the number, and the two ends of its interval at each coverage], from predictions[version][row].
 
     The interval adds up, as independent errors: those of held-out rows, the scatter of the versions, and the
     errors of the mean times the row's remoteness. With no remoteness, it is that of the mean.
@@ -67,17 +69,24 @@ def find_numbers(
     bounds, is_log = arrays["bounds"], arrays.get("is_log", [False])[0]
     versions = versions if is_log else versions.clip(*bounds)
     predicted = np.minimum(from_scale(versions, is_log).mean(axis=0), arrays.get("ceiling", np.inf))
-    if not coverage:
-        return np.asarray(predicted[:, None].clip(*bounds))
+    found = [predicted]
+    for share in np.atleast_1d(coverage).tolist() if coverage else ():
+        low, high = _find_ends(arrays, versions, remoteness, share)
+        found += np.minimum(low, predicted), np.maximum(high, predicted)
+    return np.asarray(np.column_stack(found).clip(*bounds))
+
+
+def _find_ends(
+    arrays: Mapping[str, Any], versions: Floats, remoteness: Floats | None, coverage: float
+) -> Floats:
+    is_log = arrays.get("is_log", [False])[0]
     usual, of_mean = _reaches(arrays, coverage)
     middle, reaches = versions.mean(axis=0), of_mean
     if remoteness is not None:
         scatter = NormalDist().inv_cdf((1 + coverage) / 2) * versions.std(axis=0)
         reaches = np.hypot(usual * np.interp(middle, *arrays["spread"]), scatter)
         reaches = np.hypot(reaches, of_mean * (np.log1p(remoteness) if is_log else remoteness))
-    low, high = from_scale(middle + [[-1], [1]] * reaches, is_log)
-    found = np.column_stack([predicted, np.minimum(low, predicted), np.maximum(high, predicted)])
-    return np.asarray(found.clip(*bounds))
+    return from_scale(middle + [[-1], [1]] * reaches, is_log)
 
 
 def from_scale(made: Floats, is_log: bool) -> Floats:
@@ -86,6 +95,11 @@ def from_scale(made: Floats, is_log: bool) -> Floats:
 
 def can_cover(arrays: Mapping[str, Any], coverage: float) -> bool:
     return bool(arrays.get("n_errors", [math.inf])[0] >= _count_needed(coverage))
+
+
+def checked_coverages(arrays: Mapping[str, Any]) -> tuple[float, ...]:
+    """Those at which a model's intervals are held against new rows. A model of classes has none."""
+    return tuple(share for share in CHECKED if "errors" in arrays and can_cover(arrays, share))
 
 
 def _count_needed(coverage: float) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 
 from nbfast._base.arrays import Floats, Indices
 from nbfast._base.messages import Message, Option, TableName
+from nbfast._targets.numbers.intervals import CHECKED
 from nbfast._targets.scores import Predictions, Truth
 
 
@@ -66,4 +67,13 @@ class NumberTruth(Truth):
         return np.array([np.average(self.values[train], weights=weights)])
 
     def describe(self, made: Predictions) -> dict[str, Any]:
-        return {"labels": self.values, "held_out_labels": made.mean_by_row(len(self.values))[:, 0]}
+        predicted = made.mean_by_row(len(self.values))[:, 0]
+        return {"labels": self.values, "held_out_labels": predicted, "coverage": self._coverage(made)}
+
+    def _coverage(self, made: Predictions) -> tuple[tuple[float, float], ...]:
+        """At the coverages that every fold's model has."""
+        if made.ends is None:
+            return ()
+        values, (low, high) = self.values[made.rows], made.ends.T
+        held = np.average((low <= values) & (values <= high), axis=1, weights=self.weights_of(made.rows))
+        return tuple((CHECKED[i], float(held[i])) for i in np.flatnonzero(~np.isnan(low).any(axis=1)))

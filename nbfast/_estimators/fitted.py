@@ -1,4 +1,4 @@
-"""What the two models share: the selected columns of new rows, and the file."""
+"""What the two models share: the selected columns of new rows, their explanation, and the file."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,15 +8,20 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from nbfast._base.arrays import Floats, LabelsLike, TableLike
+from nbfast._base.arrays import Floats, Labels, LabelsLike, TableLike
+from nbfast._base.checks import check_count
 from nbfast._base.files import FilePath
 from nbfast._base.workers import Threads
+from nbfast._data.columns import Columns
 from nbfast._data.containers import take, with_row_access
 from nbfast._data.frames import is_frame, labels_of
+from nbfast._data.labels import as_list
 from nbfast._data.matching import find_names
 from nbfast._data.sparse import unnamed
 from nbfast._data.times import comparable
 from nbfast._estimators.base import Selector, option_names
+from nbfast._explanation.explaining import find_importances, find_reasons
+from nbfast._explanation.findings import Explanation
 from nbfast._held_out.splitter import Splitter
 from nbfast._methods.choice import Plan, prepare, restore_predictor
 from nbfast._methods.interface import Fit
@@ -56,6 +61,81 @@ class Model(Selector):
     def _predict(self, X: TableLike, coverage: float = 0) -> Floats:
         places, workers = self._find(X), Threads(n_jobs=self.n_jobs).workers()
         return self._voters.predict(with_row_access(X), places, workers, coverage=coverage)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """For each column of X, the mean size of its contributions; 0 for a column that is not selected.
+
+        The contributions are those of `explain`, on 100 training rows that do not vote for themselves. So an
+        importance is in the unit of the target, or is a probability. It is worked out on first use.
+        """
+        check_is_fitted(self)
+        if self._voters.importances is None:
+            self._voters.importances = find_importances(self._voters, Threads(n_jobs=self.n_jobs).workers())
+        found = np.zeros(self.n_features_in_)
+        found[list(self.selection_.features)] = self._voters.importances
+        return found
+
+    def explain(
+        self, X: TableLike, *, n_voters: int = 5, n_background: int | None = None, random_state: int = 0
+    ) -> Explanation:
+        """Say why each row gets its prediction: what each selected column contributes, and which rows vote.
+
+        The contributions are Shapley values. They are exact for up to four columns, and otherwise sampled.
+
+        Parameters
+        ----------
+        X
+            The rows, as `predict` takes them.
+        n_voters
+            How many of each row's nearest voters to give.
+        n_background
+            How many training rows each row is compared with. More take longer, and give steadier
+            contributions. If not given, 128, or as few as 16 for a large model.
+        random_state
+            Seeds the background, and the orders in which the columns are tried.
+        """
+        places = self._find(X)
+        n_background = None if n_background is None else check_count("n_background", n_background, 1)
+        sampling = n_background, check_count("random_state", random_state, 0)
+        return self._explain(with_row_access(X), places, check_count("n_voters", n_voters, 1), *sampling)
+
+    def _explain(
+        self,
+        X: TableLike,
+        places: Sequence[int],
+        n_voters: int = 1,
+        n_background: int | None = None,
+        seed: int = 0,
+    ) -> Explanation:
+        model, workers = self._voters, Threads(n_jobs=self.n_jobs).workers()
+        found = find_reasons(model, X, places, n_voters, n_background, seed, workers)
+        classes, base = vars(self).get("classes_"), np.tile(found.base, (len(found.answers), 1))
+
+        def of_voters(name: str) -> Any:
+            return (
+                found.voters
+                if not places
+                else model.arrays[name][found.voters]
+                if name in model.arrays
+                else None
+            )
+
+        return Explanation(
+            values=found.contributions[..., 0] if classes is None else found.contributions,
+            base_values=base[:, 0] if classes is None else base,
+            data=_cells(X, places),
+            feature_names=list(self.selection_.names),
+            output_names=None if classes is None else as_list(classes),
+            predicted=self._decide(found.answers),
+            voter_rows=of_voters("rows"),
+            voter_labels=of_voters("numbers") if classes is None else classes[of_voters("labels")],
+            voter_shares=found.shares,
+        )
+
+    def _decide(self, answers: Floats) -> Labels:
+        """What `predict` makes of them."""
+        return answers[:, 0]
 
     def transform(self, X: TableLike) -> Any:
         """The selected columns of X, in their order in `fit`, with their values unchanged."""
@@ -131,6 +211,16 @@ class Model(Selector):
             sizes = len(self.selection_.features), len(vars(self).get("classes_", [0])), n_names
             if sizes != (voters.n_columns, voters.n_outputs, self.n_features_in_):
                 raise ValueError("its parts do not fit together")
+
+
+def _cells(X: TableLike, places: Sequence[int]) -> Labels:
+    if not places:
+        return np.empty((X.shape[0], 0))
+    columns = Columns(take(X, list(places), axis=1))
+    if columns.is_plain:
+        return columns.numbers().T
+    factors = map(columns.factor_as_given, range(len(places)))
+    return np.column_stack([np.fromiter([*one.values, None], object)[one.codes] for one in factors])
 
 
 def holds_regressor(state: dict[str, Any]) -> bool:

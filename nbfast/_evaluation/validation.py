@@ -1,0 +1,136 @@
+"""How a finished model does on labelled rows that it has not seen, with an interval for each score."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from nbfast._base.arrays import Bools, Floats, Indices, Ints, Labels
+from nbfast._evaluation.uncertainty import LEVEL, interval_of_loss, interval_of_share, tail_margin
+from nbfast._targets.classes.calibration import brier_score, calibration_slope
+from nbfast._targets.classes.rates import find_rates
+from nbfast._targets.numbers.scores import explained
+from nbfast.metrics import roc_auc
+
+N_STRETCHES = 20
+Formula = Callable[[Bools], float]  # a score of the chosen rows
+
+
+class Score(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The fields after the first are named as those of an `Evaluation`, so that the same code draws both."""
+
+    scores: dict[str, Score]
+    labels: Labels
+    held_out_labels: Labels
+    classes: Labels | None = None
+    held_out_proba: Floats | None = None
+    pos_label: Any = None
+    brier_score: float = math.nan
+    calibration_slope: float = math.nan
+    coverage: tuple[tuple[float, float], ...] = ()
+    weights: None = field(default=None, init=False)
+
+
+class Jackknife:
+    """It leaves out a stretch of the rows at a time, so that neighbors which are alike count for less."""
+
+    def __init__(self, groups: Indices) -> None:
+        _, firsts, self.groups = np.unique(groups, return_index=True, return_inverse=True)
+        self.n_stretches = min(N_STRETCHES, len(firsts))
+        self.stretches = (firsts.argsort().argsort() * self.n_stretches // len(firsts))[self.groups]
+
+    def count(self, rows: Bools) -> int:
+        """The groups that these rows are in."""
+        return len(np.unique(self.groups[rows]))
+
+    def share(self, formula: Formula, most_cases: int) -> Score:
+        value, margin = self._estimate(formula)
+        return Score(value, *interval_of_share(value, np.nan_to_num(margin), most_cases))
+
+    def loss(self, formula: Formula, for_tail: float = 0) -> Score:
+        value, margin = self._estimate(formula)
+        return Score(value, *interval_of_loss(value, margin, for_tail))
+
+    def slope(self, formula: Formula) -> Score:
+        value, margin = self._estimate(formula)
+        return Score(value, value - margin, value + margin)
+
+    def _estimate(self, formula: Formula) -> tuple[float, float]:
+        """The score, and the margin of its interval."""
+        value, n = formula(self.stretches >= 0), self.n_stretches
+        if n < 2 or math.isnan(value):
+            return value, math.nan
+        without = np.array([formula(self.stretches != k) for k in range(n)])
+        if np.isnan(without).any():  # the score rests on a single stretch
+            return value, math.nan
+        return value, float(stats.t.ppf((1 + LEVEL) / 2, n - 1) * math.sqrt((n - 1) * without.var()))
+
+
+def validate_classes(
+    labels: Ints, proba: Floats, winners: Indices, classes: Labels, positive: int | None, groups: Indices
+) -> Validation:
+    """The labels, the winners and the positive class are places among the classes."""
+    knife, every = Jackknife(groups), range(len(classes))
+    sizes = np.array([knife.count(labels == k) for k in every])
+    n_all, n_rarer = knife.count(labels >= 0), sizes.sum() - sizes.max()
+
+    def auc(rows: Bools) -> float:
+        return float(roc_auc(labels[rows], proba[rows], labels=every)) if np.ptp(labels[rows]) else math.nan
+
+    def rate(name: str) -> Formula:
+        return lambda rows: getattr(
+            find_rates(labels[rows], winners[rows], proba[rows], None, positive), name
+        )
+
+    # A mean over the classes is as sure as its rarest ones.
+    of_mean = int(np.count_nonzero(sizes) ** 2 / (1 / sizes[sizes > 0]).sum())
+    n_positive, n_negative = (of_mean, n_all) if positive is None else sizes[[positive, 1 - positive]]
+    scores = {
+        "AUC": knife.share(auc, min(n_all, 2 * n_rarer)),
+        "accuracy": knife.share(lambda rows: float(np.mean(winners[rows] == labels[rows])), n_all),
+        "sensitivity": knife.share(rate("sensitivity"), n_positive),
+        "specificity": knife.share(rate("specificity"), n_negative),
+        "log loss": knife.loss(rate("log_loss")),
+        "Brier score": knife.loss(lambda rows: brier_score(labels[rows], proba[rows])),
+        "calibration slope": knife.slope(lambda rows: calibration_slope(labels[rows], proba[rows])),
+    }
+    pos_label = None if positive is None else classes[positive]
+    figures = scores["Brier score"].value, scores["calibration slope"].value
+    return Validation(_known(scores), classes[labels], classes[winners], classes, proba, pos_label, *figures)
+
+
+def validate_numbers(
+    values: Floats, predicted: Floats, ends: Mapping[float, Floats], asked: float, groups: Indices
+) -> Validation:
+    """`ends` are [row][low or high], by their coverage. Those that were `asked` for get a score."""
+    knife, errors = Jackknife(groups), abs(values - predicted)
+    unit, for_tail = errors.max() or 1, tail_margin(errors)
+    unexplained = knife.loss(lambda rows: 1 - explained(values[rows], predicted[rows], None))
+    are_inside = {
+        share: (low <= values) & (values <= high)
+        for share, (low, high) in ((k, v.T) for k, v in ends.items())
+    }
+    scores = {
+        "R²": Score(1 - unexplained.value, 1 - unexplained.high, 1 - unexplained.low),
+        "RMSE": knife.loss(lambda rows: unit * math.sqrt(np.mean((errors[rows] / unit) ** 2)), for_tail / 2),
+        "MAE": knife.loss(lambda rows: float(errors[rows].mean())),
+    }
+    if asked in ends:
+        inside = knife.share(lambda rows: float(are_inside[asked][rows].mean()), knife.count(errors >= 0))
+        scores[f"share inside the {100 * asked:g}% interval"] = inside
+    coverage = tuple((share, float(are_inside[share].mean())) for share in sorted(ends))
+    return Validation(_known(scores), values, predicted, coverage=coverage)
+
+
+def _known(scores: dict[str, Score]) -> dict[str, Score]:
+    return {name: score for name, score in scores.items() if not math.isnan(score.value)}
