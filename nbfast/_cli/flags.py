@@ -282,6 +282,7 @@ def _add_reading(parser: _Parser) -> None:
         metavar="FILE",
         help="a sample sheet, joined by id, or a CLS file: the target, groups and more",
     )
+    add("--id", metavar="[COLUMN=]COLUMN", help="the ids that join them: the table's column, and the sheet's")
     add("--missing", metavar="TEXT", action="append", help="one more marker for a missing value; repeatable")
     add("--encoding", metavar="NAME", help="such as utf-8, cp1252 or gbk")
     add("--delimiter", metavar="MARK", help="one character, tab or space")

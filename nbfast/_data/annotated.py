@@ -4,6 +4,8 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from nbfast._base.messages import some_of
 from nbfast._data.sparse import NamedSparse, is_sparse
 
@@ -19,10 +21,16 @@ def as_table(X: Any) -> Any:
     """The matrix of an AnnData, with its names. Any other X stays as it is."""
     if not is_anndata(X):
         return X
-    whole = X.to_memory() if X.isbacked else X
-    if (matrix := whole.X) is None:
+    if X.isbacked and X.is_view:  # which some versions of anndata cannot read
+        raise ValueError(
+            "X is a part of an AnnData on disk; call to_memory() on the whole, and then take the part"
+        )
+    if (matrix := X.X) is None:
         raise ValueError("the AnnData has no matrix in X; put one of its layers there")
-    return NamedSparse(matrix, tuple(X.var_names)) if is_sparse(matrix) else whole.to_df()
+    matrix = matrix.to_memory() if hasattr(matrix, "to_memory") else matrix
+    if is_sparse(matrix):
+        return NamedSparse(matrix, tuple(X.var_names))
+    return sys.modules["pandas"].DataFrame(np.asarray(matrix), X.obs_names, X.var_names, copy=False)
 
 
 def from_obs(X: Any, name: str, given: Any) -> Any:
@@ -36,7 +44,7 @@ def from_obs(X: Any, name: str, given: Any) -> Any:
 
 
 def with_obs(X: Any, options: Mapping[str, Any]) -> Mapping[str, Any]:
-    """The options, with values in the place of the names of `obs`. Covariates may also be genes."""
+    """The options, with values in the place of the names of `obs`. Covariates may be genes instead."""
     if not is_anndata(X):
         return options
     found = {name: from_obs(X, name, options[name]) for name in PER_ROW if name in options}

@@ -148,8 +148,15 @@ class Columns:
         return view if view.flags.aligned else None
 
     def sparse(self) -> SparseValues:
-        """Of a sparse matrix."""
-        return as_values(self.source, self.name)
+        """Of a sparse matrix, or of a frame that `has_sparse_cells`."""
+        return as_values(self.source if self.is_sparse else self.source.sparse.to_coo(), self.name)
+
+    @property
+    def has_sparse_cells(self) -> bool:
+        """A pandas frame has, if each column holds sparse numbers and leaves out the zeros."""
+        if not (self.is_plain and self.frame and self.frame.is_pandas):
+            return self.is_sparse
+        return all(getattr(dtype, "fill_value", None) == 0 for dtype in set(self.source.dtypes))
 
     def numbers(self, n_copies: int = 2) -> Floats:
         """A new [column][row] array, filled but for the columns in `non_numeric`.

@@ -165,7 +165,9 @@ def fit_encoding(
     values: Any = columns.borrowed() if scale == RAW and not listed else None
     if values is None:
         values = (
-            columns.sparse() if columns.is_sparse and scale == RAW else columns.numbers(1 + (scale != RAW))
+            columns.sparse()
+            if columns.has_sparse_cells and scale == RAW
+            else columns.numbers(1 + (scale != RAW))
         )
     is_sparse, rewritten = isinstance(values, SparseValues), dict[int, Any]()
     times = dict(columns.times)

@@ -41,6 +41,8 @@ def _as_sklearn_knows(X: TableLike) -> TableLike:
         return X
     import pandas as pd
 
+    if len(set(labels)) < len(labels):
+        raise ValueError("several genes of X have the same name; call var_names_make_unique() on it first")
     return pd.DataFrame(np.empty((0, len(labels))), columns=list(labels))
 
 

@@ -77,3 +77,19 @@ def test_errors_name_their_cause(cells):
         nbfast.select_features(cells, cells.obs["type"][::-1])
     with pytest.raises(ValueError, match="no matrix in X"):
         nbfast.select_features(anndata.AnnData(obs=cells.obs, var=cells.var), "type")
+    cells.var_names = ["twice", *GENES[1:-1], "twice"]
+    with pytest.raises(ValueError, match="var_names_make_unique"):
+        nbfast.NeighborhoodModel(n_features_to_select=2).fit(cells, "type")
+
+
+@pytest.mark.parametrize("container", [sparse.csr_matrix, np.array])
+def test_a_file_that_is_backed_stays_open(container, tmp_path):
+    cells = anndata.AnnData(container(X), {"type": Y})
+    cells.obs.index, cells.var.index = cells.obs_names.astype(object), cells.var_names.astype(object)
+    cells.write_h5ad(tmp_path / "cells.h5ad")  # some versions can write no other text
+    backed = anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")
+    assert set(nbfast.select_features(backed, "type", n_features_to_select=6).features) == set(range(6))
+    assert backed.file.is_open
+    with pytest.raises(ValueError, match="to_memory"):
+        nbfast.select_features(backed[:300], "type")
+    backed.file.close()

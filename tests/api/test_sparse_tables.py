@@ -4,6 +4,7 @@ import pickle
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from generated_sparse import FORMS, cell_types, counts
 from numpy.testing import assert_allclose
@@ -11,6 +12,8 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 import nbfast
+from nbfast._kernels.sparse.values import SparseValues
+from nbfast._methods.choice import prepare
 from nbfast._relevance import contexts
 
 X, Y = cell_types(0, 500, 400, [5, 3, 2], n_markers=2)
@@ -43,6 +46,13 @@ def test_evaluate_votes_with_all_columns_as_on_the_dense_twin(task):
     dense, thin = (nbfast.evaluate(one, y, **options) for one in (table, sparse.csc_array(table)))
     assert thin.held_out_score == pytest.approx(dense.held_out_score, abs=0.01)
     assert_allclose(thin.fold_full_scores, dense.fold_full_scores, atol=0.003)
+
+
+def test_a_frame_of_sparse_columns_stays_sparse():
+    frame = pd.DataFrame(X).astype(pd.SparseDtype(float, 0))
+    assert isinstance(prepare(frame, Y, {})[1].points.columns, SparseValues)
+    found = nbfast.evaluate(frame, Y, cv=2, n_features_to_select=6)
+    assert found.fold_scores == nbfast.evaluate(THIN, Y, cv=2, n_features_to_select=6).fold_scores
 
 
 def test_an_estimator_judges_sparse_columns():

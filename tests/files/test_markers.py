@@ -128,3 +128,9 @@ def test_a_second_axis_is_no_sample(read):
 def test_commas_that_pad_lines_of_semicolons(read):
     dataset = read("a;b;kind,,\n1,5;2,5;x\n1;2,5;y,\n1;2;x,,\n;;,,\n")
     assert (dataset.target, dataset.y.tolist(), dataset.X["a"].tolist()) == ("kind", list("xyx"), [1.5, 1, 1])
+
+
+def test_a_far_off_value_in_a_numeric_target_alone_is_refused(read):
+    rows = "".join(f"{i % 7},{-999 if i % 8 == 0 else 20 + i / 7}\n" for i in range(60))
+    with pytest.raises(ValueError, match="-999 fills 8 cells"):
+        read(f"dose,level\n{rows}", target="level")

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from file_contents import saved, text
 
+from nbfast._cli.files import ReadOptions, read_dataset
+
 IDS = [f"s-{i}" for i in range(8)]
 VALUES = np.random.default_rng(0).normal(5, 1, (8, 3)).round(2)
 GENES = ["TP53", "MYC", "EGFR"]
@@ -258,3 +260,40 @@ def test_a_series_matrix_without_values_is_a_sample_sheet(read, join):
     with pytest.raises(ValueError, match="only describes samples; give it with --samples"):
         read(geo(probes=False))
     assert_is_the_study(join(IN_COLUMNS.iloc[:, SHUFFLED], geo(probes=False)), SHUFFLED)
+
+
+@pytest.fixture
+def numbered(tmp_path):
+    """Ids that are numbers, beside the numbers of the rows. The sheet is sorted by its label."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"patient": random.permutation(30) + 1001, "gene": random.normal(size=30)})
+    sheet = table[["patient"]].assign(label=np.where(table.gene > 0, "high", "low")).sort_values("label")
+
+    def join(table, sheet, index=False, **options):
+        table.to_csv(tmp_path / "table.csv", index=index)
+        sheet.to_csv(tmp_path / "sheet.csv", index=False)
+        given = ReadOptions(samples=str(tmp_path / "sheet.csv"), target="label", **options)
+        dataset = read_dataset(tmp_path / "table.csv", given)
+        return ((dataset.X["gene"] > 0) == (dataset.y == "high")).all()
+
+    return table, sheet.reset_index(drop=True), join
+
+
+def test_the_row_numbers_of_a_table_are_no_ids(numbered):
+    table, sheet, join = numbered
+    assert join(table, sheet.rename(columns={"patient": "patient_id"}).reset_index(names="No"), index=True)
+    assert join(table.set_index("patient").T, sheet.reset_index(names="No"), index=True)
+
+
+def test_two_ways_to_pair_the_rows_are_refused_until_one_is_named(numbered):
+    table, sheet, join = numbered
+    with pytest.raises(
+        ValueError, match=r"two ways; give --id 1=1 for .*'index'.* or --id 2=2 for .*'patient'"
+    ):
+        join(table.reset_index(), sheet.reset_index())
+    assert join(table.reset_index(), sheet.reset_index(), id="2=2")
+    paired = pd.concat([sheet.patient[::-1].reset_index(drop=True).rename("matched_with"), sheet], axis=1)
+    assert join(table, paired)  # by the shared name
+    with pytest.raises(ValueError, match="two ways"):
+        join(table.rename(columns={"patient": "sample"}), paired)
+    assert join(table.rename(columns={"patient": "sample"}), paired, id="patient")

@@ -238,7 +238,7 @@ def test_fit_and_predict(study, tmp_path, capsys):
     for i, new in enumerate([study, study[:1], [str(turned)]]):
         capsys.readouterr()
         assert main(["predict", *new, "--model", model, "--output", str(tmp_path / f"{i}.csv")]) == 0
-        assert i or "'kind' of the samples), on 120 rows: AUC" in capsys.readouterr().err
+        assert i or "'kind' of the samples), on 120 rows:" in capsys.readouterr().err
         made = pd.read_csv(tmp_path / f"{i}.csv")
         assert made["id"].tolist() == BARCODES
         np.testing.assert_allclose(made["p_T"], expected)

@@ -84,7 +84,12 @@ def test_soft_votes_and_slopes(isa, twins, block_rows):
 
     random, widths, everyone = np.random.default_rng(0), np.float32([10, 40, 90]), slice(None)
     vectors = random.normal(size=(len(block.weights), 3)).astype("f4")
-    assert_allclose(block.products(vectors, EVERY), dense.products(vectors, EVERY), atol=1e-3)
+    vectors[block.n_rows :] = 0
+    for power in 1, 2:
+        expected = dense.cells(EVERY) ** power @ vectors[: dense.n_rows]
+        assert_allclose(
+            [b.products(vectors, EVERY, power) for b in (block, dense)], [expected] * 2, atol=1e-3
+        )
     for columns, n_shared in (EVERY[2:], N_COLUMNS - 2), (EVERY[:20], 17):
         found, expected = (b.losses(everyone, columns, n_shared, widths, 1, two) for b in (block, dense))
         assert_allclose(found, expected, atol=1e-4 * abs(expected).max())

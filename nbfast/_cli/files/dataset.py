@@ -153,7 +153,8 @@ def _as_dataset(table: RawTable, options: ReadOptions) -> Dataset:
         target = default_target(table, columns, options.task)
     covariates = {j: convert(table, j, j in categorical) for j in roles.covariates}
     numbers = {j: np.asarray(column) for j, column in (columns | covariates).items() if is_numeric(column)}
-    refuse_far_off(table, numbers | filled, options)
+    is_quantity = target in numbers and (options.task == "regression" or (numbers[target] % 1 > 0).any())
+    refuse_far_off(table, numbers | filled, target if is_quantity else -1, options)
 
     if options.task != "regression" and (is_time(columns[target]) or is_padded(table.cells(target))):
         columns[target] = convert(table, target, True)
@@ -174,7 +175,11 @@ def _as_dataset(table: RawTable, options: ReadOptions) -> Dataset:
         if is_time(column) or (isinstance(column, np.ndarray) and is_padded(table.columns[i]))
     }
     dataset = Dataset(
-        *(X, table, indices, target, spelled),
+        X,
+        table,
+        indices,
+        target,
+        spelled,
         listed=[position for position, index in enumerate(indices) if index in roles.listed],
         y=y,
         has_declared_classes=target in categorical,

@@ -23,7 +23,7 @@ _REPEATS = [float(digit * length) for digit in "78" for length in range(2, 7)]
 _SIGNED = [-9.0, *(sign * code for code in _NINES + _REPEATS for sign in (1, -1))]
 _CODES = frozenset([*_SIGNED, *np.array(_SIGNED, np.float32).tolist()])
 _LOW, _HIGH = -99, 1e20  # Whatever lies beyond may be a code.
-_FEWEST_COLUMNS = 2
+_FEWEST_COLUMNS = 2  # unless one is the target
 _SPIKE = 5  # A code is so many times as frequent as any value within a tenth of it.
 
 
@@ -49,13 +49,17 @@ def _is_bound(text: str) -> bool:
     return text[0] in "<>≤≥" and is_number(text.lstrip("<>≤≥= "))
 
 
-def refuse_far_off(table: RawTable, numbers: Mapping[int, NDArray[Any]], options: ReadOptions) -> None:
+def refuse_far_off(
+    table: RawTable, numbers: Mapping[int, NDArray[Any]], target: int, options: ReadOptions
+) -> None:
     """A value such as -999 may mark a gap or be a measurement, and only the user knows which."""
     apart = dict[float, list[int]]()
     for index, column in numbers.items():
         for value in _far_off(column):
             apart.setdefault(value, []).append(index)
-    suspects = np.array([value for value, indices in apart.items() if len(indices) >= _FEWEST_COLUMNS])
+    suspects = np.array(
+        [value for value, indices in apart.items() if len(indices) >= _FEWEST_COLUMNS or target in indices]
+    )
     for stored in np.float64, np.float32:  # as --missing finds a value
         with np.errstate(over="ignore"):
             suspects = suspects[~np.isnan(without_marked(suspects.astype(stored), options.not_missing, "."))]

@@ -21,6 +21,7 @@ class ReadOptions:
     order: str | bool | None = None
     covariates: Sequence[str | int] = ()
     samples: str | None = None
+    id: str | None = None
     skip_unlabelled: bool = False
     drop: Sequence[str | int] = ()
     categorical: Sequence[str | int] = ()

@@ -7,26 +7,26 @@ from pathlib import Path
 import numpy as np
 
 from nbfast._base.arrays import without
-from nbfast._data.matching import fold
-from nbfast._data.numerals import is_number
 
 from .formats import read_raw_table
+from .keys import choose_keys, offer_ids, texts_of
 from .options import ReadOptions
-from .raw_table import RawTable, abridge, as_text
+from .raw_table import RawTable, abridge
 from .value_labels import settle_for_fit
-
-_Ids = dict[int, list[str]]  # The columns that may hold them, by index.
 
 
 def read_with_samples(path: Path, options: ReadOptions) -> RawTable:
     if options.samples is None:
+        if options.id is not None:
+            raise ValueError("--id says how to join a sample sheet, so it needs --samples")
         return read_raw_table(path, options)
     sheet = _read_sheet(Path(options.samples), options)
     if sheet.goes_by_position:
         table = read_raw_table(path, options)
         table.attach(sheet, Path(options.samples).name)
         return table
-    offered = _ids_of_sheet(sheet)
+    own_key, _, named = (options.id or "").rpartition("=")
+    offered = offer_ids(sheet, named)
     ids = frozenset[str]().union(*offered.values()) - {""}
     table = read_raw_table(path, replace(options, known_ids=ids))
     if (
@@ -35,11 +35,13 @@ def read_with_samples(path: Path, options: ReadOptions) -> RawTable:
         and len(ids.intersection(table.names)) > len(table.names) / 2
     ):
         table = _turned(table)
-    key, sheet_key = _choose_keys(table, sheet, offered)
+    key, sheet_key = choose_keys(table, sheet, offered, own_key)
     sheet.keep_rows(_match(table, key, offered[sheet_key], options))
     sheet.sheet.remove(sheet_key)
     table.ids = key if table.ids is None else table.ids
-    table.attach(sheet, f"{Path(options.samples).name}, joined by {sheet.title(sheet_key)}")
+    table.attach(
+        sheet, f"{Path(options.samples).name}, joined by its {sheet.title(sheet_key)} to {table.title(key)}"
+    )
     return table
 
 
@@ -64,7 +66,7 @@ def _turned(table: RawTable) -> RawTable:
     ]
     if not notes or not (samples := without(range(len(table.names)), notes)):
         raise ValueError("the samples lie in the columns, so those must hold numbers, and one more the names")
-    names = _texts(table, min(table.ignored or notes))
+    names = texts_of(table, min(table.ignored or notes))
     turned = RawTable.of_matrix(
         np.array([table.columns[j] for j in samples]), names, ", ".join([*table.form, "transposed"])
     )
@@ -73,64 +75,9 @@ def _turned(table: RawTable) -> RawTable:
     return turned
 
 
-def _texts(table: RawTable, index: int) -> list[str]:
-    return [as_text(cell) if cell == cell else "" for cell in table.cells(index).tolist()]
-
-
-def _ids_of_sheet(sheet: RawTable) -> _Ids:
-    """R and pandas number the rows in a nameless column, which would match whatever the rows are."""
-    offered = {}
-    for index in sheet.sheet:
-        cells = _texts(sheet, index)
-        counts_rows = cells in ([str(row + start) for row in range(len(cells))] for start in (0, 1))
-        if len(set(cells)) > len(cells) / 2 and (sheet.given_names[index] or not counts_rows):
-            offered[index] = cells
-    if not offered:
-        raise ValueError(
-            "--samples: no column of the sheet tells its rows apart; add one of ids, and name it"
-        )
-    return offered
-
-
-def _choose_keys(table: RawTable, sheet: RawTable, offered: _Ids) -> tuple[int, int]:
-    """The table's column and the sheet's that share the most ids.
-
-    Numbers match by chance, so they count only in two first columns or under one name, and text goes first.
-    """
-    own = table.sheet or range(len(table.names))
-    firsts, names = (own[0], min(offered)), {j: fold(sheet.names[j]) for j in offered}
-    known, merits = {j: set(cells) - {""} for j, cells in offered.items()}, {}
-    for i in own:
-        name, opening = fold(table.names[i]), table.cells(i)[0]
-        if (
-            i != own[0]
-            and name not in names.values()
-            and (not isinstance(opening, str) or is_number(opening))
-        ):
-            continue
-        ids = set(_texts(table, i))
-        for j in offered:
-            shared = ids & known[j]
-            is_text, is_namesake = not all(map(is_number, shared)), name == names[j]
-            if shared and (is_text or is_namesake or (i, j) == firsts):
-                merits[i, j] = len(shared) > len(ids) / 2, is_text, len(shared), is_namesake
-    if not merits:
-        across = "" if table.sheet else f", and its header has {abridge(table.names, 4)}"
-        raise ValueError(
-            f"--samples: no id matches; the sheet has {abridge(offered[firsts[1]], 3)}, but the table's rows "
-            f"have {abridge(_texts(table, own[0]), 3)}{across}. Spell them alike in both files"
-        )
-    key, sheet_key = max(merits, key=merits.__getitem__)
-    if sheet.names[sheet_key] in _texts(table, key):
-        raise ValueError(
-            f"--samples: the sheet starts with the sample {sheet.names[sheet_key]!r}; add a header"
-        )
-    return key, sheet_key
-
-
 def _match(table: RawTable, key: int, listed: list[str], options: ReadOptions) -> list[int]:
     """Each row's place in the sheet, or -1."""
-    ids, is_for_model = _texts(table, key), bool(options.known_names)
+    ids, is_for_model = texts_of(table, key), bool(options.known_names)
     used, places = set(ids), {name: row for row, name in enumerate(listed) if name}
     if twice := [name for name in _repeated(listed) if name in used]:
         raise ValueError(f"--samples: the sheet has more than one row for {abridge(twice)}; keep one")

@@ -113,10 +113,11 @@ class Block:
         dense, places = self.part(columns)
         return from_panels(dense.values.take(places, axis=1), self.n_rows)
 
-    def products(self, by_place: Singles, columns: Indices) -> Singles:
-        """[column of these][vector]: of its values with by_place[place][vector]."""
+    def products(self, by_place: Singles, columns: Indices, power: int = 1) -> Singles:
+        """[column of these][vector]: of this power of its values with by_place[place][vector]."""
         by_panel = by_place.reshape(len(self.values), PANEL_ROWS, -1)
-        return np.asarray(sum(map(np.matmul, self.values, by_panel)))[columns]
+        panels = self.values if power == 1 else (panel**power for panel in self.values)
+        return np.asarray(sum(map(np.matmul, panels, by_panel)))[columns]
 
     @lazy
     def priors(self) -> Singles:

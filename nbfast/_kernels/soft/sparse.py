@@ -71,13 +71,14 @@ class SparseBlock(Block):
         vars(dense).update(vars(self), values=panels, caps=self.caps[columns], priors=self.priors)
         return dense, np.arange(len(columns))
 
-    def products(self, by_place: Singles, columns: Indices) -> Singles:
+    def products(self, by_place: Singles, columns: Indices, power: int = 1) -> Singles:
         from scipy.sparse import csr_array
 
         starts, places, values = self.by_column
-        shifted = values - self.zeros.repeat(np.diff(starts))
+        zeros = self.zeros**power
+        shifted = values**power - zeros.repeat(np.diff(starts))
         matrix = csr_array((shifted, places, starts.astype(np.intc)), (len(self.zeros), len(by_place)))
-        return np.asarray(matrix @ by_place + np.outer(self.zeros, by_place.sum(axis=0)))[columns]
+        return np.asarray(matrix @ by_place + np.outer(zeros, by_place.sum(axis=0)))[columns]
 
     def class_votes(
         self, queries: Any, columns: Sequence[int] | Indices, widths: Floats, workers: Workers

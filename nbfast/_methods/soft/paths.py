@@ -127,7 +127,7 @@ class Path:
         if self.given_size and not self.pool.units.are_single:
             units = leading_to(room, Units.of(list(units)))
         if self.markers and self._rations(subset):
-            units = self.markers.ration(subset, units)
+            units = self.markers.ration(subset, units, room)
         return list(islice(units, most))
 
     def _rations(self, subset: Subset) -> bool:

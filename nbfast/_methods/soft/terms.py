@@ -32,12 +32,12 @@ class BlockTerms(NamedTuple):
         terms[are_levels] = math.sqrt(2) * (terms[are_levels] == codes[are_levels, None])
         return terms
 
-    def products(self, block: Block, vectors: Singles) -> Singles:
-        """[term][vector], with vectors[vector][row]. The numbers of a wide table are read where they lie."""
+    def products(self, block: Block, vectors: Singles, power: int = 1) -> Singles:
+        """[term][vector]: of this power of each with vectors[vector][row]."""
         by_place, are_numbers = np.zeros((len(block.weights), len(vectors)), np.float32), np.isnan(self.codes)
         by_place[: block.n_rows] = vectors.T
-        of_levels = self.values(block, np.flatnonzero(~are_numbers)) @ vectors.T
-        return np.vstack([block.products(by_place, self.owners[are_numbers]), of_levels])
+        of_levels = self.values(block, np.flatnonzero(~are_numbers)) ** power @ vectors.T
+        return np.vstack([block.products(by_place, self.owners[are_numbers], power), of_levels])
 
 
 def _commonest(block: Block, column: int) -> Singles:

@@ -62,3 +62,25 @@ def test_two_classes_and_a_number_have_no_marks(task):
     X, y = cell_types(0, 300, 20, [1, 1])
     selection = nbfast.select_features(X, y + (task == "regression") * X[:, 12] / 3, task=task)
     assert selection.features and not selection.marks and not selection.recalls
+
+
+def test_a_panel_with_just_enough_room_covers_every_class():
+    X, y = cell_types(0, 3000, 300, [50, 50, 50, 50, 1.5, 1.5], n_markers=3)
+    assert sorted(nbfast.select_features(X, y, n_features_to_select=6).marks) == list("012345")
+    assert set(nbfast.select_features(X, y, max_features=8).marks) == set("012345")
+
+
+@pytest.mark.parametrize("n_rare", [4, 10])
+def test_a_few_lucky_cells_make_no_marker_of_a_tiny_class(n_rare):
+    X, y = cell_types(0, 1500, 2000, [1, 1, 1])
+    y[: 6 * n_rare] = 3 + np.arange(6 * n_rare) // n_rare
+    found = nbfast.select_features(sparse.csr_array(X), y, n_features_to_select=12, order=False)
+    assert set(found.marks) <= {"0", "1", "2", ""} and sum(j >= 15 for j in found.features) <= 1
+
+
+def test_noise_and_the_effects_of_donors_mark_nothing():
+    random, donors = np.random.default_rng(0), np.arange(600) % 15
+    X = random.normal(size=(600, 500))
+    assert not any(nbfast.select_features(X, random.integers(5, size=600), n_features_to_select=6).marks)
+    X += random.normal(size=(15, 500))[donors]
+    assert not any(nbfast.select_features(X, donors % 3, groups=donors, n_features_to_select=5).marks)
