@@ -6,7 +6,7 @@ unexport PYTHONDONTWRITEBYTECODE  # pip compiles nothing, so each module is cach
 PIP := $(BIN)/python -m pip install --quiet --no-compile
 KERNELS := $(wildcard $(foreach folder,nbfast/_base nbfast/_kernels/*,$(addprefix $(folder)/*.,pyx pxi pxd h)))
 
-.PHONY: demo build test lint bench experiment quality certainty discoveries order sparse dist wheels sanitize clang emulate clean
+.PHONY: demo build test lint docs bench experiment quality certainty discoveries order sparse dist wheels sanitize clang emulate clean
 
 demo: build $(VENV)/.pandas
 	$(BIN)/python examples/demo.py
@@ -23,7 +23,11 @@ lint: $(VENV)/.lint
 	$(BIN)/cython-lint $(filter-out %.h,$(KERNELS))
 	$(BIN)/mypy
 
-# DATA=folder runs these three on the CSV files in a folder. ARGS passes further arguments on.
+docs: build $(VENV)/.extras $(VENV)/.docs
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs . build/site
+	@echo Open build/site/README.html
+
+# DATA=folder runs these on the CSV files in a folder. ARGS passes further arguments on.
 bench: build $(VENV)/.extras $(VENV)/.peers
 	$(BIN)/python -m pytest -q bench $(if $(DATA),--data=$(DATA)) $(if $(NUMBERS),--numbers=$(NUMBERS)) $(ARGS)
 
@@ -87,8 +91,8 @@ $(VENV)/.extras: $(VENV)/.created
 	$(PIP) --group test $$($(BIN)/python .ci/requirements.py)
 	touch $@
 
-$(VENV)/.lint: $(VENV)/.extras  # one pip at a time
+$(VENV)/.lint $(VENV)/.docs: $(VENV)/.extras  # one pip at a time
 
-$(VENV)/.lint $(VENV)/.dist $(VENV)/.peers: $(VENV)/.%: $(VENV)/.created
+$(VENV)/.lint $(VENV)/.docs $(VENV)/.dist $(VENV)/.peers: $(VENV)/.%: $(VENV)/.created
 	$(PIP) --group $*
 	touch $@

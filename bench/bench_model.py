@@ -32,3 +32,15 @@ def test_predict(race, fitted, n_rows):
         rounds=1 if n_rows > 1 else 20,
         note=f"accuracy {model.score(X, y):.3f} against {peer.score(X, y):.3f}" if n_rows > 1 else "",
     )
+
+
+@pytest.mark.parametrize("n_rows", [500, 5000, N_SEEN])
+def test_explain(race, n_rows):
+    X, y = gaussian(n_rows + 100, 32)
+    model = NeighborhoodModel(n_features_to_select=20, n_jobs=1).fit(X[100:], y[100:])
+    race(
+        "model: explain 100 rows of 20 columns",
+        f"trained on {n_rows:,}",
+        lambda: model.explain(X[:100]),
+        rounds=1,
+    )

@@ -1,4 +1,4 @@
-"""Draws the chart of docs/performance.md from the results that `make bench` leaves in build/bench.json."""
+"""Draws the chart of docs/how/speed.md from the results that `make bench` leaves in build/bench.json."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The definitions of docs/method.md, slowly and plainly. It shares no code with nbfast.
+"""The definitions of docs/reference/radius.md, slowly and plainly. It shares no code with nbfast.
 
 X is a float array with NaN for missing values; `categorical` lists the columns that hold category codes.
 """

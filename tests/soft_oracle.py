@@ -1,4 +1,4 @@
-"""The soft method of docs/soft.md in plain float64, with every pair held at once."""
+"""The soft method of docs/how/soft.md in plain float64, with every pair held at once."""
 
 import numpy as np
 from scipy.stats import chi2_contingency

@@ -1,48 +1,44 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples print what it shows, and its links lead somewhere."""
 
 import re
-import shlex
-from pathlib import Path
 
 import matplotlib.pyplot as plt
-import pandas as pd
 import pytest
+from manual import PAGES, ROOT, run_examples
 
 import nbfast
-from nbfast._cli import main
 
-ROOT = Path(__file__).parents[1]
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
-EXAMPLES = {name: re.findall(r"^```python\n(.*?)^```", text, re.M | re.S) for name, text in TEXTS.items()}
+TEXTS = {path: path.read_text(encoding="utf-8") for path in [*PAGES, ROOT / "CHANGELOG.md"]}
 
 
-@pytest.mark.parametrize("page", [name for name in PAGES if EXAMPLES[name]])
-def test_examples_run(page, tmp_path, monkeypatch):
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def shapes(text):
+    """Of its lines. Digits may differ between processors."""
+    return [re.sub(r"[-+\d.,\s]+", " ", line).strip() for line in text.splitlines() if line.strip(". ")]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "```python" in TEXTS[page]], ids=name_of)
+def test_examples_print_what_the_page_shows(page, tmp_path, monkeypatch):
+    if "import anndata" in TEXTS[page]:
+        pytest.importorskip("anndata")
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
-    namespace = {"__name__": "__main__"}
-    for example in EXAMPLES[page]:
-        exec(compile(example, page, "exec"), namespace)
+    for shown, printed in run_examples(TEXTS[page]):
+        assert printed and set(shapes(shown[2])) <= set(shapes(printed)), printed
     plt.close("all")
 
 
-def test_the_tutorial_s_commands_do_its_job(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    namespace = {}
-    for example in EXAMPLES["tutorial.md"]:
-        exec(example, namespace)
-    for command in re.findall(r"^```sh\nnbfast (.*?)^```", TEXTS["tutorial.md"], re.M | re.S):
-        assert main(shlex.split(command.replace("\\\n", ""))) == 0
-    out, err = capsys.readouterr()
-    assert "p = 0.05" in out and not err and Path("evaluation.png").exists()
-    risks = pd.read_csv("risks.csv")
-    assert list(risks) == ["patient", "predicted", "p_relapse", "p_well"]
-    assert risks["predicted"].tolist() == namespace["predicted"].tolist()
+@pytest.mark.parametrize("page", [page for page in PAGES if page.parent.name == "guides"], ids=name_of)
+def test_a_guide_has_an_example_and_its_output_before_its_first_section(page):
+    opening = TEXTS[page].partition("\n## ")[0]
+    assert "```python" in opening and re.search(r"```text|!\[", opening)
 
 
 def test_the_changelog_starts_with_this_version():
-    sections = re.findall(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), re.M)
+    sections = re.findall(r"^## (.*)", TEXTS[ROOT / "CHANGELOG.md"], re.M)
     versions = [tuple(map(int, section.split("."))) for section in sections]
     assert sections[0] == nbfast.__version__ and versions == sorted(set(versions), reverse=True)
 
@@ -52,8 +48,12 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", TEXTS, ids=name_of)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", TEXTS[page]):
-        assert (PAGES[page].parent / target).exists(), target
-        assert not anchor or anchor in anchors(Path(target).name or page), anchor
+        linked = (page.parent / target).resolve() if target else page
+        assert linked.exists() and (not anchor or anchor in anchors(linked)), (target, anchor)
+
+
+def test_the_readme_links_every_page():
+    assert [page for page in PAGES[1:] if f"({name_of(page)})" not in TEXTS[PAGES[0]]] == []

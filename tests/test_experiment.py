@@ -1,4 +1,4 @@
-"""bench/experiment.py, and the figures that docs/experiment.md takes from it."""
+"""bench/experiment.py, and the figures that docs/how/experiment.md takes from it."""
 
 import importlib
 import re
@@ -49,7 +49,10 @@ def test_reference_means_on_the_seven_sets(experiment):
 @needs_shared
 def test_the_docs_hold_what_the_script_prints(experiment, capsys):
     experiment.main([str(SHARED / "data"), "--sets", *SEVEN])
-    printed, page = capsys.readouterr().out, (ROOT / "docs" / "experiment.md").read_text(encoding="utf-8")
+    printed, page = (
+        capsys.readouterr().out,
+        (ROOT / "docs" / "how" / "experiment.md").read_text(encoding="utf-8"),
+    )
 
     def figures(text, pattern):
         return sorted(re.sub(" +", " ", row) for row in re.findall(pattern, text, re.M))

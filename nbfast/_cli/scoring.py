@@ -11,8 +11,8 @@ from nbfast._base.text import format_table, printable
 from nbfast._data.labels import as_list
 from nbfast._data.matching import UNSEEN, match_loosely
 from nbfast._evaluation.decision import decide
-from nbfast._evaluation.findings import rounded
-from nbfast._evaluation.validation import Validation, validate_classes, validate_numbers
+from nbfast._evaluation.findings import Validation, rounded
+from nbfast._evaluation.validation import validate_classes, validate_numbers
 
 IN_SAMPLE = "If fit saw these rows, the scores are in-sample, and too good."
 

@@ -116,7 +116,7 @@ class Comparison:
         return "\n\n".join(map(as_markdown, self._lines())) + "\n"
 
     def to_latex(self) -> str:
-        """The same, as plain `tabular`s and paragraphs. A table that a page cannot hold comes in parts."""
+        """The same, as plain LaTeX tables and paragraphs. A table too large for a page comes in parts."""
         return as_latex(self._lines())
 
     def __repr__(self) -> str:

@@ -69,7 +69,7 @@ def _find_overshoots(encoding: Encoding, values: Floats, usual_ranges: Floats) -
 def _describe_gaps(columns: Columns, unknown: Bools, unseen: dict[int, Bools]) -> Message | None:
     mostly_missing = np.flatnonzero(unknown.mean(axis=1) > 0.5).tolist()
     if named := [columns.describe(j) for j in mostly_missing if j not in unseen]:
-        return Message(each_of(named), " is missing in most rows, but had no gap in fit")
+        return Message(each_of(named), " is missing in most rows, but was never missing in fit")
     return None
 
 

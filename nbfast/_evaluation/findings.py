@@ -1,9 +1,9 @@
-"""What `evaluate` returns."""
+"""What `evaluate` returns, and what a validation does."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -111,6 +111,28 @@ class Evaluation:
 
     def __repr__(self) -> str:
         return "\n".join([*describe_evaluation(self), *remarks(self.selection)])
+
+
+class Score(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Of a second file. Its fields are named as an `Evaluation`'s, so that the same code draws both."""
+
+    scores: dict[str, Score]
+    labels: Labels
+    held_out_labels: Labels
+    classes: Labels | None = None
+    held_out_proba: Floats | None = None
+    pos_label: Any = None
+    brier_score: float = math.nan
+    calibration_slope: float = math.nan
+    coverage: tuple[tuple[float, float], ...] = ()
+    weights: None = field(default=None, init=False)
 
 
 def describe_evaluation(found: Evaluation) -> list[str]:

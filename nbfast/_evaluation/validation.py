@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
 
 from nbfast._base.arrays import Bools, Floats, Indices, Ints, Labels
+from nbfast._evaluation.findings import Score, Validation
 from nbfast._evaluation.uncertainty import LEVEL, interval_of_loss, interval_of_share, tail_margin
 from nbfast._targets.classes.calibration import brier_score, calibration_slope
 from nbfast._targets.classes.rates import find_rates
@@ -17,28 +16,6 @@ from nbfast.metrics import roc_auc
 
 N_STRETCHES = 20
 Formula = Callable[[Bools], float]  # a score of the chosen rows
-
-
-class Score(NamedTuple):
-    value: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class Validation:
-    """The fields after the first are named as those of an `Evaluation`, so that the same code draws both."""
-
-    scores: dict[str, Score]
-    labels: Labels
-    held_out_labels: Labels
-    classes: Labels | None = None
-    held_out_proba: Floats | None = None
-    pos_label: Any = None
-    brier_score: float = math.nan
-    calibration_slope: float = math.nan
-    coverage: tuple[tuple[float, float], ...] = ()
-    weights: None = field(default=None, init=False)
 
 
 class Jackknife:

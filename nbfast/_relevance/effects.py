@@ -74,7 +74,7 @@ class Wording:
         known = self.table.encoding.categories[j]
         codes = self.table.points.columns[j].astype(np.intp)
         codes[codes < 0] = len(known)
-        names, counts = [*map(repr, known), "a gap"], np.maximum(np.bincount(codes), 1)
+        names, counts = [*map(repr, known), "a missing value"], np.maximum(np.bincount(codes), 1)
         deviates = np.array([np.bincount(codes, one) for one in residuals]).T / np.sqrt(counts[:, None])
         if not left.has_classes:
             return f"target high at {names[deviates.argmax()]}, low at {names[deviates.argmin()]}"

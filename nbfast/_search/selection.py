@@ -115,7 +115,7 @@ class Selection:
         The in-sample score of each prefix of `features`, the last of them, and that of all columns.
         They are optimistic.
     steps
-        The `Step`s that led to the subset.
+        Each `Step` that led to the subset.
     stop_reason
         "no_gain", "matched_full", "n_features", "max_features", "exhausted", "callback", or "no_signal"
         where no subset beats chance on held-out rows.

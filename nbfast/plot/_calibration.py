@@ -10,8 +10,7 @@ from scipy import stats
 
 from nbfast._base.arrays import Bools, Floats
 from nbfast._base.options import public
-from nbfast._evaluation.findings import Evaluation
-from nbfast._evaluation.validation import Validation
+from nbfast._evaluation.findings import Evaluation, Validation
 from nbfast.plot import _canvas as canvas
 from nbfast.plot._names import AS_TYPED, shorten
 

@@ -10,8 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from nbfast._base.arrays import Floats
 from nbfast._base.options import public
-from nbfast._evaluation.findings import Evaluation, describe_certainty, rounded
-from nbfast._evaluation.validation import Validation
+from nbfast._evaluation.findings import Evaluation, Validation, describe_certainty, rounded
 from nbfast._search.selection import MOST_SHOWN
 from nbfast._targets.reading import read_classes
 from nbfast.plot import _canvas as canvas

@@ -35,7 +35,7 @@ def test_fit_and_predict_give_the_regressors_numbers_and_intervals(houses, tmp_p
     for flags, coverage in ([], 0.9), (["--interval", 0.5], 0.5):
         done = run("predict", houses, "--model", tmp_path / "model", *flags)
         found = pd.read_csv(StringIO(done.out))
-        assert list(found) == ["predicted", "low", "high"] and "lie within their interval" in done.err
+        assert list(found) == ["predicted", "low", "high"] and "share inside the" in done.err
         assert_allclose(found.T, model.predict(X, interval=coverage))
     assert "--interval" in run("predict", houses, "--model", tmp_path / "model", "--interval", 90).error
 

@@ -75,7 +75,7 @@ def test_a_report_is_one_file_in_which_text_stays_text(command, file, tmp_path):
     assert [source[:22] for source in page.sources] == ["data:image/png;base64,"] * {
         "relevance": 1,
         "select": 2,
-    }.get(command, 3)
+    }.get(command, 4)
     text = "|".join(page.texts)
     assert NASTY in text and "<b> in a&b.csv" in text and "rows|160" in text
     assert "look alike" in text

@@ -31,7 +31,7 @@ def test_every_command_says_that_noise_is_noise_and_succeeds(tmp_path):
     assert fitted.status == 0 and "gives every row the class shares" in fitted.out
     predicted = run("predict", table[0], "--model", tmp_path / "m", "--keep", "id")
     assert set(read(predicted.out).p_ill.astype(float).round(9)) == {0.5} and len(read(predicted.out)) == 60
-    assert "no column" in predicted.err and "AUC 0.5000" in predicted.err
+    assert "no column" in predicted.err and "AUC 0.500" in " ".join(predicted.err.split())
 
 
 @pytest.mark.parametrize("flags", [[], ["--method", "radius"], ["--metric", "euclidean"]])
@@ -61,7 +61,7 @@ def test_a_threshold_is_saved_and_predict_scores_the_model(tmp_path, text, thres
     done = run("predict", table[0], "--model", model)
     assert read(done.out).predicted.tolist() == expected.tolist()
     assert (
-        f"sensitivity {np.mean(expected[TABLE.kind == 'ill'] == 'ill'):.3f}" in done.err
+        f"sensitivity {np.mean(expected[TABLE.kind == 'ill'] == 'ill'):.3f}" in " ".join(done.err.split())
         and "in-sample" in done.err
     )
 

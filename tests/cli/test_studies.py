@@ -1,10 +1,7 @@
 """The commands on a table of genes with its sample sheet, and the page that shows them."""
 
 import json
-import re
-import shlex
 from io import StringIO
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -76,15 +73,3 @@ def test_compare_takes_a_sheet_and_sparse_files(study, tmp_path):
     )
     result = run("compare", folder, "--output", tmp_path / "b", *flags)
     assert (result.status, result.err) == (0, "") and "genes: 40 x 3" in result.out
-
-
-def test_the_page_shows_what_the_commands_print(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "studies.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec(re.search(r"^```python\n(.*?)^```", page, re.M | re.S)[1], {})
-    examples = re.findall(r"^```sh\nnbfast ([^`]*)```\n\n```text\n([^`]*)```", page, re.M)
-    assert len(examples) == 3
-    for command, shown in examples:
-        result = run(*shlex.split(command.replace("\\\n", "")))
-        assert result.status == 0 and set(shown.splitlines()) - {"..."} <= set(result.out.splitlines())
-    assert "response in genes.csv" in Path("report.html").read_text(encoding="utf-8")

@@ -148,7 +148,7 @@ def test_so_has_a_labelled_target(fit, labels, kinds):
     frame = survey([10, 20, 30, 40]).assign(kind=[1, 2, 3, 4] * 15)
     predict = fit(stata(frame, kind=labels))
     predict(stata(pd.DataFrame({"answer": [10, 40, 40], "kind": kinds}), kind=labels))
-    assert "accuracy 1.000" in predict.notes
+    assert "accuracy 1.000" in " ".join(predict.notes.split())
 
 
 def test_labels_that_are_numbers_are_the_values(fit):

@@ -1,4 +1,4 @@
-"""The searches of docs/search.md as plain loops over the oracle. It shares no code with nbfast."""
+"""The searches of docs/reference/radius.md as plain loops over the oracle. It shares no code with nbfast."""
 
 import math
 from functools import cache

@@ -48,7 +48,7 @@ def test_names_stay_text():
 
 def test_a_large_table_comes_in_parts_that_lose_nothing():
     sets, methods = CASES["many"]
-    scores, found = latex(sets, methods).partition("Attributes selected")[0], []
+    scores, found = latex(sets, methods).partition("Columns selected")[0], []
     for body in re.findall(r"\\begin{tabular}.*?\n(.*?)\\end{tabular}", scores, re.S):
         header, *rows = (line.removesuffix(r" \\").split(" & ") for line in re.findall(r".* \\\\", body))
         assert len(header) <= 5 and len(rows) < 36

@@ -75,7 +75,8 @@ def test_a_few_lucky_cells_make_no_marker_of_a_tiny_class(n_rare):
     X, y = cell_types(0, 1500, 2000, [1, 1, 1])
     y[: 6 * n_rare] = 3 + np.arange(6 * n_rare) // n_rare
     found = nbfast.select_features(sparse.csr_array(X), y, n_features_to_select=12, order=False)
-    assert set(found.marks) <= {"0", "1", "2", ""} and sum(j >= 15 for j in found.features) <= 1
+    noise = [mark for j, mark in zip(found.features, found.marks, strict=True) if j >= 15]
+    assert noise in ([], [""])
 
 
 def test_noise_and_the_effects_of_donors_mark_nothing():

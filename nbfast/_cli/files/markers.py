@@ -41,7 +41,7 @@ def listing_markers(table: RawTable, indices: Iterable[int]) -> Iterator[None]:
             found |= dict.fromkeys(text for text in texts if are_strays or _is_bound(text))
         flags = " ".join(f"--missing={shlex.quote(text)}" for text in list(found)[:_MOST_LISTED])
         more = f" and {len(found) - _MOST_LISTED:,} more" * (len(found) > _MOST_LISTED)
-        listed = f". If all such texts in the file mark gaps, give {flags}{more}"
+        listed = f". If all such texts in the file are missing values, give {flags}{more}"
         raise ValueError(f"{error}{listed * bool(found)}") from error
 
 
@@ -75,7 +75,7 @@ def refuse_far_off(
         (first, count), texts = spikes.most_common()[0], list(map(format_number, spikes))
         raise ValueError(
             f"{format_number(first)} fills {count:,} cells, and lies far from the other values in "
-            f"{each_of(list(map(table.title, apart[first])))}; if it marks a gap, give "
+            f"{each_of(list(map(table.title, apart[first])))}; if it is a missing value, give "
             f"{' '.join(f'--missing={text}' for text in texts)}, and if it is a measurement, give "
             f"{' '.join(f'--not-missing={text}' for text in texts)}"
         )

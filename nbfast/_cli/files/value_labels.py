@@ -29,7 +29,7 @@ def settle_for_fit(table: RawTable) -> None:
         table.columns[index] = spell(codes, _told_apart(labels)) if is_text else codes
     if partly:
         doubt = f"read as numbers, though some values have a label: {abridge(partly)}"
-        table.warnings.append(f"{doubt}; name any code for a gap in --missing")
+        table.warnings.append(f"{doubt}; name any code for a missing value in --missing")
 
 
 def settle_for_model(table: RawTable, index: int, known: Sequence[Cell] | None) -> None:

@@ -64,7 +64,7 @@ cdef struct Tilted:  # the logarithm of the sum's moment generating function, an
 
 
 cdef Draws lump_small(Draws draws, double tilt, float* kept_chances) noexcept nogil:
-    """With one normal term for all that are small, as those of a sparse column's zeros are. It moves the others."""
+    """With one normal term for all small ones, such as a sparse column's zeros. It moves the others."""
     cdef Draws kept = Draws(draws.terms, kept_chances, draws.n_outcomes, 0, draws.stride, 0)
     cdef double largest, variance, term
     cdef Py_ssize_t unit, k

@@ -31,7 +31,8 @@ cdef class CodeReader:
     def __init__(self, codes):
         self.n_rows, self.current, self.scratch = codes.shape[1], -1, Scratch()
         if hasattr(codes, "filled"):
-            self.filled, self.zeros, self.starts, self.rows = codes.filled, codes.zeros, codes.starts, codes.rows
+            self.filled, self.zeros = codes.filled, codes.zeros
+            self.starts, self.rows = codes.starts, codes.rows
             self.spread = <unsigned char*>self.scratch.take(self.n_rows)
         else:
             self.dense = codes

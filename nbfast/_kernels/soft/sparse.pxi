@@ -61,9 +61,9 @@ cdef class SparseQueries:
                 self.values[self.slots[j] * LANES + lane] = self.rows.values[i]
 
     cdef void fill_sums(self, float* sums) noexcept nogil:
-        """Fill sums[place][lane] with the distances. They lack the query's length, which no vote depends on."""
+        """Fill sums[place][lane] with the distances, less the query's length, which no vote depends on."""
         cdef Entries voters = self.voters
-        cdef F32x16 queries, own, weight
+        cdef F32x16 queries, own, weight, term
         cdef float zero, cap
         cdef float* to
         cdef Py_ssize_t slot, i, j
@@ -74,8 +74,8 @@ cdef class SparseQueries:
             zero, cap, weight = self.zeros[j], self.block.caps[j], splat_f(self.weights[j])
             own = capped_square(queries, zero, cap)
             for i in range(voters.starts[j], voters.starts[j + 1]):
-                to = sums + voters.across[i] * LANES
-                store_f(add_product_f(load_f(to), correct(queries, own, voters.values[i], zero, cap), weight), to)
+                to, term = sums + voters.across[i] * LANES, correct(queries, own, voters.values[i], zero, cap)
+                store_f(add_product_f(load_f(to), term, weight), to)
 
     cdef void fill_slopes(self, const float* by_pair, float* slopes) noexcept nogil:
         """Fill slopes[column] with the sum of its corrections, each times by_pair[place][lane]."""
@@ -129,7 +129,7 @@ def sparse_slopes(
     rows, const int[::1] places, const float[::1] weights, const float[::1] lengths, float width_share,
     float floor, float[:, ::1] slopes, float[:, ::1] by_voter, Py_ssize_t start, Py_ssize_t stop,
 ):
-    """As `weight_slopes`, for all columns, but without the lengths' part. That takes by_voter[panel][place]."""
+    """As `weight_slopes`, for all columns, but for the lengths' part, which takes by_voter[panel][place]."""
     cdef SparseQueries queries = SparseQueries(rows, rows.by_row, weights, lengths)
     cdef Block block = queries.block
     cdef Smoothing smoothing = Smoothing(width_share, 0, floor)
@@ -158,8 +158,9 @@ def sparse_slopes(
 
 
 def sparse_votes(
-    rows, entries, const int[::1] picked, bint are_its_own, const float[::1] weights, const float[::1] lengths,
-    const float[::1] widths, float[:, :, ::1] votes, Py_ssize_t start, Py_ssize_t stop,
+    rows, entries, const int[::1] picked, bint are_its_own, const float[::1] weights,
+    const float[::1] lengths, const float[::1] widths, float[:, :, ::1] votes, Py_ssize_t start,
+    Py_ssize_t stop,
 ):
     """As `class_votes`, on the picked rows of the entries."""
     cdef SparseQueries queries = SparseQueries(rows, entries, weights, lengths)

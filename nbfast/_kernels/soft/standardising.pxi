@@ -153,7 +153,9 @@ def fit_sparse_scales(
             scale[0] = fit_scale(Column(x, n, n_rows - n), scale.fill)
 
 
-def standardise(const int[::1] columns, const Number[::1] values, const double[:, ::1] scales, float[::1] placed):
+def standardise(
+    const int[::1] columns, const Number[::1] values, const double[:, ::1] scales, float[::1] placed
+):
     """Fill placed[cell], from the value and the column of each."""
     cdef const Scale* scale
     cdef double value

@@ -21,6 +21,7 @@ from nbfast._targets.classes.shuffling import has_one_label_each
 
 QUOTA = 2  # the markers that a class may have while another one, which has a clear marker, has none
 FALSE_ALARMS = 0.2  # a bound on the share of tables in which some column marks a class by luck
+FLUKES = 2  # rows of a class that do not count, since the mean of a few skewed values has a long tail
 APART = 0.5  # of the column's standard deviation, and of the way to the median
 
 
@@ -43,7 +44,7 @@ class Markers:
         terms = BlockTerms.of(blocks[0], columns)
         means, squares = np.mean([_class_moments(terms, block, present) for block in blocks], axis=0)
         # A class's own spread shows where one or two rare values have made its mean.
-        errors = np.sqrt(np.maximum(squares - means**2, 1) / sizes[present])
+        errors = np.sqrt(np.maximum(squares - means**2, 1) / np.maximum(sizes[present] - FLUKES, 0.1))
         by_luck = errors * math.sqrt(2 * math.log(means.size / FALSE_ALARMS))
         ordered, every = np.sort(means), np.arange(len(means))
         leads = means - ordered[:, [(len(present) - 1) // 2, len(present) // 2]].mean(axis=1, keepdims=True)
