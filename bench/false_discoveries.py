@@ -192,7 +192,7 @@ CASES = {
     "the same, with columns of rare ones": partial(grouped, design=FEW_ILL_ROWS, are_rare=True),
     "15 ill patients with eight rows, and 85 well ones with one": partial(grouped, design=MANY_ILL_ROWS),
     "the same, with rare ones": partial(grouped, design=MANY_ILL_ROWS, are_rare=True),
-    "a number a patient, with one row if it is extreme and else ten": partial(
+    "a quantity; an extreme patient has one row, any other ten": partial(
         grouped, design=sized_by_number, by_group=0
     ),
     **{name: partial(grouped, design=design, by_class=1) for name, design in WITHIN.items()},

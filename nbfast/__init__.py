@@ -86,7 +86,7 @@ def __getattr__(name: str) -> Any:
     for home in _HOMES if name in __all__ else ():
         if hasattr(module := importlib.import_module(f"nbfast.{home}"), name):
             return globals().setdefault(name, getattr(module, name))
-    raise AttributeError(f"module 'nbfast' has no column {name!r}")
+    raise AttributeError(f"module 'nbfast' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

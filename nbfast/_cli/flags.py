@@ -88,15 +88,12 @@ def _default(option: str) -> str:
 def _add_columns(parser: _Parser) -> None:
     add = parser.add_argument_group("columns").add_argument
     add("--target", metavar="COLUMN", help="what to predict (default: as declared, else the last column)")
-    holds = "whether it holds classes or a quantity (default: fractions are one)"
+    holds = "whether it holds classes or a quantity (default: a quantity if it has fractions)"
     add("--task", choices=TASKS[1:], help=holds)
     add("--drop", metavar="COLUMNS", action="append", help="leave these out; repeatable")
     categorical = "--categorical", "--categorical-features"
     add(*categorical, metavar="COLUMNS", action="append", help="read these as categories; repeatable")
     add("--missing-as-category", action="store_true", help="among categories, a missing cell is one more")
-    add("--skip-unlabelled", action="store_true", help="leave out the rows that lack a target")
-    kept = "a far-off number, as in --not-missing=-200, is a measurement; repeatable"
-    add("--not-missing", metavar="NUMBER", action="append", help=kept)
 
 
 def _add_outputs(parser: _Parser) -> None:
@@ -139,7 +136,11 @@ def _add_folds(parser: _Parser) -> None:
     add = parser.add_argument_group("the decision").add_argument
     rules = "a probability, balanced, or a least rate as in sensitivity=0.9 or specificity=0.9"
     add("--threshold", type=threshold, metavar="RULE", help=f"when to name the positive class: {rules}")
-    add("--pos-label", metavar="LABEL", help="the positive class (default: 1 beside 0, else the rarer)")
+    add(
+        "--pos-label",
+        metavar="LABEL",
+        help="the positive class (default: 1 if the other is 0, else the rarer)",
+    )
 
 
 def _add_judging(parser: _Parser) -> None:
@@ -185,7 +186,7 @@ def _add_predictions(parser: _Parser) -> None:
     add("--output", metavar="PATH", help="write .csv, .tsv or .xlsx (default: CSV on standard output)")
     add("--force", action="store_true", help=_FORCE)
     add("--target", metavar="COLUMN", help="the labels to score the model by (default: the column of fit)")
-    share = "the share of numbers that low to high covers"
+    share = "the share of rows that the prediction interval should hold"
     add("--interval", type=float, metavar="P", help=f"{share} (default: 0.9)")
     add(
         "--groups",
@@ -211,7 +212,7 @@ def _add_rows(parser: _Parser) -> None:
 
 
 def _add_order(add: Callable[..., object]) -> None:
-    what = "the rows follow this column of times, or with none named the file (default: look for an order)"
+    what = "the rows follow this column of times; alone, they follow the file (default: look for an order)"
     add("--order", nargs="?", const=True, metavar="COLUMN", help=what)
     add("--no-order", action="store_false", dest="order", help="the rows do not depend on their neighbors")
 
@@ -283,7 +284,15 @@ def _add_reading(parser: _Parser) -> None:
         help="a sample sheet, joined by id, or a CLS file: the target, groups and more",
     )
     add("--id", metavar="[COLUMN=]COLUMN", help="the ids that join them: the table's column, and the sheet's")
-    add("--missing", metavar="TEXT", action="append", help="one more marker for a missing value; repeatable")
+    add(
+        "--missing",
+        metavar="TEXT",
+        action="append",
+        help="another text that means a missing value; repeatable",
+    )
+    kept = "a far-off number, as in --not-missing=-200, is a measurement; repeatable"
+    add("--not-missing", metavar="NUMBER", action="append", help=kept)
+    add("--skip-unlabelled", action="store_true", help="leave out the rows that lack a target")
     add("--encoding", metavar="NAME", help="such as utf-8, cp1252 or gbk")
     add("--delimiter", metavar="MARK", help="one character, tab or space")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, . or ,")

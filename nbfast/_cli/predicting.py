@@ -103,6 +103,7 @@ def _answers(fitted: Any, made: Floats) -> list[tuple[str, Any]]:
 
 def _reasons(explanation: "nbfast.Explanation") -> Iterator[tuple[str, Any]]:
     columns, contributions = explanation.main_reasons()
+    yield "base_value", explanation._of_predicted(explanation.base_values)
     for rank, (own, amounts) in enumerate(zip(columns.T, contributions.T, strict=True), 1):
         yield f"reason_{rank}", np.array(explanation.feature_names, object)[own]
         yield f"value_{rank}", explanation.data[np.arange(len(own)), own]
@@ -120,13 +121,12 @@ def _score(fitted: Any, rows: NewFile, made: Floats, coverages: tuple[float, ...
     if hasattr(fitted, "classes_"):
         found, known = score_classes(fitted, made, rows.labels, groups)
     else:
-        found, known = score_numbers(made, coverages, sum(coverages[:1]), rows.labels, groups)
+        found, known = score_numbers(made, coverages, rows.labels, groups)
     if found is None:
         lack = "class that the model knows" if hasattr(fitted, "classes_") else "number"
         return None, [f"Not scored, as {title} holds no {lack}."]
-    return found, describe_scores(
-        found, known, title, None if rows.groups is None else len(set(groups[known]))
-    )
+    n_groups = None if rows.groups is None else len(set(groups[known]))
+    return found, describe_scores(found, known, title, n_groups, getattr(fitted, "threshold_", None))
 
 
 def _write(output: str | None, columns: list[tuple[str, Any]], rows: NewFile) -> None:

@@ -5,10 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 import nbfast
-from nbfast._base.messages import Option
+from nbfast._base.messages import Message, Option
 from nbfast._cli.files import Dataset
 from nbfast._cli.files.raw_table import abridge
-from nbfast._evaluation.findings import describe_certainty, describe_decisions, describe_evaluation
+from nbfast._evaluation.findings import (
+    describe_certainty,
+    describe_decisions,
+    describe_evaluation,
+    describe_order,
+)
 from nbfast._methods.radius.neighborhood import RULES
 from nbfast._relevance import findings
 from nbfast._search.selection import STOP_REASONS, describe, remarks
@@ -34,6 +39,7 @@ def model(result: "nbfast.Evaluation", fitted: Any, dataset: Dataset, most: floa
         f"Held-out {result.scoring}, fitting anew in each of {folds} folds: {result.held_out_score:.4f}",
         *describe_certainty(result),
         *describe_decisions(result),
+        *(reword(line, dataset) for line in describe_order(result)),
         "",
         # Its own held-out score is from the rows that chose its size, and so the less exact.
         *_subset(replace(result.selection, held_out_score=None), dataset, most, importances),
@@ -44,13 +50,16 @@ def model(result: "nbfast.Evaluation", fitted: Any, dataset: Dataset, most: floa
     if chosen:
         lines.append(f"The model votes at {' '.join(reword(option, dataset) for option in chosen)}.")
     if isinstance(threshold, float):
-        lines.append(f"It names class {result.pos_label} from a probability of {threshold:.4g} on.")
+        lines.append(f"The model names class {result.pos_label} from a probability of {threshold:.4g} on.")
     return lines
 
 
 def evaluation(result: "nbfast.Evaluation", dataset: Dataset) -> list[str]:
     titled = replace(result, names=tuple(map(dataset.title, range(len(result.names)))))
-    return [*describe_evaluation(titled), *_remarks(result.selection, dataset)]
+    lines = (
+        reword(line, dataset) if isinstance(line, Message) else line for line in describe_evaluation(titled)
+    )
+    return [*lines, *_remarks(result.selection, dataset)]
 
 
 def relevance(result: "nbfast.Relevance", dataset: Dataset, most: int = findings.MOST_SHOWN) -> list[str]:

@@ -30,25 +30,27 @@ def score_classes(model: Any, proba: Floats, given: Any, groups: Indices) -> tup
 
 
 def score_numbers(
-    made: Floats, coverages: tuple[float, ...], asked: float, given: Any, groups: Indices
+    made: Floats, coverages: tuple[float, ...], given: Any, groups: Indices
 ) -> tuple[Validation | None, Bools]:
-    """Likewise. `made` has each row's number, and then the two ends at each coverage."""
+    """Likewise. `made` has each row's number and its two ends at each coverage, first that of the output."""
     known = ~np.isnan(given) if given.dtype.kind == "f" else np.zeros(len(made), bool)
     if not known.any():
         return None, known
     ends = {share: made[known, 1 + 2 * i : 3 + 2 * i] for i, share in enumerate(coverages)}
-    return validate_numbers(given[known], made[known, 0], ends, asked, groups[known]), known
+    return validate_numbers(given[known], made[known, 0], ends, groups[known]), known
 
 
-def describe_scores(found: Validation, known: Bools, title: str, n_groups: int | None) -> list[str]:
+def describe_scores(
+    found: Validation, known: Bools, title: str, n_groups: int | None, threshold: Any
+) -> list[str]:
     others = f", without {np.sum(~known):,} whose label is missing or new" * (not known.all())
-    groups = "" if n_groups is None else f" in {n_groups:,} groups"
+    groups = "" if n_groups is None else f" in {_counted(n_groups, 'group')}"
     rows = [
         [name, _shown(name, value), "" if math.isnan(low) else f"{_shown(name, low)} to {_shown(name, high)}"]
         for name, (value, low, high) in found.scores.items()
     ]
     lines = [
-        f"Against {title}, on {known.sum():,} rows{groups}{others}:",
+        f"Against {title}, on {_counted(known.sum(), 'row')}{groups}{others}:",
         format_table(["score", "value", "95% interval"], rows),
     ]
     if found.classes is not None:
@@ -58,9 +60,17 @@ def describe_scores(found: Validation, known: Bools, title: str, n_groups: int |
             else f"for class {printable(str(found.pos_label))}"
         )
         lines.append(f"The sensitivity and the specificity are {which}.")
+    if isinstance(threshold, float):
+        lines.append(f"The model names that class from a probability of {threshold:.4g} on.")
     if "calibration slope" in found.scores:
-        lines.append("A calibration slope of 1 is right. Under 1, the model is too sure of itself.")
+        lines.append(
+            "A calibration slope of 1 is right. Under 1 the model is too sure, and over 1 too cautious."
+        )
     return [*lines, IN_SAMPLE]
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * int(count != 1)}"
 
 
 def _shown(name: str, value: float) -> str:

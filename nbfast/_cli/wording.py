@@ -25,7 +25,8 @@ def reword(part: object, dataset: Source) -> str:
             return "".join(reword(inner, dataset) for inner in part.parts)
         case Option(name, value):
             flag = "--weights" if name == "sample_weight" else f"--{name.replace('_', '-')}"
-            return flag if value is None or value is True else f"{flag} {part.shown}"
+            flag = "--no-order" if value is False and name == "order" else flag
+            return flag if value is None or isinstance(value, bool) else f"{flag} {part.shown}"
         case Column():
             return dataset.title(part.position)
         case Row():

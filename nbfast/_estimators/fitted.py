@@ -113,13 +113,9 @@ class Model(Selector):
         classes, base = vars(self).get("classes_"), np.tile(found.base, (len(found.answers), 1))
 
         def of_voters(name: str) -> Any:
-            return (
-                found.voters
-                if not places
-                else model.arrays[name][found.voters]
-                if name in model.arrays
-                else None
-            )
+            """None if the model was stored without it."""
+            stored = model.arrays.get(name) if places else np.zeros(0, np.intp)
+            return None if stored is None else stored[found.voters]
 
         return Explanation(
             values=found.contributions[..., 0] if classes is None else found.contributions,

@@ -137,6 +137,7 @@ class Evaluator(Options):
             scoring=truth.measure.name,
             repeats=self.repeats,
             judge=judging.name,
+            looks_ahead=splitter.looks_ahead if splitter.makes_folds and table.kinship.order else None,
             weights=None if weights is None else weights.copy(),
             **of_target,
         )

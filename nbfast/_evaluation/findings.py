@@ -1,13 +1,14 @@
 """What `evaluate` returns, and what a validation does."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nbfast._base.arrays import Floats, Labels
+from nbfast._base.messages import Message, Option
 from nbfast._base.options import public
 from nbfast._base.text import format_table, printable
 from nbfast._data.labels import as_list
@@ -39,6 +40,9 @@ class Evaluation:
         what they say, under 1 if they are too sure, and NaN if they hardly vary or make no mistake.
     coverage
         For a numeric target: pairs of a prediction interval's promised share, and the share that it held.
+    looks_ahead
+        For rows in an order: True if later rows were predicted from earlier ones, and False if stretches of
+        rows were predicted from those around them. Otherwise None.
     in_sample_score
         The score of `selection`, which is optimistic.
     fold_scores, fold_full_scores
@@ -100,6 +104,7 @@ class Evaluation:
     brier_score: float = math.nan
     calibration_slope: float = math.nan
     coverage: tuple[tuple[float, float], ...] = ()
+    looks_ahead: bool | None = None
 
     def to_json(self) -> str:
         """Strict JSON with every field, and null for NaN. A selection is as its own `to_json` has it."""
@@ -132,7 +137,7 @@ class Validation:
     brier_score: float = math.nan
     calibration_slope: float = math.nan
     coverage: tuple[tuple[float, float], ...] = ()
-    weights: None = field(default=None, init=False)
+    weights: Floats | None = None  # the command takes none for a second file
 
 
 def describe_evaluation(found: Evaluation) -> list[str]:
@@ -148,9 +153,11 @@ def describe_evaluation(found: Evaluation) -> list[str]:
     ]
     folds = f"{found.repeats} x " * (found.repeats > 1) + f"{n_folds // found.repeats} folds"
     lines = [format_table([folds, "score", "columns"], scores)]
-    lines += describe_certainty(found) + describe_decisions(found)
+    lines += describe_certainty(found) + describe_decisions(found) + describe_order(found)
     if found.judge.endswith("votes"):
-        lines.append("Votes drown in many columns, so the second row is no measure of what selecting gains.")
+        lines.append(
+            "Votes do badly on many columns. To see what selecting gains for other models, give an estimator."
+        )
     subset = ", ".join(printable(found.names[j]) for j in final.features[:MOST_SHOWN])
     subset += f" and {len(final.features) - MOST_SHOWN} more" * (len(final.features) > MOST_SHOWN)
     lines.append(
@@ -161,7 +168,7 @@ def describe_evaluation(found: Evaluation) -> list[str]:
         often = [[found.names[j], f"{round(found.frequency[j] * n_folds)} of {n_folds}"] for j in shown]
         lines += ["", format_table(["column", "folds"], often)]
         lines += [f"and {len(chosen) - MOST_SHOWN} more"] * (len(chosen) > MOST_SHOWN)
-        lines.append(f"Stability (mean Jaccard index): {found.stability:.2f}")
+        lines.append(f"Stability: two folds share {found.stability:.0%} of the columns that either chose.")
         lines.append(
             "The folds share most of their rows, so a column that they all chose may still be chance."
         )
@@ -189,6 +196,20 @@ def describe_decisions(found: Evaluation) -> list[str]:
         else [describe_calibration(found.brier_score, found.calibration_slope)]
     )
     return [f"Held-out {line}" for line in lines]
+
+
+def describe_order(found: Evaluation) -> list[str]:
+    if found.looks_ahead is None:
+        return []
+    if found.looks_ahead:
+        return ["These scores are for later rows, predicted from earlier ones."]
+    return [
+        Message(
+            "These scores are for stretches of rows, predicted from the rows before and after them. ",
+            *("To score a forecast, give ", Option("order"), "; if the rows are independent, give "),
+            *(Option("order", False), "."),
+        )
+    ]
 
 
 def rounded(number: float) -> str:

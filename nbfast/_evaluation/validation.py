@@ -21,10 +21,17 @@ Formula = Callable[[Bools], float]  # a score of the chosen rows
 class Jackknife:
     """It leaves out a stretch of the rows at a time, so that neighbors which are alike count for less."""
 
-    def __init__(self, groups: Indices) -> None:
+    def __init__(self, groups: Indices, labels: Ints | None = None) -> None:
+        """Each class is cut by itself, so that a file may be sorted by class."""
         _, firsts, self.groups = np.unique(groups, return_index=True, return_inverse=True)
+        strata, places = np.zeros(len(firsts)) if labels is None else labels[firsts], np.empty(len(firsts))
+        for stratum in np.unique(strata):
+            members = np.flatnonzero(strata == stratum)
+            places[members] = (firsts[members].argsort().argsort() + 0.5) / len(members)
         self.n_stretches = min(N_STRETCHES, len(firsts))
-        self.stretches = (firsts.argsort().argsort() * self.n_stretches // len(firsts))[self.groups]
+        self.stretches = (places.argsort(kind="stable").argsort() * self.n_stretches // len(firsts))[
+            self.groups
+        ]
 
     def count(self, rows: Bools) -> int:
         """The groups that these rows are in."""
@@ -57,7 +64,7 @@ def validate_classes(
     labels: Ints, proba: Floats, winners: Indices, classes: Labels, positive: int | None, groups: Indices
 ) -> Validation:
     """The labels, the winners and the positive class are places among the classes."""
-    knife, every = Jackknife(groups), range(len(classes))
+    knife, every = Jackknife(groups, labels), range(len(classes))
     sizes = np.array([knife.count(labels == k) for k in every])
     n_all, n_rarer = knife.count(labels >= 0), sizes.sum() - sizes.max()
 
@@ -87,12 +94,12 @@ def validate_classes(
 
 
 def validate_numbers(
-    values: Floats, predicted: Floats, ends: Mapping[float, Floats], asked: float, groups: Indices
+    values: Floats, predicted: Floats, ends: Mapping[float, Floats], groups: Indices
 ) -> Validation:
-    """`ends` are [row][low or high], by their coverage. Those that were `asked` for get a score."""
+    """`ends` are [row][low or high], by their coverage. The first of them gets a score."""
     knife, errors = Jackknife(groups), abs(values - predicted)
     unit, for_tail = errors.max() or 1, tail_margin(errors)
-    unexplained = knife.loss(lambda rows: 1 - explained(values[rows], predicted[rows], None))
+    unexplained = knife.loss(lambda rows: 1 - explained(values[rows], predicted[rows], None), for_tail)
     are_inside = {
         share: (low <= values) & (values <= high)
         for share, (low, high) in ((k, v.T) for k, v in ends.items())
@@ -100,9 +107,9 @@ def validate_numbers(
     scores = {
         "R²": Score(1 - unexplained.value, 1 - unexplained.high, 1 - unexplained.low),
         "RMSE": knife.loss(lambda rows: unit * math.sqrt(np.mean((errors[rows] / unit) ** 2)), for_tail / 2),
-        "MAE": knife.loss(lambda rows: float(errors[rows].mean())),
+        "MAE": knife.loss(lambda rows: float(errors[rows].mean()), for_tail / 4),
     }
-    if asked in ends:
+    if (asked := next(iter(ends), None)) is not None:
         inside = knife.share(lambda rows: float(are_inside[asked][rows].mean()), knife.count(errors >= 0))
         scores[f"share inside the {100 * asked:g}% interval"] = inside
     coverage = tuple((share, float(are_inside[share].mean())) for share in sorted(ends))

@@ -66,13 +66,16 @@ def find_importances(model: Predictor, workers: Workers) -> Floats:
     """The mean size of each column's contributions to some voters, each without its own vote."""
     if not model.n_columns:
         return np.zeros(0)
-    labels, sizes = model.arrays["labels"], []
+    # Unusual rows are drawn more often and count for less, so that a rare value's effect is not missed.
+    boosts = 1 + np.square(model.training_points).mean(axis=0)
+    rows, sizes = draw_rows(model, model.voter_weights * boosts, N_SAMPLED, np.random.default_rng(1)), []
+    if len(boosts) <= N_SAMPLED:
+        rows, boosts = np.arange(len(boosts)), 1 / model.voter_weights
     with silenced(), one_blas_thread():
         shapley = Shapley.of(model, None, 0, workers)
-        for i in draw_rows(model, N_SAMPLED, np.random.default_rng(1)).tolist():
-            values, is_last = model.training_values[:, [i]], np.count_nonzero(labels == labels[i]) == 1
-            others = model if is_last and model.n_outputs > 1 else model.without(i)  # a class needs a voter
+        for i in rows.tolist():
+            values, others = model.training_values[:, [i]], model.without(i)
             (answer,) = others.answer_encoded(columns := Columns(values.T), values, np.zeros(1), workers)
             row = Explained(values, answer, np.zeros(len(values)), 0.0)
             sizes.append(abs(shapley.contributions(row, columns, others, workers)).mean(axis=1))
-    return np.asarray(np.mean(sizes, axis=0))
+    return np.asarray(np.average(sizes, axis=0, weights=1 / boosts[rows]))

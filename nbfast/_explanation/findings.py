@@ -64,30 +64,45 @@ class Explanation:
         The columns are positions in `feature_names`. For classes it is the predicted class's probability that
         is moved.
         """
-        own = self.values
-        if self.output_names is not None:
-            winners = [self.output_names.index(label) for label in as_list(self.predicted)]
-            own = own[np.arange(len(own)), :, winners]
+        own = self._of_predicted(self.values)
         largest = np.argsort(-abs(own), axis=1, kind="stable")[:, :count]
         return largest, np.take_along_axis(own, largest, axis=1)
+
+    def _of_predicted(self, by_class: Floats) -> Floats:
+        if self.output_names is None:
+            return by_class
+        winners = [self.output_names.index(label) for label in as_list(self.predicted)]
+        return np.asarray(by_class[np.arange(len(by_class)), ..., winners])
 
     def __repr__(self) -> str:
         if not self.feature_names:
             return "The model has no column, so every row gets the same answer."
-        columns, amounts, rows = *self.main_reasons(), []
+        (columns, amounts), has_classes, rows = self.main_reasons(), self.output_names is not None, []
+        bases = self._of_predicted(self.base_values)
+        answers = bases + self._of_predicted(self.values).sum(axis=1)
         for i, predicted in enumerate(as_list(self.predicted[:MOST_ROWS])):
-            for rank, (j, amount) in enumerate(zip(columns[i], amounts[i], strict=True)):
-                row = ["", ""] if rank else [str(i), _shown(predicted)]
-                rows.append(
-                    [
-                        *row,
-                        self.feature_names[j],
-                        _shown(self.data[i, j]),
-                        "+" * bool(amount > 0) + _shown(amount, 3),
-                    ]
-                )
-        lines = [format_table(["row", "predicted", "column", "value", "contribution"], rows, left=[1, 2])]
+            opening = [
+                str(i),
+                _shown(predicted),
+                *[f"{answers[i]:.3f}"] * has_classes,
+                _shown(bases[i], 4 - has_classes),
+            ]
+            for j, amount in zip(columns[i], amounts[i], strict=True):
+                signed = "+" * bool(amount > 0) + _shown(amount, 3)
+                rows.append([*opening, self.feature_names[j], _shown(self.data[i, j]), signed])
+                opening = [""] * len(opening)
+        header = [
+            "row",
+            "predicted",
+            *["probability"] * has_classes,
+            "base value",
+            "column",
+            "value",
+            "contribution",
+        ]
+        lines = [format_table(header, rows, left=[1, header.index("column")])]
         lines += [f"and {len(columns) - MOST_ROWS:,} more rows"] * (len(columns) > MOST_ROWS)
+        lines += ["A negative contribution speaks against the predicted class."] * has_classes
         if self.voter_rows is None:
             lines.append(
                 OLD_MODEL.format("positions" + " or numbers" * (self.voter_labels is None) + " of its voters")

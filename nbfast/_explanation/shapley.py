@@ -20,7 +20,7 @@ MOST_EXACT = 4  # columns, of which every order is taken
 # The background has as many rows as this work affords, in voters times columns for one explained row. It has
 # two for each class, if it can.
 FEWEST_ROWS, MOST_ROWS, WORK = 16, 128, 5e8
-N_CANDIDATES = 16  # for each row of the background
+N_DRAWS = 64  # of a sample of rows, of which the most typical is taken
 MOST_CELLS = 2**21  # of the mixed rows that are held at once
 
 
@@ -35,7 +35,6 @@ class Explained(NamedTuple):
 
 @dataclass(frozen=True)
 class Shapley:
-    model: Predictor
     starts: Floats  # [column][order]: the row of the background that each order starts from
     start_answers: Floats  # [order][output]
     turns: Indices  # [column][order]: when the column takes the explained row's value
@@ -44,7 +43,12 @@ class Shapley:
     def of(cls, model: Predictor, n_background: int | None, seed: int, workers: Workers) -> Self:
         random, n_columns = np.random.default_rng(seed), model.n_columns
         affordable = max(WORK / (2 * n_columns * model.work_a_row), 2 * model.n_outputs)
-        rows = draw_rows(model, n_background or int(np.clip(affordable, FEWEST_ROWS, MOST_ROWS)), random)
+        rows = draw_rows(
+            model,
+            model.voter_weights,
+            n_background or int(np.clip(affordable, FEWEST_ROWS, MOST_ROWS)),
+            random,
+        )
         if n_columns <= MOST_EXACT:
             turns = np.tile(list(itertools.permutations(range(n_columns))), (len(rows), 1, 1))
         else:  # with its reverse, an order is exact for all that two columns do together
@@ -53,9 +57,7 @@ class Shapley:
         background = model.training_values.take(rows, axis=1)
         answers = model.answer_encoded(Columns(background.T), background, np.zeros(len(rows)), workers)
         n_orders = turns.shape[1]
-        return cls(
-            model, background.repeat(n_orders, 1), answers.repeat(n_orders, 0), np.vstack(list(turns)).T
-        )
+        return cls(background.repeat(n_orders, 1), answers.repeat(n_orders, 0), np.vstack(list(turns)).T)
 
     @property
     def base(self) -> Floats:
@@ -65,9 +67,8 @@ class Shapley:
         """[column][output]. `model` answers for the mixed rows, and `columns` names them in any error."""
         n_columns, n_orders = self.turns.shape
         n_taken, total = np.arange(1, n_columns), np.zeros((n_columns, len(row.answer)))
-        for orders in np.array_split(
-            np.arange(n_orders), min(n_orders, 1 + n_orders * n_columns**2 // MOST_CELLS)
-        ):
+        n_parts = min(n_orders, 1 + n_orders * n_columns**2 // MOST_CELLS)
+        for orders in np.array_split(np.arange(n_orders), n_parts):
             turns, own = self.turns[:, orders], row.versions[:, orders % row.versions.shape[1]]
             are_taken = turns[:, :, None] < n_taken  # [column][order][step]
             mixed = np.where(are_taken, own[:, :, None], self.starts[:, orders, None])
@@ -88,25 +89,19 @@ class Shapley:
         return np.asarray(total / n_orders)
 
 
-def draw_rows(model: Predictor, count: int, random: np.random.Generator) -> Indices:
-    """Of its voters, by their weights, and spread evenly over their labels.
+def draw_rows(model: Predictor, chances: Floats, count: int, random: np.random.Generator) -> Indices:
+    """Of its voters, by these chances, and spread evenly over their labels.
 
-    Of a few candidates, each is the one that draws the sample's means towards those of all voters.
+    Of several such samples, it is the one whose means are nearest to those of all voters.
     """
-    weights, by_label = model.voter_weights, np.argsort(model.arrays["labels"], kind="stable")
-    if len(weights) <= count and not np.ptp(weights):
-        return np.tile(np.arange(len(weights)), count // len(weights))
-    marks = (np.arange(count)[:, None] + random.random((count, 1))) / count
-    ends, labels = weights[by_label].cumsum() / weights.sum(), model.arrays["labels"]
-    drawn = by_label[ends.searchsorted(marks).clip(max=len(ends) - 1)]
-    nearby = (np.arange(count)[:, None] + random.random((count, N_CANDIDATES))) / count
-    candidates = by_label[ends.searchsorted(nearby).clip(max=len(ends) - 1)]
-    if model.n_outputs > 1:  # a class keeps the places that fell to it
-        candidates = np.where(labels[candidates] == labels[drawn], candidates, drawn)
-    points, rows = model.training_points, []
-    center = points @ weights / weights.sum()
-    excess = np.zeros(len(points))
-    for some in random.permutation(candidates):
-        rows.append(some[(excess @ points[:, some]).argmin()])
-        excess += points[:, rows[-1]] - center
-    return np.array(rows)
+    if len(chances) <= count and not np.ptp(chances):
+        return np.tile(np.arange(len(chances)), count // len(chances))
+    by_label = np.argsort(model.arrays["labels"], kind="stable")
+    ends, marks = (
+        chances[by_label].cumsum() / chances.sum(),
+        np.arange(count) + random.random((N_DRAWS, count)),
+    )
+    samples = by_label[ends.searchsorted(marks / count).clip(max=len(ends) - 1)]
+    points = model.training_points
+    misses = points[:, samples].mean(axis=2) - (points @ chances / chances.sum())[:, None]
+    return np.asarray(samples[np.square(misses).sum(axis=0).argmin()])

@@ -26,7 +26,8 @@ OPTIONAL: Layout = {
     "ceiling": ((1,), "f8"),
     "power_alone": ((1,), "f8"),
 }
-BY_VOTER = {"values", "labels", "weights", "rows", "numbers"}  # on their last axis
+BY_VOTER = {"values", "labels", "weights", "rows", "groups", "numbers"}  # on their last axis
+NO_CELLS = np.empty((3, 0))  # [column, voter or value][cell]
 SPREADS_A_RANGE = 4
 FARTHEST = 1e6  # ranges, so that no square overflows
 MOST_RANGED = 16_384  # rows
@@ -48,12 +49,14 @@ class Predictor:
     def __post_init__(self) -> None:
         """The kernels check nothing, and the fields may come from a file."""
         encoding, found = self.encoding, {name: (a.shape, a.dtype.str[1:]) for name, a in self.arrays.items()}
-        allowed = OPTIONAL | {"usual_ranges": ((self.n_columns, 2), "f8")}
-        n_voters = len(self.arrays.get("labels", ()))
-        allowed |= {
+        n_voters, clipped = len(self.arrays.get("labels", ())), self.arrays.get("clipped", NO_CELLS)
+        allowed = OPTIONAL | {
+            "usual_ranges": ((self.n_columns, 2), "f8"),
             "rows": ((n_voters,), "i4"),
+            "groups": ((n_voters,), "i4"),
             "numbers": ((n_voters,), "f8"),
-        }  # the voters', as fit had them
+            "clipped": ((3, clipped.size // 3), "f8"),
+        }
         optional = {name: allowed[name] for name in allowed.keys() & found.keys()}
         by_column = encoding.low, encoding.high, encoding.low if encoding.gaps is None else encoding.gaps
         coded = *encoding.categories, *encoding.ranks, *encoding.levels
@@ -61,6 +64,8 @@ class Predictor:
             found == self._layout() | self.answers.layout(self.arrays) | optional
             and {array.shape for array in by_column} == {(self.n_columns,)}
             and all(0 <= j < self.n_columns for j in coded)
+            and np.isin(clipped[0], np.arange(self.n_columns)).all()
+            and np.isin(clipped[1], np.arange(n_voters)).all()
             and 0 < self.power < np.inf
             and self._is_sound()
         ):
@@ -84,14 +89,17 @@ class Predictor:
         whole = np.column_stack([self.encoding.low, self.encoding.high])
         return np.asarray(self.arrays.get("usual_ranges", whole))
 
-    @property
+    @lazy
     def training_values(self) -> Floats:
-        """The voters' encoded ones, [column][voter]."""
-        return self._rows.values
+        """The voters' encoded ones, [column][voter], with any that the votes clip as they were."""
+        values = self._rows.values.copy()
+        columns, voters, unclipped = self.arrays.get("clipped", NO_CELLS)
+        values[columns.astype(np.intp), voters.astype(np.intp)] = unclipped
+        return values
 
     @property
     def training_points(self) -> Floats:
-        """Likewise, standardised."""
+        """The same, standardised."""
         return self._rows.points
 
     @property
@@ -104,8 +112,14 @@ class Predictor:
         return (len(self.arrays["labels"]) + 2 * len(self.arrays.get("landmarks", ()))) * (self.n_columns + 8)
 
     def without(self, voter: int) -> Self:
-        fewer = {name: np.delete(self.arrays[name], voter, -1) for name in BY_VOTER & self.arrays.keys()}
-        return replace(self, arrays=self.arrays | fewer)
+        """And without the voter's group, as far as that leaves a voter of each class."""
+        labels, every = self.arrays["labels"], np.arange(len(self.arrays["labels"]))
+        for groups in self.arrays.get("groups", every), every:
+            kept = groups != groups[voter]
+            if kept.any() and (self.n_outputs == 1 or np.isin(labels, labels[kept]).all()):
+                fewer = {name: self.arrays[name].compress(kept, -1) for name in BY_VOTER & self.arrays.keys()}
+                return replace(self, arrays=self.arrays | fewer | {"clipped": NO_CELLS})  # it only answers
+        return self
 
     def votes_on(self, columns: Columns, values: Floats, workers: Workers) -> tuple[Floats, Floats]:
         """Each voter's distance from the row with these encoded values, and its vote."""
@@ -117,7 +131,7 @@ class Predictor:
         return {"encoding": encoding, "arrays": self.arrays, "n_classes": self.n_outputs, "power": self.power}
 
     def learn_usual_rows(self, table: Table, subset: Sequence[int]) -> None:
-        """Their ranges and distances, from the table that it was fitted on, where it has these columns."""
+        """Their ranges, distances and groups, from the table of its fit, where it has these columns."""
         if not subset:
             return
         counted = np.arange(table.n_rows) if table.weights is None else np.flatnonzero(table.weights)
@@ -126,6 +140,8 @@ class Predictor:
         self.arrays["usual_distance"] = np.array(
             [self._rows.usual_distance(take_rows(few), table.circles[few])]
         )
+        if (groups := table.kinship.groups) is not None:
+            self.arrays["groups"] = groups[self.arrays["rows"]].astype(np.intc)
         self.arrays["usual_ranges"] = find_usual_ranges(self.encoding.unscaled(take_rows(many)))
 
     def predict(

@@ -30,7 +30,7 @@ SUBJECT = (
 )
 SEEN_CODES = (
     "Rows with the same code in {} are alike in their target, so the score holds only for codes already "
-    "seen. To score new ones, give that column as groups."
+    "seen. If new rows will have other codes, give that column as groups."
 )
 INTERPOLATED = (
     "Rows that lie between two others of their class, as those of SMOTE do: {:,}. "

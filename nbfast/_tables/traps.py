@@ -58,7 +58,8 @@ class Inspection:
                 found[j] = "is an id: most rows have a value of their own"
         for j in self._whole.tolist():
             if self._is_named(j) and self._count_values(j) > max(FEW - 1, self._n_rows / 2):
-                found[j] = "is an id by its name, and tells the rows apart"
+                sign = "comes first with no name" if self.names[j] == "column_1" else "is an id by its name"
+                found[j] = f"{sign}, and tells the rows apart"
         return found
 
     def find_codes(self) -> dict[int, bool]:

@@ -11,6 +11,7 @@ from scipy import stats
 from nbfast._base.arrays import Bools, Floats
 from nbfast._base.options import public
 from nbfast._evaluation.findings import Evaluation, Validation
+from nbfast._targets.reading import read_classes
 from nbfast.plot import _canvas as canvas
 from nbfast.plot._names import AS_TYPED, shorten
 
@@ -61,7 +62,7 @@ def _draw_probabilities(ax: Axes, result: Any) -> None:
     proba, happened = result.held_out_proba[rows], result.labels[rows, None] == result.classes
     which = "each class"
     if result.pos_label is not None and len(result.classes) == 2:
-        positive = [int(str(result.classes[1]) == str(result.pos_label))]
+        positive = [read_classes(result.classes).find_positive(result.pos_label)]
         proba, happened, which = (
             proba[:, positive],
             happened[:, positive],

@@ -83,3 +83,28 @@ def test_a_few_rows_of_one_kind_are_scored_as_far_as_they_can_be(job, n_rows):
     new[new.state == "well"][:n_rows].to_csv("few.csv", index=False)
     done = run("predict", "few.csv", "--model", "m", "--report", "few.html")
     assert done.status == 0 and "AUC" not in done.err and "nan" not in done.err and "warning" not in done.err
+
+
+def test_a_far_off_target_is_not_scored_in_silence(job):
+    target, _, _, new = job
+    new.assign(level=new.level.mask(new.index < 6, -999)).to_csv("coded.csv", index=False)
+    assert run("predict", "coded.csv", "--model", "m").status == (target == "level")
+    assert run("predict", "coded.csv", "--model", "m", "--missing=-999").status == 0
+
+
+def test_predict_can_leave_out_the_rows_that_lack_a_target(job):
+    target, _, _, new = job
+    new.assign(**{target: new[target].mask(new.index < 30)}).to_csv("some.csv", index=False)
+    done = run("predict", "some.csv", "--model", "m", "--skip-unlabelled", "--keep", "visitor")
+    assert pd.read_csv(StringIO(done.out)).visitor.tolist() == new.visitor[30:].tolist()
+
+
+def test_the_scores_say_whether_they_are_of_a_forecast(tmp_path):
+    walks = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)).cumsum(axis=0), columns=list("abc"))
+    walks.eval("y = a + c / 9").to_csv(tmp_path / "t.csv", index=False)
+    table = tmp_path / "t.csv", "--target", "y"
+    hint = "To score a forecast, give --order; if the rows are independent, give --no-order."
+    assert hint in run("evaluate", *table).out
+    assert "for later rows" in run("fit", *table, "--model", tmp_path / "m", "--order").out
+    plain = run("evaluate", *table, "--no-order")
+    assert plain.status == 0 and "These scores are" not in plain.out

@@ -53,7 +53,7 @@ def test_fit_prints_the_held_out_score_of_evaluate_first(tmp_path, flags):
 def test_a_threshold_is_saved_and_predict_scores_the_model(tmp_path, text, threshold):
     table, model = save(tmp_path), tmp_path / "m"
     assert (
-        "It names class ill from"
+        "The model names class ill from"
         in run("fit", *table, "--model", model, "--threshold", text, "--pos-label", "ill").out
     )
     X = TABLE.drop(columns=["id", "kind"])
@@ -193,9 +193,10 @@ def test_a_first_column_is_an_index_under_a_blank_name_but_not_in_a_file_without
     dose = random.permutation(50) + 1
     sweep = pd.DataFrame({"": dose, "noise": random.random(50), "effect": dose + random.normal(size=50)})
     sweep.to_csv(path, index=False, header=False)
-    assert (
-        "is an id" not in run("select", path, "--task", "regression").out
-        and "column_1" in run("select", path, "--task", "regression").out
-    )
+    out = run("select", path, "--task", "regression").out
+    assert "tells the rows apart" not in out and "column_1" in out
     sweep.to_csv(path, index=False)
-    assert "is an id" in run("select", path, "--task", "regression").out
+    assert (
+        "comes first with no name, and tells the rows apart"
+        in run("select", path, "--task", "regression").out
+    )

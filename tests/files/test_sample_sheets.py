@@ -287,13 +287,34 @@ def test_the_row_numbers_of_a_table_are_no_ids(numbered):
 
 def test_two_ways_to_pair_the_rows_are_refused_until_one_is_named(numbered):
     table, sheet, join = numbered
-    with pytest.raises(
-        ValueError, match=r"two ways; give --id 1=1 for .*'index'.* or --id 2=2 for .*'patient'"
-    ):
-        join(table.reset_index(), sheet.reset_index())
-    assert join(table.reset_index(), sheet.reset_index(), id="2=2")
+    assert join(table.reset_index(), sheet.reset_index())  # by the name that is not that of an index
+    counted = table.reset_index(), sheet.rename(columns={"patient": "pid"}).reset_index()
+    with pytest.raises(ValueError, match=r"two ways; give --id 1=1 for .*'index'.* or --id 2=2 for .*'pid'"):
+        join(*counted)
+    assert join(*counted, id="2=2")
     paired = pd.concat([sheet.patient[::-1].reset_index(drop=True).rename("matched_with"), sheet], axis=1)
     assert join(table, paired)  # by the shared name
     with pytest.raises(ValueError, match="two ways"):
         join(table.rename(columns={"patient": "sample"}), paired)
     assert join(table.rename(columns={"patient": "sample"}), paired, id="patient")
+
+
+@pytest.mark.parametrize("case", ["an index with a gap", "ids far to the right"])
+def test_numbers_of_rows_never_win_in_silence(numbered, case):
+    table, sheet, join = numbered
+    sheet = sheet.rename(columns={"patient": "pid"})
+    if case == "an index with a gap":
+        table, sheet = (one.drop(index=7).reset_index() for one in (table, sheet))
+    else:
+        table = pd.concat(
+            [pd.DataFrame(np.eye(30)[:, :8]).add_prefix("x").reset_index(names="row"), table], axis=1
+        )
+        sheet = sheet.reset_index(names="no")
+    with pytest.raises(ValueError, match="two ways"):
+        join(table, sheet, skip_unlabelled=True)
+
+
+def test_a_shared_name_outranks_text_that_matches_otherwise(numbered):
+    table, sheet, join = numbered
+    wells = [f"A{i}" for i in range(30)]
+    assert join(table.assign(well=wells), sheet.assign(slot=wells))

@@ -214,7 +214,7 @@ def test_it_prints_its_findings_and_pickles():
     assert lines[2] == f"held-out AUC, soft votes on all columns {result.held_out_full_score:.4f} 6"
     assert lines[3].startswith(f"in-sample log_score (optimistic) {result.in_sample_score:.4f}")
     assert "flag 5 of 5" in lines
-    assert lines[-2].endswith(f"{result.stability:.2f}")
+    assert f"two folds share {result.stability:.0%}" in lines[-2]
     assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
 
 

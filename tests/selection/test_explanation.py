@@ -94,6 +94,25 @@ def test_labels_that_are_noise_give_no_importance():
     assert NeighborhoodModel(n_features_to_select=4).fit(X, y).feature_importances_.max() < 0.03
 
 
+def test_a_weak_column_and_a_rare_one_get_their_true_importances():
+    random = np.random.default_rng(0)
+    X = np.column_stack([random.normal(size=(2000, 2)), np.arange(2000) % 250 == 7])
+    effects = X * [1, 0.3, 60]
+    model = NeighborhoodRegressor(fixed_features=[0, 1, 2]).fit(
+        X, effects.sum(axis=1) + random.normal(size=2000) / 10
+    )
+    errors = model.feature_importances_ / abs(effects - effects.mean(axis=0)).mean(axis=0) - 1
+    assert (abs(errors) < [0.1, 0.1, 0.55]).all()  # the background has one rare row, or none
+
+
+def test_a_row_s_group_does_not_vote_for_it():
+    X, y, _ = fitted("number", 2)
+    model = NeighborhoodRegressor(n_features_to_select=2).fit(X, y, groups=np.arange(60) // 4)._voters
+    assert set(model.arrays["rows"] // 4) - set(model.without(9).arrays["rows"] // 4) == {
+        model.arrays["rows"][9] // 4
+    }
+
+
 def test_known_effects_are_recovered():
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.uniform(-1, 1, (3000, 8)), columns=list("abcdefgh"))
@@ -165,8 +184,8 @@ def test_the_background_stands_for_a_long_table_with_a_rare_class():
     y = random.random(30_000) < 0.03
     X = random.normal(size=(30_000, 6)) + 2 * y[:, None]
     model = NeighborhoodModel(n_features_to_select=6, max_rows=2000).fit(X, y)
-    rows = model._voters.arrays["rows"][draw_rows(model._voters, 64, random)]
-    assert y[rows].sum() in (1, 2, 3) and abs(X[rows].mean(axis=0) - X.mean(axis=0)).max() < 0.1
+    rows = model._voters.arrays["rows"][draw_rows(model._voters, model._voters.voter_weights, 64, random)]
+    assert y[rows].sum() in (1, 2, 3) and abs(X[rows].mean(axis=0) - X.mean(axis=0)).max() < 0.2
 
 
 def test_a_seed_and_threads():

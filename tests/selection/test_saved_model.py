@@ -3,6 +3,7 @@
 import json
 import pickle
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -124,12 +125,20 @@ def test_other_files_are_refused(tmp_path):
 def test_arrays_that_do_not_fit_together_never_reach_the_kernels(saved):
     whole = saved.read_bytes()
     with np.load(saved) as file:
-        names = [name for name in file if name != "document"]
+        names = [name for name in file if name != "document" and file[name].size]
     for name in names:
         saved.write_bytes(whole)
         rewrite(saved, lambda _, arrays, name=name: arrays.update({name: arrays[name][..., 1:]}))
         with pytest.raises(ValueError, match="is damaged"):
             NeighborhoodModel.load(saved)
+
+
+@pytest.mark.parametrize("cell", [[99, 0, 1], [0, -1, 1], [0, 1e6, 1], [0, 0]])
+def test_a_clipped_cell_must_lie_in_the_table(cell):
+    X, _, y = mixed()
+    model = NeighborhoodModel().fit(X, y)._voters
+    with pytest.raises(ValueError, match="do not fit together"):
+        replace(model, arrays=model.arrays | {"clipped": np.array(cell, float)[:, None]})
 
 
 def test_a_later_format_asks_for_an_upgrade(saved):

@@ -119,13 +119,9 @@ def test_the_interval_holds_the_final_model_where_the_gate_parts_it_from_the_fol
 
 def test_the_row_of_all_columns_names_its_model():
     X, y = planted(n_real=2)
-    assert (
-        "soft votes on all columns" in (text := repr(evaluate(X, y)))
-        and "no measure of what selecting" in text
-    )
-    assert (
-        "SVC on all columns" in (text := repr(evaluate(X, y, estimator=SVC()))) and "no measure" not in text
-    )
+    own, other = repr(evaluate(X, y)), repr(evaluate(X, y, estimator=SVC()))
+    assert "soft votes on all columns" in own and "Votes do badly on many columns" in own
+    assert "SVC on all columns" in other and "Votes do badly" not in other
 
 
 GRADES, ILL = [1, 1, 2, 3, 2, 3, 3, 3], [1, 1, 1, 1, 0, 0, 0, 0]

@@ -68,7 +68,7 @@ def test_intervals_of_a_number_hold_the_truth(memory):
             [2],
         ]
         ends = {0.9: predicted[:, None] + [-1.645, 1.645]}
-        found = validate_numbers(predicted + errors, predicted, ends, 0.9, np.arange(400)).scores
+        found = validate_numbers(predicted + errors, predicted, ends, np.arange(400)).scores
         held.append([found[name].low <= value <= found[name].high for name, value in truth.items()])
     assert np.mean(held, axis=0).min() > 0.85
 
@@ -103,3 +103,27 @@ def test_evaluate_gives_the_coverage_of_a_number():
     for judged in nbfast.evaluate(X, y, estimator=Ridge()), nbfast.evaluate(X, y > 0, estimator=LinearSVC()):
         with pytest.raises(ValueError, match="neither probabilities nor"):
             plot.calibration(judged)
+
+
+def test_unequal_classes_give_a_useless_model_no_slope():
+    random = np.random.default_rng(0)
+    labels, proba = random.choice(3, 3000, p=[0.84, 0.08, 0.08]), random.dirichlet([8.4, 0.8, 0.8], 3000)
+    assert abs(calibration_slope(labels, proba)) < 0.1 and np.isnan(calibration_slope(0 * labels, proba))
+
+
+def test_sorting_a_file_by_class_leaves_its_intervals():
+    labels, proba = risks(np.random.default_rng(0), 400)
+    order = labels.argsort(kind="stable")
+    assert validate(labels[order], proba[order]).scores["Brier score"] == pytest.approx(
+        validate(labels, proba).scores["Brier score"]
+    )
+
+
+def test_the_plot_is_of_the_positive_class_whatever_its_type():
+    random = np.random.default_rng(0)
+    y = random.random(400) < 0.2
+    X, days = random.normal(size=(400, 2)) + y[:, None], np.array(["2020-01-01", "2021-01-01"], "M8[D]")
+    one, other = (
+        plot.calibration(nbfast.evaluate(X, labels), ax=Figure().subplots()) for labels in (y, days[1 * y])
+    )
+    np.testing.assert_allclose(*(ax.containers[0].lines[0].get_xydata() for ax in (one, other)))

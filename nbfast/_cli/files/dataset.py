@@ -61,7 +61,9 @@ class Dataset(Source):
 
     def find_candidate(self, column: str, flag: str) -> int:
         if len(found := self.find_candidates([column], flag)) != 1:
-            raise ValueError(f"{flag} takes one column, not {column!r}")
+            raise ValueError(
+                f"{flag} takes one column, not {column!r}; if the file is in order, give {flag} alone"
+            )
         return found[0]
 
     @property
@@ -137,7 +139,7 @@ def _as_dataset(table: RawTable, options: ReadOptions) -> Dataset:
             target = default_target(
                 table, _convert_all(table, roles.read, categorical, None)[0], options.task
             )
-        _skip_unlabelled(table, convert(table, target, target in categorical))
+        skip_unlabelled(table, convert(table, target, target in categorical))
     groups = None if roles.groups is None else _group_codes(table, roles.groups)
     weights = None if roles.weights is None else _weights(table, roles.weights)
 
@@ -214,7 +216,7 @@ def _as_frame(table: RawTable, columns: dict[int, Column]) -> pd.DataFrame:
     )
 
 
-def _skip_unlabelled(table: RawTable, labels: Column) -> None:
+def skip_unlabelled(table: RawTable, labels: Column) -> None:
     are_absent = np.asarray(pd.isna(labels))
     if are_absent.any() and not are_absent.all():
         places = abridge([table.place(row) for row in np.flatnonzero(are_absent).tolist()], 5)

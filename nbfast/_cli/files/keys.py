@@ -8,7 +8,7 @@ from nbfast._data.numerals import is_number
 from .raw_table import RawTable, abridge, as_text
 
 _Ids = dict[int, list[str]]  # The columns that may hold them, by index.
-_FIRST_COLUMNS = 5  # Further right, numbers are ids only under a name of the sheet's.
+_N_OPENINGS = 5  # cells of a column of numbers, one of which must be among the sheet's ids
 _NEARLY_ALL = 0.9
 
 
@@ -16,9 +16,9 @@ class _Pair(NamedTuple):
     """The first four fields rank the pairs."""
 
     matches_most: bool  # of the table's ids
+    is_sure: bool  # as the two have one name, and may not be numbers of rows
     is_text: bool
     n_shared: int
-    is_namesake: bool
     key: int
     sheet_key: int
 
@@ -54,11 +54,9 @@ def choose_keys(table: RawTable, sheet: RawTable, offered: _Ids, named: str) -> 
         raise ValueError(
             f"--samples: the sheet starts with the sample {sheet.names[best.sheet_key]!r}; add a header"
         )
-    # A shared name settles it, unless both columns only count the rows.
-    is_sure = best.is_namesake and not (_counts_rows(own[best.key]) and _counts_rows(offered[best.sheet_key]))
     for rival in pairs:
-        is_level = rival.is_text == best.is_text and rival.n_shared >= _NEARLY_ALL * best.n_shared
-        if is_level and (rival.is_namesake or not is_sure) and not _agree(best, rival, own, offered):
+        is_level = rival.matches_most >= best.matches_most and rival.is_sure >= best.is_sure
+        if is_level and 2 * rival.n_shared > best.n_shared and not _agree(best, rival, own, offered):
             ways = (
                 f"--id {pair.key + 1}={pair.sheet_key + 1} for the table's {table.title(pair.key)} and the "
                 f"sheet's {sheet.title(pair.sheet_key)}"
@@ -70,13 +68,14 @@ def choose_keys(table: RawTable, sheet: RawTable, offered: _Ids, named: str) -> 
 
 def _own_ids(table: RawTable, sheet: RawTable, offered: _Ids) -> _Ids:
     """The table's columns that may hold them."""
-    names, own = {fold(sheet.names[j]) for j in offered}, {}
+    names, known, own = {fold(sheet.names[j]) for j in offered}, set[str]().union(*offered.values()), {}
     for place, i in enumerate(table.sheet or range(len(table.names))):
-        opening = table.cells(i)[0]
+        openings = [as_text(cell) for cell in table.cells(i)[:_N_OPENINGS].tolist()]
         if (
-            place < _FIRST_COLUMNS
+            place < 2
             or fold(table.names[i]) in names
-            or (isinstance(opening, str) and not is_number(opening))
+            or not is_number(openings[0])
+            or known.intersection(openings)
         ):
             own[i] = texts_of(table, i)
     return (
@@ -99,7 +98,10 @@ def _find_pairs(table: RawTable, sheet: RawTable, own: _Ids, offered: _Ids) -> l
             )
             are_firsts, is_whole = (i, j) == (min(own), min(offered)), len(shared) >= _NEARLY_ALL * len(cells)
             if shared and (is_text or is_namesake or are_firsts or is_whole):
-                pairs.append(_Pair(len(shared) > len(ids) / 2, is_text, len(shared), is_namesake, i, j))
+                is_sure = is_namesake and not (
+                    _may_count_rows(table, i, cells) and _may_count_rows(sheet, j, offered[j])
+                )
+                pairs.append(_Pair(len(shared) > len(ids) / 2, is_sure, is_text, len(shared), i, j))
     return pairs
 
 
@@ -114,6 +116,15 @@ def _agree(best: _Pair, rival: _Pair, own: _Ids, offered: _Ids) -> bool:
 def _without_row_numbers(table: RawTable, columns: _Ids) -> _Ids:
     """R and pandas number the rows in a nameless column, which would match whatever the rows are."""
     return {i: cells for i, cells in columns.items() if table.given_names[i] or not _counts_rows(cells)}
+
+
+def _may_count_rows(table: RawTable, index: int, cells: list[str]) -> bool:
+    """As an index does after some rows were dropped, or under no name after they were sorted too."""
+    if not all(map(str.isdecimal, cells)):
+        return False
+    numbers = list(map(int, cells))
+    is_named = table.given_names[index] and fold(table.names[index]) != "index"
+    return not is_named or (numbers == sorted(numbers) and numbers[-1] < 2 * len(numbers))
 
 
 def _counts_rows(cells: list[str]) -> bool:

@@ -15,10 +15,10 @@ from nbfast._data.cells import Cell
 from nbfast._data.matching import find_names
 from nbfast._data.numerals import parse_number
 
-from .columns import MISSING_CATEGORY, Column, convert, with_missing_as_category
-from .dataset import Dataset
+from .columns import MISSING_CATEGORY, Column, convert, is_numeric, with_missing_as_category
+from .dataset import Dataset, skip_unlabelled
 from .layout import totals_error
-from .markers import listing_markers
+from .markers import listing_markers, refuse_far_off
 from .options import ReadOptions
 from .raw_table import RawTable, Source, abridge, adding
 from .samples import read_with_samples
@@ -54,6 +54,7 @@ class FittedTable:
     times: Mapping[str, str] = field(default_factory=dict)  # What the columns of times hold, by name.
     decimal: str | None = None
     encoding: str | None = None
+    not_missing: Sequence[str] = ()
     groups: str | None = None  # The name of their column.
 
 
@@ -66,6 +67,7 @@ def describe_file(dataset: Dataset, flags: Mapping[str, Any]) -> dict[str, Any]:
         "times": times,
         "decimal": flags.get("decimal", "," if dataset.table.decimal == "," else None),
         "encoding": flags.get("encoding"),
+        "not_missing": list(flags.get("not_missing", ())),
         "groups": dataset.table.names[dataset.table.find(flags["groups"], "--groups")]
         if "groups" in flags
         else None,
@@ -76,6 +78,7 @@ def read_new_rows(path: str, options: ReadOptions, fitted: FittedTable, keep: Se
     needed = [" ".join(fitted.names[j].split()) for j in fitted.features]  # As a header is read.
     known_names = needed or [*fitted.names, *filter(None, [fitted.target])]
     options = replace(options, known_names=known_names, missing=(*fitted.missing, *options.missing))
+    options = replace(options, not_missing=(*fitted.not_missing, *options.not_missing))
     options = replace(options, usual_decimal=fitted.decimal, usual_encoding=fitted.encoding)
     options = replace(options, known_categories=frozenset(chain(*fitted.categories.values())))
     table = read_with_samples(Path(path), options)
@@ -88,6 +91,9 @@ def _as_new_file(
 ) -> NewFile:
     table.names = [" ".join(name.split()) for name in table.names]
     indices, columns = _find(table, fitted, needed), list[Any]()
+    target = _find_target(table, fitted) if options.target is None else table.find(options.target, "--target")
+    if options.skip_unlabelled and target is not None:
+        skip_unlabelled(table, convert(table, target, True))
     kept = [(table.names[i], _as_written(table, i)) for i in table.find_all(keep, "--keep")]
     kept[:0] = table.id_column(beside=[name for name, _ in kept])
     numeric = [index for position, index in enumerate(indices) if position not in fitted.categories]
@@ -104,13 +110,16 @@ def _as_new_file(
         elif position not in fitted.spelled:
             _check_kind(table, index, column, fitted, fitted.names[fitted.features[position]])
         columns.append(with_zone(column, table.columns[index]))
-    if skipped := [number + 1 for number, after in pairwise(table.row_numbers) if after > number + 1]:
+    if not options.skip_unlabelled and (
+        skipped := [number + 1 for number, after in pairwise(table.row_numbers) if after > number + 1]
+    ):
         table.warnings.append(
             f"no row starts on {table.row_word} {abridge(skipped)}, so the output has none for it; "
             "--keep an id to match the rows"
         )
-    target = _find_target(table, fitted) if options.target is None else table.find(options.target, "--target")
-    labels = None if target is None else _as_in_model(table, target, fitted.classes)
+    labels: Any = None if target is None else _as_in_model(table, target, fitted.classes)
+    if target is not None and fitted.classes is None and is_numeric(labels):
+        refuse_far_off(table, {target: np.asarray(labels)}, target, options)
     X = pd.DataFrame(dict(enumerate(columns)), range(len(table.row_numbers)))
     if table.last_number and options.skip_footer != 0 and _ends_in_sums(X.select_dtypes("float").to_numpy()):
         raise totals_error(table.row_word, table.row_numbers[-1], table.last_number)

@@ -105,6 +105,7 @@ def make_predictor(
     arrays = finish.arrays | training.voters.to_arrays() | {"smoothing": smoothing}
     numbers, are_classes = table.target.as_column(training.voter_rows)
     arrays |= {"rows": training.voter_rows.astype(np.intc)} | ({} if are_classes else {"numbers": numbers})
+    arrays["clipped"] = training.clipped_cells()
     if any(weights):
         arrays |= _fit_regressions(training, setting, *weights)
     return SoftPredictor(encoding, arrays, setting.loss.n_outputs, float(power)), setting, finish

@@ -77,6 +77,14 @@ class Training:
             highest = np.minimum(highest + margins, centers + FARTHEST * spreads)
         return np.column_stack([np.fmin(low, lowest), np.fmax(high, highest)])
 
+    def clipped_cells(self) -> Floats:
+        """[column, voter or value][cell]: the voters' values that lie outside their columns' bounds."""
+        values = gather(self.table.points.columns, np.array(self.columns), self.voter_rows)
+        _, low, high, _, _ = self.voters.scales.T[:, :, None]
+        usable = self.table.encoding.usable[list(self.columns)]
+        are_clipped = ((values < low) | (values > high)) & usable[:, None]
+        return np.array([*np.nonzero(are_clipped), values[are_clipped]], np.float64)
+
     def queries(self, rows: Indices) -> Queries:
         panels = self.panels(rows)
         return Queries(rows, panels, self._bend(panels) if self.effort.n_landmarks else panels)

@@ -25,21 +25,32 @@ def calibration_slope(labels: Ints, proba: Floats, weights: Floats | None = None
 
     NaN where there is none: if the probabilities part the classes without a slip, or hardly vary.
     """
+    from scipy import sparse
     from sklearn.linear_model import LogisticRegression
 
     rows = scattered_rows(len(labels), max(1, MOST_CELLS // proba.shape[1]))
     rows = rows if weights is None else rows[weights[rows] > 0]
-    classes = np.arange(proba.shape[1])[int(proba.shape[1] == 2) :]
+    if len(classes := np.unique(labels[rows])) < 2:
+        return math.nan
+    classes = classes[int(proba.shape[1] == 2) :]
     shares = proba[rows][:, classes].clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
     odds, happened = np.log(shares / (1 - shares)), labels[rows, None] == classes
-    if happened.all() or not happened.any() or odds.std(axis=0).max() < ALIKE:
-        return math.nan
-    if odds[happened].min() >= odds[~happened].max() or odds[happened].max() <= odds[~happened].min():
-        return math.nan
+    for sign in 1, -1:
+        lowest, highest = (
+            np.where(happened, sign * odds, np.inf).min(0),
+            np.where(happened, -np.inf, sign * odds).max(0),
+        )
+        if (lowest >= highest).all() or odds.std(axis=0).max() < ALIKE:
+            return math.nan
+    # Each class has an intercept of its own, or their different shares would pass for a slope.
+    intercepts = sparse.kron(np.ones((len(rows), 1)), sparse.eye_array(len(classes)))
+    terms = sparse.hstack([(odds - odds.mean(axis=0)).reshape(-1, 1), intercepts], "csr")
     by_cell = None if weights is None else (weights[rows] / weights[rows].mean()).repeat(len(classes))
     with one_blas_thread():
-        fit = LogisticRegression(C=1e6, max_iter=1000).fit(odds.reshape(-1, 1), happened.ravel(), by_cell)
-    return float(fit.coef_.item())
+        fit = LogisticRegression(C=1e6, fit_intercept=False, max_iter=1000).fit(
+            terms, happened.ravel(), by_cell
+        )
+    return float(fit.coef_[0, 0])
 
 
 def describe_calibration(brier: float, slope: float) -> str:
