@@ -64,8 +64,7 @@ class Predictor:
             found == self._layout() | self.answers.layout(self.arrays) | optional
             and {array.shape for array in by_column} == {(self.n_columns,)}
             and all(0 <= j < self.n_columns for j in coded)
-            and np.isin(clipped[0], np.arange(self.n_columns)).all()
-            and np.isin(clipped[1], np.arange(n_voters)).all()
+            and np.all((clipped[:2] >= 0) & (clipped[:2] < np.array([[self.n_columns], [n_voters]])))
             and 0 < self.power < np.inf
             and self._is_sound()
         ):

@@ -22,7 +22,7 @@ WORDS = {kind.words.task: kind.words for kind in (Classes, Numbers)}
 TASKS = (None, *WORDS)
 LARGEST = 1e150
 NUMBER = re.compile(r" *[-+]?\d+(?P<fraction>[.,]\d+)?([eE][-+]?\d+)? *")
-GUESSED = "The target's {} numbers were taken as classes. For a quantity, ask for regression."
+GUESSED = "The target's {} numbers were taken as classes. If it is a quantity, set the task to regression."
 
 
 def read_target(y: LabelsLike, task: str | None) -> tuple[Target, tuple[str, ...]]:
