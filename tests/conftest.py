@@ -2,6 +2,7 @@ import math
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from nbfast._kernels import dispatch
 from nbfast._kernels.simd._cpu import supported_isas
@@ -11,6 +12,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the literals of whichever local modules are loaded, and has no setting for that.
+# The examples would then differ between a wheel and a checkout, and with the order of the tests.
+providers.is_local_module_file = lambda _: False
 
 
 @pytest.fixture(params=supported_isas())

@@ -51,10 +51,13 @@ def test_the_curved_regression_solves_its_weighted_problem(isa, seed, n_rows, n_
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ridge, "CHUNK_PANELS", chunk)
         found = CurvedRidge(panels, responses, weights, basis, Workers(1)).predict(panels, penalties)
+    spreads = (terms - among.mean(axis=0)[:, None]) ** 2 @ weights / weights.mean()
+    margins = ridge.NOISE * np.sqrt(n_landmarks) * spreads
     weighted, among = terms * weights / weights.mean(), among + ridge.ROUNDING * np.eye(n_landmarks)
+    products = weighted @ terms.T + np.diag(margins)
     for penalty, made in zip(penalties, found, strict=True):
-        expected = np.linalg.solve(weighted @ terms.T + penalty * among, weighted @ responses.T).T @ terms
-        assert_allclose(made[:, :n_rows], expected, rtol=0, atol=2e-3)
+        expected = np.linalg.solve(products + penalty * among, weighted @ responses.T).T @ terms
+        assert_allclose(made[:, :n_rows], expected, rtol=0, atol=1e-3)
 
 
 def test_the_curved_regression_is_the_same_on_any_number_of_threads(isa):
